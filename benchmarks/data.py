@@ -13,8 +13,8 @@ from knnbench.data.download import download
 from knnbench.data.preprocess import Scaling
 from knnbench.data.sources import read_source
 from knnbench.data.table import Table
+from knnbench.methods.selection.common.problem import TrainingSet
 from knnbench.neighbours.distance import Points
-from knnbench.selection.common.problem import TrainingSet
 
 CATALOGUE = Catalogue.load(HOME / "resources" / "datasets.yaml")
 
@@ -25,7 +25,7 @@ def fetch(name: str) -> Table:
         paths = {file: Path(folder, file) for file in entry["source"]["files"]}
         for file, path in paths.items():
             download(remote[file], os.environ.get("KNNBENCH_MIRROR"), path)
-        return read_source(entry["task"], entry["source"], list(paths.values()))
+        return read_source(entry["task"] == "selection", entry["source"], list(paths.values()))
 
 
 def scaled(table: Table, train: np.ndarray) -> tuple[Points, np.ndarray]:

@@ -6,8 +6,8 @@ from benchmarks.data import generate
 from benchmarks.measure import Row, usage_of
 from benchmarks.scale import check_job, check_reading
 from benchmarks.workspace import workspace
-from knnbench.study import layout
-from knnbench.study.results import load_results
+from knnbench.store import layout
+from knnbench.store.results import load_results
 
 
 def run() -> Iterator[Row]:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from benchmarks.measure import Row, usage_of
 from benchmarks.workspace import workspace
-from knnbench.study import layout
-from knnbench.study.results import load_results
+from knnbench.store import layout
+from knnbench.store.results import load_results
 
 
 def run() -> Iterator[Row]:

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from benchmarks.measure import Row, execute, side_by_side
 from benchmarks.workspace import HOME, SNAKEMAKE, workspace
-from knnbench.study import layout
+from knnbench.store import layout
 
 TRIVIAL = """
 rule all:

@@ -10,9 +10,9 @@ from benchmarks.data import generate
 from benchmarks.measure import Row, usage_of
 from benchmarks.workspace import HOME, Workspace, workspace
 from knnbench.data.table import load_shape
-from knnbench.study import layout
-from knnbench.study.plan import Run
-from knnbench.study.resources import Needs, job_needs, reading_needs
+from knnbench.plan.resources import Needs, job_needs, reading_needs
+from knnbench.plan.study import Run
+from knnbench.store import layout
 
 LIMIT_MB = 2000
 

@@ -12,9 +12,9 @@ from typing import Any
 import yaml
 
 from benchmarks.measure import execute
-from knnbench.study import layout
-from knnbench.study.plan import Run, Study
-from knnbench.study.project import Project
+from knnbench.engine.project import Project
+from knnbench.plan.study import Run, Study
+from knnbench.store import layout
 
 HOME = Path(__file__).resolve().parents[1]
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "--cores", "2"]

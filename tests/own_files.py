@@ -8,7 +8,7 @@ import numpy as np
 
 from knnbench.data.catalogue import Catalogue
 from knnbench.data.sources import read_source
-from knnbench.study.datasets import resolve_dataset
+from knnbench.plan.datasets import resolve_dataset
 
 CATALOGUE = Catalogue.load(Path(__file__).parents[1] / "resources/datasets.yaml")
 CSV = "size,colour,kind\n1.5,red,yes\n,blue,no\n-20,?,yes\n"
@@ -20,7 +20,7 @@ def resolve(task="selection", **entry):
 
 def table_of(dataset):
     reading = dataset.reading
-    return read_source(reading["task"], reading["source"], list(map(Path, dataset.paths)))
+    return read_source(reading["has_classes"], reading["source"], list(map(Path, dataset.paths)))
 
 
 def read(path, **entry):

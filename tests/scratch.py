@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from knnbench.study.results import load_results
+from knnbench.store.results import load_results
 
 HOME = Path(__file__).parents[1]
 SHORT = {"evaluations": 80}

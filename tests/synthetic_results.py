@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from knnbench.report.document import Table
 from knnbench.report.study import study_document, write_report
-from knnbench.study.results import Results
+from knnbench.store.results import Results
 
 PUBLISHED = Path(__file__).parents[1] / "resources/published"
 AWKWARD = ["a_b & <c>", "=1+1", "_x $y_{$ 5%", "[z]\\#~^--ñ\N{GREEK SMALL LETTER ALPHA}"]

@@ -8,7 +8,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from knnbench.errors import InputError
+from knnbench.core.errors import InputError
 from own_files import assert_is_the_toy, read, zipped
 
 ROWS = [["size", "colour", "kind"], [1.5, "red", "yes"], [None, "blue", "no"], [-20, None, "yes"]]

@@ -3,8 +3,9 @@
 import pytest
 
 from knnbench.cli import main
-from knnbench.contract import breach, cases
-from knnbench.methods import all_methods, find_method
+from knnbench.methods import checking
+from knnbench.methods.registry import all_methods, find_method
+from knnbench.tasks.common.contract import breach, cases
 
 SMALL = {"evaluations": 70, "trees": 3, "folds": 3}
 
@@ -12,7 +13,7 @@ SMALL = {"evaluations": 70, "trees": 3, "folds": 3}
 @pytest.mark.parametrize("name", all_methods())
 def test_a_built_in_method(name):
     method = find_method(name)
-    params = method.resolve({key: SMALL[key] for key in SMALL.keys() & method.defaults})
+    params = checking.resolve(method, {key: SMALL[key] for key in SMALL.keys() & method.defaults})
     assert {breach(method, params, case) for case in cases(method.task)} == {None}
 
 

@@ -3,10 +3,10 @@ import hashlib
 import ncompress
 import pytest
 
+from knnbench.core.errors import InputError
 from knnbench.data import download as download_module
 from knnbench.data.catalogue import Catalogue
 from knnbench.data.download import download
-from knnbench.errors import InputError
 from own_files import zipped
 
 CONTENT = b"1,2,a\n3,4,b\n"

@@ -9,15 +9,15 @@ import pytest
 
 import selector_twins
 import twins
-from knnbench.methods import find_method
+from knnbench.methods.registry import find_method
+from knnbench.methods.selection import drop3, fcnn
+from knnbench.methods.selection.common import condensing
+from knnbench.methods.selection.common.problem import TrainingSet, checked
 from knnbench.neighbours.associates import find_associates
 from knnbench.neighbours.distance import Points, euclidean
 from knnbench.neighbours.majority import NO_CLASS, majority
 from knnbench.neighbours.relative import relative_neighbours
 from knnbench.report.bibliography import bibliography, keys_of_study
-from knnbench.selection import drop3, fcnn
-from knnbench.selection.common import condensing
-from knnbench.selection.common.problem import TrainingSet, checked
 
 ESTABLISHED = [
     "enn", "renn", "allknn", "tomek", "rng", "lssm", "cnn", "rnn", "fcnn", "mss", "lsbo", "ib3",

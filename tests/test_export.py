@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from knnbench.cli import main
+from knnbench.core.errors import InputError
 from knnbench.data.writers import write_frame
-from knnbench.errors import InputError
 from scratch import NO_REPORT, selection
 
 

@@ -9,7 +9,7 @@ import time
 import numpy as np
 import pytest
 
-from knnbench.study.results import load_results
+from knnbench.store.results import load_results
 from scratch import FOLDS_ONLY, NO_REPORT, SHORT, Folder, assert_same_results, selection
 
 FAULTY = """
@@ -18,7 +18,7 @@ import os
 import numpy as np
 
 from knnbench.neighbours.compiled import kernel
-from knnbench.selection.common.problem import Selection
+from knnbench.methods.selection.common.problem import Selection
 
 
 @kernel
@@ -190,7 +190,7 @@ def small_disk(folder):
 def test_a_full_disk(folder, small_disk):
     filler = small_disk / "filler"
     (folder.path / "fills.py").write_text(
-        "from knnbench.selection import one_nn\nimport os\n"
+        "from knnbench.methods.selection import one_nn\nimport os\n"
         "def select(train, rng):\n"
         "    os.system('test -e filled || head -c 9M /dev/zero >results/filler; touch filled')\n"
         "    return one_nn.select(train, rng)\n"

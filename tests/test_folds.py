@@ -11,13 +11,14 @@ from sklearn import metrics
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import MinMaxScaler
 
+from knnbench.core.errors import InputError
 from knnbench.data.splits import fold_rows, partition
 from knnbench.data.table import Table
-from knnbench.errors import InputError
-from knnbench.methods import find_method
-from knnbench.study import regression_fold, selection_fold
-from knnbench.study.setting import Setting
-from knnbench.study.timing import Stopwatch
+from knnbench.methods.registry import find_method
+from knnbench.tasks import multi_target
+from knnbench.tasks import selection as selection_fold
+from knnbench.tasks.common.fold import Setting
+from knnbench.tasks.common.timing import Stopwatch
 
 CLASSIC = {"kind": "classic", "folds": 10, "seed": 0}
 STRATIFIED = {"kind": "stratified", "folds": 3, "strata": 6, "seed": 0}
@@ -182,7 +183,7 @@ def test_test_rows_do_not_influence_k(validation):
     table = with_gaps_and_levels(make_table(lambda inputs: inputs + np.sin(inputs * 99)))
     parts = partition(table, CLASSIC, 0)
     clean, spoilt = (
-        regression_fold.run_fold(
+        multi_target.run_fold(
             setting(t, CLASSIC, "ibkmtrcv", parts=parts, validation=validation), 0, []
         )
         for t in (table, spoil_test_rows(table, parts == 0))
@@ -193,14 +194,14 @@ def test_test_rows_do_not_influence_k(validation):
 
 def test_the_error_against_k_passes_through_the_chosen_k():
     table = make_table(lambda inputs: inputs + np.sin(inputs * 99))
-    record = regression_fold.run_fold(setting(table, CLASSIC, "ibkmtrcvw"), 0, [])
+    record = multi_target.run_fold(setting(table, CLASSIC, "ibkmtrcvw"), 0, [])
     assert np.argmin(record["validation_arrmse_by_k"]) == record["k"] - 1
     assert record["test_arrmse_by_k"][record["k"] - 1] == pytest.approx(record["arrmse"])
 
 
 def test_an_undefined_target_is_named():
     table = make_table(lambda inputs: inputs * [1, 0, 1] + 0.1)
-    record = regression_fold.run_fold(setting(table, CLASSIC, "ibkmtr"), 0, [])
+    record = multi_target.run_fold(setting(table, CLASSIC, "ibkmtr"), 0, [])
     assert np.isnan(record["arrmse"])
     assert record["undefined_targets"] == ["b"]
 

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from knnbench.core.errors import InputError
 from knnbench.data.splits import fold_rows, partition
-from knnbench.errors import InputError
 from knnbench.report.protocol import protocol
 from knnbench.report.selection import MEASURES
 from knnbench.report.summary import Summary

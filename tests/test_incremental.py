@@ -5,7 +5,7 @@ import re
 import shutil
 import time
 
-from knnbench.study.stored_run import load_run
+from knnbench.store.fits import load_run
 from scratch import FOLDS_ONLY, NO_REPORT, SHORT, Folder, selection
 
 HALF = """
@@ -13,7 +13,7 @@ import numpy as np
 
 from my_helper import REMAINDER
 from knnbench.neighbours.compiled import kernel
-from knnbench.selection.common.problem import Selection
+from knnbench.methods.selection.common.problem import Selection
 
 
 @kernel
@@ -102,7 +102,7 @@ def test_what_decides_no_result_reruns_no_fold(folder, tmp_path):
 
 def test_code_reruns_the_methods_that_use_it(folder):
     package = folder.copy_the_code()
-    method, helper = package / "selection/half.py", package.parent / "my_helper.py"
+    method, helper = package / "methods/selection/half.py", package.parent / "my_helper.py"
     method.write_text(HALF)
     helper.write_text("REMAINDER = 0")
 
@@ -141,7 +141,7 @@ def test_code_reruns_the_methods_that_use_it(folder):
 
     assert planned_after_changing("neighbours/removal.py") == ["ssma"]
     assert planned_after_changing("neighbours/scorer.py") == ["chc", "ssma"]
-    assert planned_after_changing("regression/common/knn.py") == []
+    assert planned_after_changing("methods/regression/common/knn.py") == []
     assert after(package / "data/preprocess.py", "= 9", "= 8")[0] == {"1nn": 1, "half": 1}
 
 

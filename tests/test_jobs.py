@@ -12,7 +12,10 @@ import numba
 import numpy as np
 import pytest
 
-from knnbench import fingerprint as fingerprint_module
+from knnbench.core import fingerprint as fingerprint_module
+from knnbench.core.errors import InputError
+from knnbench.core.files import write_whole
+from knnbench.core.fingerprint import code_fingerprint, require_unchanged
 from knnbench.data.table import (
     Table,
     load_description,
@@ -21,13 +24,10 @@ from knnbench.data.table import (
     save_parts,
     save_table,
 )
-from knnbench.errors import InputError
-from knnbench.files import write_whole
-from knnbench.fingerprint import code_fingerprint, require_unchanged
-from knnbench.methods import find_method
+from knnbench.methods.registry import find_method
 from knnbench.neighbours.compiled import cache_folder
-from knnbench.study.job import method_fingerprint, run_job
-from knnbench.study.stored_run import load_run
+from knnbench.run.fit import method_fingerprint, run_job
+from knnbench.store.fits import load_run
 
 HOME = Path(__file__).parents[1]
 
@@ -67,7 +67,7 @@ def test_a_job_imports_one_method_and_nothing_heavy(job):
     modules = set(
         subprocess.run(command, check=True, capture_output=True, text=True).stdout.split()
     )
-    assert "knnbench.selection.chc" in modules
+    assert "knnbench.methods.selection.chc" in modules
     heavy = {
         "pandas",
         "pyarrow",
@@ -77,7 +77,7 @@ def test_a_job_imports_one_method_and_nothing_heavy(job):
         "jsonschema",
         "snakemake",
     }
-    assert not modules & {*heavy, "knnbench.selection.ssma"}
+    assert not modules & {*heavy, "knnbench.methods.selection.ssma"}
     assert [record["fold"] for record in load_run(output)["records"]] == [0, 1]
 
 

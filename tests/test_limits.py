@@ -10,11 +10,11 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from knnbench.core.errors import InputError
 from knnbench.data import download as download_module
 from knnbench.data import limits
 from knnbench.data.catalogue import RemoteFile
 from knnbench.data.download import download
-from knnbench.errors import InputError
 from own_files import read, resolve, zipped
 
 LARGE = b"x,kind\n" + b"1,a\n2,b\n" * 200_000

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 import twins
+from knnbench.methods.selection.common.meme import meme
+from knnbench.methods.selection.common.problem import TrainingSet
+from knnbench.methods.selection.common.search import Search
 from knnbench.neighbours.distance import euclidean
 from knnbench.neighbours.index import Index
 from knnbench.neighbours.removal import price_removals, remove
 from knnbench.neighbours.scorer import count_correct
-from knnbench.selection.common.meme import meme
-from knnbench.selection.common.problem import TrainingSet
-from knnbench.selection.common.search import Search
 
 
 def test_figure_4_of_the_paper():

@@ -3,12 +3,12 @@ import pytest
 from sklearn.neighbors import NearestNeighbors
 
 import twins
+from knnbench.classifiers.knn import classify
 from knnbench.neighbours import index as index_module
 from knnbench.neighbours.distance import euclidean
 from knnbench.neighbours.index import NO_RANK, build_index
 from knnbench.neighbours.nearest import k_nearest
 from knnbench.neighbours.sweep import NOBODY, nearest_prototypes
-from knnbench.neighbours.vote import classify
 
 
 def assert_k_nearest(points, k, queries):

@@ -19,16 +19,18 @@ from sklearn.svm import SVR
 
 import knnbench
 import twins
-from knnbench import fingerprint
 from knnbench.cli import main
+from knnbench.core import fingerprint
+from knnbench.core.errors import InputError
 from knnbench.data.preprocess import Scaling
 from knnbench.data.splits import fold_rows
-from knnbench.errors import InputError
-from knnbench.methods import all_methods, find_method
+from knnbench.methods import checking
+from knnbench.methods.registry import all_methods, find_method
+from knnbench.methods.selection.common.problem import TrainingSet
 from knnbench.neighbours.distance import Points, euclidean
-from knnbench.neighbours.plain import as_plain
-from knnbench.selection.common.problem import TrainingSet
-from knnbench.study import regression_fold, selection_fold
+from knnbench.neighbours.matrix import as_plain
+from knnbench.tasks import multi_target
+from knnbench.tasks import selection as selection_fold
 from scratch import NO_REPORT, selection
 from test_folds import CLASSIC, make_table, setting
 from test_planning import files, plan
@@ -143,7 +145,9 @@ def select(train, rng, steps=[2, 3], sizes=((1, 2),), named={"a": (1,)}):
     return steps.pop(), sizes, named
 """
     method = find_method(write("changing.py", source))
-    function = method.bound(json.loads(json.dumps(method.resolve({"sizes": [[1, 2], [3, 4]]}))))
+    function = method.bound(
+        json.loads(json.dumps(checking.resolve(method, {"sizes": [[1, 2], [3, 4]]})))
+    )
     assert [function(None, None) for _ in range(2)] == [(3, ((1, 2), (3, 4)), {"a": (1,)})] * 2
 
 
@@ -164,7 +168,7 @@ def test_an_installed_packages_own_modules_count_as_its_code():
 def test_a_method_built_on_an_estimator_follows_that_ones_code(line, monkeypatch):
     before = files(methods=[write("mine.py", f"{line}\n{FIRST}")])
     read = fingerprint._read_module
-    edited = {"knnbench.selection.chc": ("edited", [])}
+    edited = {"knnbench.methods.selection.chc": ("edited", [])}
     monkeypatch.setattr(fingerprint, "_read_module", lambda *at: edited.get(at[0], read(*at)))
     assert not set(files(methods=["mine.py"])) & set(before)
 
@@ -245,7 +249,7 @@ def test_a_regressor_gives_what_it_does_by_itself(path, regressor, targets):
         )
         for y in table.targets.T
     ]
-    assert regression_fold.run_fold(each, 0, [])["sse"] == pytest.approx(expected, rel=1e-4)
+    assert multi_target.run_fold(each, 0, [])["sse"] == pytest.approx(expected, rel=1e-4)
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -8,12 +8,12 @@ import pytest
 import yaml
 
 from knnbench.cli import main
+from knnbench.core.errors import InputError
 from knnbench.data.table import Shape
-from knnbench.errors import InputError
-from knnbench.study.config import read_configs
-from knnbench.study.project import Project
-from knnbench.study.resources import job_needs
-from knnbench.study.staleness import flag_if_outdated, plan_mark
+from knnbench.engine.project import Project
+from knnbench.engine.staleness import flag_if_outdated, plan_mark
+from knnbench.plan.config import read_configs
+from knnbench.plan.resources import job_needs
 
 HOME = Path(__file__).parents[1]
 DEFAULTS = yaml.safe_load((HOME / "config/config.yaml").read_text())

@@ -10,11 +10,12 @@ import pytest
 from knnbench.data.catalogue import Catalogue
 from knnbench.data.sources import read_source
 from knnbench.data.table import Shape, shape_of
-from knnbench.methods import find_method
+from knnbench.methods.registry import find_method
 from knnbench.neighbours.nearest import k_nearest
-from knnbench.study import regression_fold, selection_fold
-from knnbench.study.datasets import resolve_dataset
-from knnbench.study.setting import Setting
+from knnbench.plan.datasets import resolve_dataset
+from knnbench.tasks import multi_target
+from knnbench.tasks import selection as selection_fold
+from knnbench.tasks.common.fold import Setting
 
 CATALOGUE = Catalogue.load(Path(__file__).parents[1] / "resources/datasets.yaml")
 EVOLUTIONARY = ["chc", "gga", "ssga", "pbil", "iga", "ssma-2008"]
@@ -25,7 +26,7 @@ def read(name, test_data):
     dataset = resolve_dataset(name, {"task": CATALOGUE.entry(name)["task"]}, CATALOGUE)
     spec = json.loads(dataset.reading_spec)
     paths = [test_data / "data/mirror" / file for file in spec["source"]["files"]]
-    return read_source(spec["task"], spec["source"], paths)
+    return read_source(spec["has_classes"], spec["source"], paths)
 
 
 def test_the_catalogue_pins_the_upstream_files(test_data):
@@ -63,7 +64,7 @@ def test_knn_sp_matches_the_reference(name, test_data):
     parts, split = np.arange(len(table.inputs)) % 10, {"kind": "given", "folds": 10, "seed": 0}
     for method, expected in reference.items():
         setting = Setting(table, parts, split, 0, "overlap", find_method(method).function)
-        folds = [regression_fold.run_fold(setting, fold, [])["arrmse"] for fold in range(10)]
+        folds = [multi_target.run_fold(setting, fold, [])["arrmse"] for fold in range(10)]
         assert np.mean(folds) == pytest.approx(expected, abs=1e-5)
 
 
@@ -79,7 +80,7 @@ def beside_keel(method, test_data, seeds, folds):
             "split": {"kind": "given"},
         }
         dataset = resolve_dataset(item, {"task": "selection"}, CATALOGUE)
-        table = read_source("selection", dataset.reading["source"], list(map(Path, dataset.paths)))
+        table = read_source(True, dataset.reading["source"], list(map(Path, dataset.paths)))
         for seed in range(seeds):
             split = dataset.split | {"seed": seed}
             setting = Setting(table, table.given_folds, split, 0, "ordinal", found.function)

@@ -7,10 +7,10 @@ from sklearn.neighbors import KNeighborsRegressor
 
 import knnbench
 import twins
-from knnbench.methods import find_method
+from knnbench.measures.relative_error import baseline_error, rrmse, squared_error
+from knnbench.methods.registry import find_method
+from knnbench.methods.regression.common.problem import TrainingSet
 from knnbench.neighbours.distance import euclidean
-from knnbench.regression.common.error import baseline_error, rrmse, squared_error
-from knnbench.regression.common.problem import TrainingSet
 
 
 def problem(kind, rows, seed=0):

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from knnbench.core.errors import InputError
 from knnbench.data import openml
 from knnbench.data.download import download
-from knnbench.errors import InputError
 from own_files import CSV, assert_is_the_toy, resolve, table_of
 from scratch import selection
 

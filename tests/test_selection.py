@@ -6,15 +6,15 @@ from sklearn.datasets import load_iris
 
 import knnbench
 import twins
-from knnbench.errors import InputError
-from knnbench.methods import all_methods, find_method
+from knnbench.core.errors import InputError
+from knnbench.methods.registry import all_methods, find_method
+from knnbench.methods.selection import chc, iga, ssma, ssma_2008
+from knnbench.methods.selection.common import operators
+from knnbench.methods.selection.common import search as search_module
+from knnbench.methods.selection.common.problem import Selection, TrainingSet, checked
+from knnbench.methods.selection.common.search import Search
 from knnbench.neighbours.distance import euclidean
 from knnbench.neighbours.index import build_index
-from knnbench.selection import chc, iga, ssma, ssma_2008
-from knnbench.selection.common import operators
-from knnbench.selection.common import search as search_module
-from knnbench.selection.common.problem import Selection, TrainingSet, checked
-from knnbench.selection.common.search import Search
 
 METHODS = list(all_methods("selection"))
 EVOLUTIONARY = [name for name in METHODS if "population" in find_method(name).defaults]

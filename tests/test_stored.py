@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
-from knnbench.errors import InputError
+from knnbench.core.errors import InputError
 from knnbench.report.study import write_report
-from knnbench.study import results, stored_run
+from knnbench.store import fits, results
 from scratch import HOME
 
 STORED = Path(__file__).parent / "stored"
@@ -16,7 +16,7 @@ STORED = Path(__file__).parent / "stored"
 
 def test_the_present_versions_have_samples():
     assert list(STORED.glob(f"v{results.FORMAT_VERSION}/*.parquet"))
-    assert list(STORED.glob(f"v{stored_run.FORMAT_VERSION}/*.json"))
+    assert list(STORED.glob(f"v{fits.FORMAT_VERSION}/*.json"))
 
 
 @pytest.mark.parametrize("path", sorted(STORED.glob("*/*.parquet")), ids=lambda path: path.stem)
@@ -29,7 +29,7 @@ def test_a_stored_table_opens_whole_and_gives_a_report(path, tmp_path):
 
 
 def test_a_stored_run_of_version_1_opens_whole():
-    run = stored_run.load_run(STORED / "v1/run.json")
+    run = fits.load_run(STORED / "v1/run.json")
     table = results.load_results(STORED / "v1/selection.parquet").folds
     rows = table.query("dataset == 'generated' and method == 'chc'")
     assert (run["params"]["evaluations"], run["split"]["seed"]) == (80, 0)
@@ -51,7 +51,7 @@ def test_a_table_names_the_versions_that_its_folds_were_run_with(tmp_path, monke
     monkeypatch.chdir(tmp_path)
     for version in ("1.0", "2.0"):
         monkeypatch.setattr(np, "__version__", version)
-        stored_run.save_run(Path(f"{version}.json"), {}, "", [{"fold": 0}])
+        fits.save_run(Path(f"{version}.json"), {}, "", [{"fold": 0}])
     monkeypatch.undo()
     jobs = [("d", "m", sorted(map(str, tmp_path.glob("*.json"))))]
     results.collect({"task": "selection", "datasets": []}, jobs, "", tmp_path / "folds.parquet")

@@ -3,7 +3,7 @@
 import argparse
 import importlib
 
-from knnbench.errors import exit_on_input_error
+from knnbench.core.errors import exit_on_input_error
 from knnbench.home import HOME
 
 COMMANDS = (

@@ -14,11 +14,12 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from knnbench.errors import InputError
-from knnbench.methods import LibraryMethod, Method, all_methods, find_method
+from knnbench.core.errors import InputError
+from knnbench.methods import checking
+from knnbench.methods.registry import LibraryMethod, Method, all_methods, find_method
+from knnbench.methods.regression.common import problem as regression
+from knnbench.methods.selection.common import problem as selection
 from knnbench.neighbours.distance import euclidean
-from knnbench.regression.common import problem as regression
-from knnbench.selection.common import problem as selection
 
 # Their defaults suit larger sets than the one on which scikit-learn's checks expect a good score.
 _POOR_ON_SMALL_SETS = ("mean", "ibkmtr")
@@ -36,7 +37,7 @@ class _MethodEstimator(BaseEstimator):
         if isinstance(seed, np.random.RandomState):
             seed = seed.randint(2**31)
         rng = np.random.default_rng(seed)
-        return self._method.bound(self._method.resolve(params))(train, rng)
+        return self._method.bound(checking.resolve(self._method, params))(train, rng)
 
     def __reduce__(self) -> tuple[Any, ...]:
         if type(self) is _class_of(self._method):  # made here, so it may have no name to import
@@ -102,7 +103,7 @@ def _class_of(method: Method) -> type:
     defaults = {"random_state": None} | method.defaults
 
     def initialise(self: Any, **params: Any) -> None:
-        method.reject_unknown(params.keys() - {"random_state"})
+        checking.reject_unknown(method, params.keys() - {"random_state"})
         vars(self).update(defaults | params)
 
     # scikit-learn reads an estimator's parameters from this signature.

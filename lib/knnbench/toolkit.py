@@ -8,12 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from knnbench.methods.parameters import Count, Probability
+from knnbench.methods.regression.common.problem import ExactModel, TrainingSet
+from knnbench.methods.selection.common.search import Search
 from knnbench.neighbours import nearest, sweep
 from knnbench.neighbours.compiled import kernel
 from knnbench.neighbours.distance import Points
-from knnbench.parameters import Count, Probability
-from knnbench.regression.common.problem import ExactModel, TrainingSet
-from knnbench.selection.common.search import Search
 
 __all__ = [
     "Count",

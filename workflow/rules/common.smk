@@ -5,11 +5,11 @@ import re
 import sys
 from pathlib import Path
 
-from knnbench.errors import exit_on_input_error
-from knnbench.study import layout
-from knnbench.study.config import reject_repeated_keys
-from knnbench.study.console import Console
-from knnbench.study.project import Project
+from knnbench.core.errors import exit_on_input_error
+from knnbench.store import layout
+from knnbench.plan.config import reject_repeated_keys
+from knnbench.engine.console import Console
+from knnbench.engine.project import Project
 
 HOME = Path(str(workflow.current_basedir)).parents[1]
 SCRIPTS = HOME / "workflow" / "scripts"

@@ -4,8 +4,8 @@ import json
 import sys
 from pathlib import Path
 
-from knnbench.errors import exit_on_input_error
-from knnbench.study.results import collect
+from knnbench.core.errors import exit_on_input_error
+from knnbench.store.results import collect
 
 plan, output = json.loads(Path(sys.argv[1]).read_bytes()), Path(sys.argv[2])
 with exit_on_input_error():

@@ -5,9 +5,9 @@ import os
 import sys
 from pathlib import Path
 
+from knnbench.core.errors import exit_on_input_error
 from knnbench.data.catalogue import RemoteFile
 from knnbench.data.download import download
-from knnbench.errors import exit_on_input_error
 
 remote, output = RemoteFile(**json.loads(sys.argv[1])), Path(sys.argv[2])
 with exit_on_input_error():

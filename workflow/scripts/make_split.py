@@ -4,10 +4,10 @@ import json
 import sys
 from pathlib import Path
 
+from knnbench.core.errors import exit_on_input_error
+from knnbench.core.fingerprint import require_same_code
 from knnbench.data.splits import partition
 from knnbench.data.table import load_table, save_parts
-from knnbench.errors import exit_on_input_error
-from knnbench.fingerprint import require_same_code
 
 spec, (repeat, output, table) = json.loads(sys.argv[1]), sys.argv[2:]
 with exit_on_input_error():

@@ -5,11 +5,11 @@ import os
 import sys
 from pathlib import Path
 
-from knnbench.errors import exit_on_input_error
-from knnbench.study.startup import import_numba_quickly
+from knnbench.core.errors import exit_on_input_error
+from knnbench.run.startup import import_numba_quickly
 
 import_numba_quickly()
-from knnbench.study.job import run_job  # noqa: E402
+from knnbench.run.fit import run_job  # noqa: E402
 
 spec, unit, repeat, numbers = sys.argv[1:5]
 output, *inputs = map(Path, sys.argv[5:])

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from knnbench.errors import exit_on_input_error
+from knnbench.core.errors import exit_on_input_error
 from knnbench.report.study import write_report
 
 with exit_on_input_error():

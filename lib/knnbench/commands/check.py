@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from knnbench.errors import InputError
+from knnbench.core.errors import InputError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -13,8 +13,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     import yaml
 
-    from knnbench.contract import breach, cases
-    from knnbench.methods import find_method
+    from knnbench.methods import checking
+    from knnbench.methods.registry import find_method
+    from knnbench.tasks.common.contract import breach, cases
 
     try:
         given = yaml.safe_load(arguments.params)
@@ -23,7 +24,7 @@ def run(arguments: Namespace) -> None:
     if not isinstance(given, dict):
         raise InputError("--params takes names and values, such as '{k: 3, share: 0.5}'")
     method = find_method(arguments.method)
-    params, failed = method.resolve(given), 0
+    params, failed = checking.resolve(method, given), 0
     for case in cases(method.task):
         # The name first, so that it is there if compiled code hangs or crashes.
         print(f"{case.name}: ", end="", flush=True)

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from knnbench.commands.reading import add_file_arguments, file_options, settings_as_flags, show
-from knnbench.errors import InputError, about
+from knnbench.core.errors import InputError, about
 
 
 def add_arguments(parser: ArgumentParser) -> None:

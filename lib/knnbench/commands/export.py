@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from knnbench.commands.project import add_config_argument, load_project
-from knnbench.errors import InputError
+from knnbench.core.errors import InputError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -20,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from knnbench.data.writers import write_frame
-    from knnbench.study.reduced import reduced_rows
+    from knnbench.engine.reduced import reduced_rows
 
     study, *others = load_project(arguments.configfile).studies(arguments.study)
     if others:

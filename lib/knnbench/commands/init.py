@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from shlex import quote
 
-from knnbench.errors import InputError
-from knnbench.files import write_whole
+from knnbench.core.errors import InputError
+from knnbench.core.files import write_whole
 from knnbench.home import HOME
 
 _STARTER = Path(__file__).parents[1] / "starter"

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from knnbench.commands.reading import add_file_arguments, settings_as_flags, show, with_flags
-from knnbench.errors import InputError, about
+from knnbench.core.errors import InputError, about
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -45,9 +45,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     # These take a second to import, which --help should not.
     from knnbench.data.overview import describe_reading
-    from knnbench.data.own import read_own
     from knnbench.data.tabulate import NotClasses, tabulate
-    from knnbench.study.own_data import keel_partition_files
+    from knnbench.data.user_files import read_own
+    from knnbench.plan.user_data import keel_partition_files
 
     path, options = arguments.file, _options(arguments)
     if path.is_dir():
@@ -58,23 +58,24 @@ def run(arguments: Namespace) -> None:
         task = arguments.task or (
             "multi-target" if len(arguments.target or []) > 1 else "selection"
         )
-        frame, options, warnings = read_own(task, source, paths, guess_target=True)
+        has_classes = task == "selection"
+        frame, options, warnings = read_own(has_classes, source, paths, guess_target=True)
         if not arguments.task and len(options["target"]) > 1:  # KEEL's @outputs
-            task = "multi-target"
-        show(describe_reading(frame, task, options))
+            task, has_classes = "multi-target", False
+        show(describe_reading(frame, task, has_classes, options))
         if not arguments.target:
             show("\nNo --target was given, so the default was taken.")
         for warning in warnings:
             show(f"\nWarning: {with_flags(warning)}")
         with about(path):
             try:
-                tabulate(frame, task, options)
+                tabulate(frame, has_classes, options)
             except NotClasses as refusal:  # the file is sound, and only the task is in doubt
                 show(f"\nWarning: a selection study will refuse this: {with_flags(str(refusal))}.")
 
 
 def _options(arguments: Namespace) -> dict[str, Any]:
-    from knnbench.study.own_data import reader_options
+    from knnbench.plan.user_data import reader_options
 
     stated = {key: value for key, value in vars(arguments).items() if value is not None}
     if "levels" in stated:

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from knnbench.commands.listing import entry
-from knnbench.methods import LibraryMethod, all_methods, find_method
+from knnbench.methods.registry import LibraryMethod, all_methods, find_method
 
 
 def add_arguments(parser: ArgumentParser) -> None:

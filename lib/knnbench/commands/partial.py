@@ -12,9 +12,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    from knnbench.engine.partial import collect_partial
     from knnbench.report.study import write_report
-    from knnbench.study import layout
-    from knnbench.study.partial import collect_partial
+    from knnbench.store import layout
 
     project = load_project(arguments.configfile)
     for study in project.studies(arguments.study):

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from knnbench.study.project import Project
+    from knnbench.engine.project import Project
 
 
 def add_config_argument(parser: ArgumentParser) -> None:
@@ -16,8 +16,8 @@ def add_config_argument(parser: ArgumentParser) -> None:
 
 
 def load_project(files: list[Path]) -> "Project":
+    from knnbench.engine.project import Project
     from knnbench.home import HOME, config_files
-    from knnbench.study.config import read_configs
-    from knnbench.study.project import Project
+    from knnbench.plan.config import read_configs
 
     return Project(read_configs([*config_files(), *files]), HOME)

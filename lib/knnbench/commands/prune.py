@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from knnbench.commands.project import add_config_argument, load_project
-from knnbench.errors import InputError
+from knnbench.core.errors import InputError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -12,7 +12,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from knnbench.study.prune import delete, unused_folders
+    from knnbench.engine.prune import delete, unused_folders
 
     # Each file alone too: merged, two studies of one name would hide one another.
     choices = [arguments.configfile, *([file] for file in arguments.configfile), []]

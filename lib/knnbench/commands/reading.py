@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from knnbench.errors import InputError
+from knnbench.core.errors import InputError
 
 _SETTING = re.compile(
     r"`(task|target|ignore|nominal_columns|levels|missing|decimal|encoding|sheet|\w+_column)"

@@ -11,7 +11,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from knnbench.study.status import describe_status
+    from knnbench.engine.status import describe_status
 
     print(
         "\n\n".join(

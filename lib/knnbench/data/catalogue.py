@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from knnbench.errors import unknown_name
+from knnbench.core.errors import unknown_name
 
 
 class RemoteFile(NamedTuple):

@@ -2,8 +2,8 @@
 
 import hashlib
 
+from knnbench.core.errors import InputError
 from knnbench.data.unpack import unpack_z
-from knnbench.errors import InputError
 
 
 def verified_content(name: str, raw: bytes, sha256: str) -> bytes:

@@ -11,13 +11,13 @@ import requests
 import tenacity
 import urllib3
 
+from knnbench.core.errors import InputError, about
+from knnbench.core.files import write_whole
 from knnbench.data import openml
 from knnbench.data.catalogue import RemoteFile
 from knnbench.data.checksum import verified_content
 from knnbench.data.limits import check_bytes
 from knnbench.data.unpack import LimitedBuffer, open_zip, read_member, read_stored
-from knnbench.errors import InputError, about
-from knnbench.files import write_whole
 
 ATTEMPTS = 3
 TIMEOUT_SECONDS = (10, 60)  # to connect, and between two pieces of the answer

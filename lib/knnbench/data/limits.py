@@ -1,6 +1,6 @@
 """The largest data that is read. docs/data.md states these."""
 
-from knnbench.errors import InputError
+from knnbench.core.errors import InputError
 
 MAX_BYTES = 2_000_000_000  # of a file, of a download, and of what either unpacks to
 MAX_ROWS = 20_000_000

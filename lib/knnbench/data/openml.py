@@ -5,9 +5,9 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
+from knnbench.core.errors import InputError
+from knnbench.core.files import write_whole
 from knnbench.data.catalogue import RemoteFile
-from knnbench.errors import InputError
-from knnbench.files import write_whole
 
 API = "https://www.openml.org/api/v1/json/data"
 DESCRIPTION, DATA = "description.json", "data.arff"

@@ -11,7 +11,9 @@ from knnbench.data.tabulate import is_nominal
 _MOST_LEVELS, _MOST_CLASSES = 6, 50
 
 
-def describe_reading(frame: pd.DataFrame, task: str, options: Mapping[str, Any]) -> str:
+def describe_reading(
+    frame: pd.DataFrame, task: str, has_classes: bool, options: Mapping[str, Any]
+) -> str:
     """`options` are resolved."""
     inputs, targets = input_names(options, list(frame.columns)), options["target"]
     roles = dict.fromkeys(inputs, "input") | dict.fromkeys(targets, "target")
@@ -39,7 +41,7 @@ def describe_reading(frame: pd.DataFrame, task: str, options: Mapping[str, Any])
         details = _details(column) if name in roles else []
         columns.append([_shown(name), roles.get(name, "ignored"), *details])
     blocks = [facts, columns]
-    if task == "selection" and len(targets) == 1:
+    if has_classes and len(targets) == 1:
         blocks.append(_class_counts(frame[targets[0]]))
     return "\n\n".join(map(_aligned, blocks))
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 from unicodedata import normalize
 
-from knnbench.errors import InputError, unknown_name
+from knnbench.core.errors import InputError, unknown_name
 
 SPLIT_COLUMNS = ("fold_column", "group_column", "time_column")
 

@@ -5,32 +5,32 @@ from typing import Any
 
 import pandas as pd
 
+from knnbench.core.errors import about
 from knnbench.data.checksum import verified_content
-from knnbench.data.own import Reading, read_own, subject_of
 from knnbench.data.readers.arff import read_arff
 from knnbench.data.readers.bundled import read_bundled
 from knnbench.data.readers.text import decode
 from knnbench.data.readers.uci import read_uci
 from knnbench.data.table import Table
 from knnbench.data.tabulate import tabulate
-from knnbench.errors import about
+from knnbench.data.user_files import Reading, read_own, subject_of
 
 
-def read_source(task: str, source: dict[str, Any], paths: list[Path]) -> Table:
+def read_source(has_classes: bool, source: dict[str, Any], paths: list[Path]) -> Table:
     """Read `paths`, which are the source's files in order."""
-    return read_with_frame(task, source, paths)[0]
+    return read_with_frame(has_classes, source, paths)[0]
 
 
 def read_with_frame(
-    task: str, source: dict[str, Any], paths: list[Path]
+    has_classes: bool, source: dict[str, Any], paths: list[Path]
 ) -> tuple[Table, pd.DataFrame]:
     """The table, and the same rows with their columns' names and words."""
-    frame, options, warnings = _read(task, source, paths)
+    frame, options, warnings = _read(has_classes, source, paths)
     with about(subject_of(source, paths) if paths else source["name"]):
-        return tabulate(frame, task, options)._replace(warnings=tuple(warnings)), frame
+        return tabulate(frame, has_classes, options)._replace(warnings=tuple(warnings)), frame
 
 
-def _read(task: str, source: dict[str, Any], paths: list[Path]) -> Reading:
+def _read(has_classes: bool, source: dict[str, Any], paths: list[Path]) -> Reading:
     if source["format"] == "bundled":
         frame = read_bundled(source["package"], source["name"])
     elif source["format"] == "uci":
@@ -38,7 +38,7 @@ def _read(task: str, source: dict[str, Any], paths: list[Path]) -> Reading:
     elif source["format"] == "mulan":
         frame = read_arff(decode(_verified(source, paths)[0], None)).frame
     else:
-        return read_own(task, source, paths)
+        return read_own(has_classes, source, paths)
     return Reading(frame, source.get("options", {}), [])
 
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from knnbench.core.errors import InputError
 from knnbench.data.table import Table
-from knnbench.errors import InputError
 
 Split = dict[str, Any]  # a study's `split`, with its defaults filled in and without `repeats`
 ALWAYS_TRAINS = -1

@@ -17,7 +17,7 @@ _MOST_NUMBERED_CLASSES = 30
 _MOST_NAMED = 10
 
 
-def suspicions(frame: pd.DataFrame, task: str, options: Mapping[str, Any]) -> Iterator[str]:
+def suspicions(frame: pd.DataFrame, has_classes: bool, options: Mapping[str, Any]) -> Iterator[str]:
     inputs = input_names(options, list(frame.columns))
     if ids := [repr(name) for name in inputs if _is_id_like(frame[name].dropna())]:
         more = f" and {len(ids) - _MOST_NAMED} more" if len(ids) > _MOST_NAMED else ""
@@ -26,7 +26,7 @@ def suspicions(frame: pd.DataFrame, task: str, options: Mapping[str, Any]) -> It
             "adds noise, or gives the target away in a sorted file; list it under `ignore` or, if "
             "it marks rows that belong together, name it as `group_column`."
         )
-    for name in options["target"] if task == "selection" and len(options["target"]) == 1 else []:
+    for name in options["target"] if has_classes and len(options["target"]) == 1 else []:
         values = pd.Series(frame[name].dropna().unique()).astype(str).str.replace(",", ".")
         numbers = pd.to_numeric(values, errors="coerce")
         most = 5 if (numbers % 1 > 0).any() else _MOST_NUMBERED_CLASSES

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from knnbench.files import reading_stored, write_whole
+from knnbench.core.files import reading_stored, write_whole
 
 _ARRAYS = ("inputs", "levels", "targets", "given_folds", "groups", "times")
 _NONE = np.empty(0, np.int32)

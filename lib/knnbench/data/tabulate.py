@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from knnbench.core.errors import InputError
 from knnbench.data.roles import input_names, resolve_columns
 from knnbench.data.table import Table
 from knnbench.data.times import time_ranks
-from knnbench.errors import InputError
 
 
 class NotClasses(InputError):
     """The target of a selection study has too many values."""
 
 
-def tabulate(frame: pd.DataFrame, task: str, options: Mapping[str, Any]) -> Table:
+def tabulate(frame: pd.DataFrame, has_classes: bool, options: Mapping[str, Any]) -> Table:
     """`options["target"]` lists names, or counts the last columns; by default it is 1."""
     if frame.empty:
         raise InputError("it has no rows")
@@ -35,7 +35,7 @@ def tabulate(frame: pd.DataFrame, task: str, options: Mapping[str, Any]) -> Tabl
     for name in names:
         _reject_gaps(frame[name], "target")
 
-    if task == "selection":
+    if has_classes:
         targets, output_names = _classes(frame, names)
     else:
         for name in filter(lambda name: is_nominal(frame[name]), names):

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from knnbench.errors import InputError
+from knnbench.core.errors import InputError
 
 _DATES = (
     "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y",

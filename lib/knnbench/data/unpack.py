@@ -11,8 +11,8 @@ from pathlib import Path, PurePosixPath
 
 import ncompress
 
+from knnbench.core.errors import InputError
 from knnbench.data.limits import check_bytes
-from knnbench.errors import InputError
 
 ZIP_START = b"PK\x03\x04"
 _CHUNK = 2**20

@@ -7,8 +7,8 @@ from typing import IO, Any
 import pandas as pd
 from openpyxl.utils.exceptions import IllegalCharacterError
 
-from knnbench.errors import InputError
-from knnbench.files import write_whole
+from knnbench.core.errors import InputError
+from knnbench.core.files import write_whole
 
 # A sign alone and a signed number are common classes, and no spreadsheet runs them.
 _FORMULA = re.compile(r"\s*([=@]|[+-](?![0-9.]*$))")

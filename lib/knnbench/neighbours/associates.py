@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knnbench.neighbours.among import nearest_among
 from knnbench.neighbours.compiled import kernel_in_place
 from knnbench.neighbours.distance import Points, as_tiles, distance_buffer, measure_block
 from knnbench.neighbours.lanes import LANES
 from knnbench.neighbours.majority import winner
-from knnbench.neighbours.ruler import put_in_slot
+from knnbench.neighbours.row_distances import put_in_slot
+from knnbench.neighbours.subsets import nearest_among
 from knnbench.neighbours.sweep import NOBODY
 
 SPARE = 16  # list entries beyond the k + 1 in use; it changes the time, never a vote

@@ -12,7 +12,7 @@ import numba
 from numba.core.compiler_lock import global_compiler_lock
 from platformdirs import user_cache_path
 
-from knnbench.fingerprint import code_fingerprint
+from knnbench.core.fingerprint import code_fingerprint
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from knnbench.errors import InputError
+from knnbench.core.errors import InputError
 from knnbench.neighbours.compiled import kernel, kernel_in_place, kernel_inlined
 from knnbench.neighbours.lanes import LANES, load, magnitude, spread, store, where_less
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knnbench.neighbours.among import rows_by_class
 from knnbench.neighbours.compiled import kernel_in_place
 from knnbench.neighbours.distance import Points, as_tiles, measure_tile, padded
 from knnbench.neighbours.lanes import LANES, load, spread, store, where_less
 from knnbench.neighbours.nearest import k_nearest
+from knnbench.neighbours.subsets import rows_by_class
 from knnbench.neighbours.sweep import NOBODY
 
 

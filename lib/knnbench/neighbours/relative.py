@@ -9,7 +9,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from knnbench.neighbours.among import rows_by_class
 from knnbench.neighbours.compiled import kernel_in_place, kernel_inlined
 from knnbench.neighbours.distance import (
     Points,
@@ -20,6 +19,7 @@ from knnbench.neighbours.distance import (
 )
 from knnbench.neighbours.lanes import LANES, load, spread, store, where_less
 from knnbench.neighbours.nearest import Neighbours, k_nearest
+from knnbench.neighbours.subsets import rows_by_class
 
 WITNESSES = 64  # neighbours listed for each row; it changes the time, never the graph
 _STAGE = 8  # witnesses heard before looking whether any pair is left

@@ -1,11 +1,11 @@
 """One comparison as part of a report: the default analysis, then the others a click away."""
 
+from knnbench.measures.measure import Measure
 from knnbench.report import significance
 from knnbench.report.document import Block, Folded, Text
 from knnbench.report.figures.canvas import Looks
 from knnbench.report.figures.ranks import cd_diagram, group_diagram
 from knnbench.report.finding import too_few
-from knnbench.report.score_tables import Measure
 from knnbench.stats.comparison import Comparison
 from knnbench.stats.groups import indistinct_groups
 

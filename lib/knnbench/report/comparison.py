@@ -10,12 +10,13 @@ from typing import Any
 
 import pandas as pd
 
+from knnbench.measures.measure import Measure
 from knnbench.report import significance
 from knnbench.report.bibliography import bibliography, keys_of_tests
 from knnbench.report.document import Document, Folded, Section, Table, Text
 from knnbench.report.export import write_document
 from knnbench.report.finding import finding, left_out
-from knnbench.report.score_tables import Measure, means_table, score_table
+from knnbench.report.score_tables import means_table, score_table
 from knnbench.report.wording import decimals_for, listed
 from knnbench.stats.comparison import Comparison
 

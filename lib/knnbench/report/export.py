@@ -6,8 +6,8 @@ import math
 from pathlib import Path
 from urllib.parse import quote
 
-from knnbench.errors import InputError
-from knnbench.files import write_whole
+from knnbench.core.errors import InputError
+from knnbench.core.files import write_whole
 from knnbench.report.document import Cell, Document, Picture, Table
 from knnbench.report.latex import as_latex
 from knnbench.report.page import write_page

@@ -4,7 +4,7 @@ from datetime import datetime
 from pathlib import Path
 
 from knnbench.report.page import write_page
-from knnbench.study import layout
+from knnbench.store import layout
 
 
 def write_index(results: Path) -> None:

@@ -5,21 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from knnbench.regression.common.error import rrmse
+from knnbench.measures.columns import SECONDS
+from knnbench.measures.measure import Measure
+from knnbench.measures.relative_error import rrmse
 from knnbench.report.analysis import analysis
 from knnbench.report.document import Block, Cell, Folded, Section, Table, Text
 from knnbench.report.figures.cost import time_against_size
 from knnbench.report.figures.multi_target import error_against_k, error_by_target
 from knnbench.report.finding import finding
-from knnbench.report.score_tables import (
-    MISSING,
-    SECONDS,
-    Measure,
-    means_table,
-    number_cell,
-    score_cells,
-    score_table,
-)
+from knnbench.report.score_tables import MISSING, means_table, number_cell, score_cells, score_table
 from knnbench.report.summary import Summary, mean_curve
 from knnbench.report.within import within_datasets
 from knnbench.report.wording import DASH, listed

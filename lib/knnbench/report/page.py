@@ -5,7 +5,7 @@ from typing import Any
 
 import jinja2
 
-from knnbench.files import write_whole
+from knnbench.core.files import write_whole
 
 
 def write_page(template: str, output: Path, **context: Any) -> None:

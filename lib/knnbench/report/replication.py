@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+from knnbench.measures.measure import Measure
 from knnbench.report.claims import Measured, check_claim
 from knnbench.report.document import Block, Cell, Table, Text
-from knnbench.report.score_tables import Measure, number_cell
+from knnbench.report.score_tables import number_cell
 from knnbench.report.significance import SIGNS, WORDS
 from knnbench.report.summary import Summary
 from knnbench.report.wording import MINUS, number

@@ -2,33 +2,17 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from knnbench.measures.measure import Measure
 from knnbench.report.document import Cell, Table
 from knnbench.report.wording import counted, number
 from knnbench.stats.comparison import Comparison
 from knnbench.stats.ranking import differences_of
 
 MISSING = Cell("missing", tone="absent")
-
-
-class Measure(NamedTuple):
-    column: str  # in folds.parquet
-    name: str  # as it reads within a sentence
-    title: str
-    decimals: int
-    lower_is_better: bool = False
-    rope: float | None = None  # the largest difference that is of no practical weight
-
-    @property
-    def slug(self) -> str:
-        return self.column.replace("_", "-")
-
-
-SECONDS = Measure("seconds", "CPU time", "CPU seconds", 3, lower_is_better=True)
 
 
 def number_cell(value: float, decimals: int, sign: str = "") -> Cell:

@@ -5,12 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from knnbench.measures.columns import SECONDS
+from knnbench.measures.measure import Measure
 from knnbench.report.analysis import analysis
 from knnbench.report.document import Block, Cell, Folded, Section, Table, Text
 from knnbench.report.figures.cost import time_against_size
 from knnbench.report.figures.selection import convergence, trade_off
 from knnbench.report.finding import finding
-from knnbench.report.score_tables import MISSING, SECONDS, Measure, means_table, number_cell
+from knnbench.report.score_tables import MISSING, means_table, number_cell
 from knnbench.report.summary import Summary, mean_curve
 from knnbench.report.within import within_datasets
 from knnbench.report.wording import listed

@@ -4,8 +4,9 @@ from itertools import combinations
 
 import pandas as pd
 
+from knnbench.measures.measure import Measure
 from knnbench.report.document import Cell, Table
-from knnbench.report.score_tables import Measure, number_cell
+from knnbench.report.score_tables import number_cell
 from knnbench.report.wording import DASH, MINUS, listed, number, p_value
 from knnbench.stats.adjust import BERGMANN_HOMMEL_LIMIT
 from knnbench.stats.comparison import Comparison

@@ -13,7 +13,7 @@ from knnbench.report.score_tables import number_cell
 from knnbench.report.summary import Summary
 from knnbench.report.within import resampled_datasets
 from knnbench.report.wording import counted, listed
-from knnbench.study.results import Results, load_results
+from knnbench.store.results import Results, load_results
 
 # For each task, its measures, of which the first leads, and what makes its sections.
 _TASKS = {

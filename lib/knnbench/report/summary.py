@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from knnbench.measures.measure import Measure
 from knnbench.report.document import Table
 from knnbench.report.figures.canvas import looks_of
-from knnbench.report.score_tables import Measure, score_table
+from knnbench.report.score_tables import score_table
 from knnbench.stats.comparison import Comparison, compare
-from knnbench.study.results import Results
+from knnbench.store.results import Results
 
 
 class Summary:

@@ -6,8 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from knnbench.measures.measure import Measure
 from knnbench.report.document import Block, Cell, Folded, Table
-from knnbench.report.score_tables import MISSING, Measure
+from knnbench.report.score_tables import MISSING
 from knnbench.report.summary import Summary
 from knnbench.report.wording import number, p_value
 from knnbench.stats.resampled import corrected_t_test

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from knnbench.errors import InputError, unknown_name
+from knnbench.core.errors import InputError, unknown_name
 from knnbench.stats import posthoc
 from knnbench.stats.adjust import holm
 from knnbench.stats.anova import Anova, repeated_measures_anova

@@ -12,11 +12,11 @@ from unicodedata import normalize
 import arff
 import pandas as pd
 
+from knnbench.core.errors import InputError, about
 from knnbench.data.limits import check_shape
 from knnbench.data.readers.grid import TEXT
 from knnbench.data.readers.text import lines_of
 from knnbench.data.roles import find_name
-from knnbench.errors import InputError, about
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _BARE = r"""[^,{}'"\s]++"""

@@ -4,11 +4,11 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from knnbench.core.errors import InputError
 from knnbench.data.readers.delimited import read_delimited
 from knnbench.data.readers.grid import Cells
 from knnbench.data.readers.text import decode
 from knnbench.data.unpack import ZIP_START
-from knnbench.errors import InputError
 
 _PARQUET_START = b"PAR1\x15"
 _OLD_EXCEL_START = b"\xd0\xcf\x11\xe0"

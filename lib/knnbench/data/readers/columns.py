@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from knnbench.core.errors import InputError
 from knnbench.data.readers.grid import SUMMARY, Cells, describe_cell, other_spellings
 from knnbench.data.readers.numbers import (
     MAYBE_MISSING,
@@ -18,7 +19,6 @@ from knnbench.data.readers.numbers import (
     to_numbers,
 )
 from knnbench.data.roles import split_columns
-from knnbench.errors import InputError
 
 # Units, currencies, dates and ranges: not a number, and not plainly a word either.
 _NUMBER_LIKE = r"[^\pL\pN]*[0-9]|[A-Z]{3} [0-9]"
@@ -59,10 +59,10 @@ def summary_warnings(cells: Cells) -> list[str]:
 
 
 def typed_columns(
-    cells: Cells, task: str, options: Mapping[str, Any], warnings: list[str]
+    cells: Cells, has_classes: bool, options: Mapping[str, Any], warnings: list[str]
 ) -> pd.DataFrame:
     """`options` are resolved. An ignored column stays as its text."""
-    classes = options["target"] if task == "selection" else []
+    classes = options["target"] if has_classes else []
     keys = [options[key] for key in ("fold_column", "group_column") if key in options]
     words = {*classes, *keys, *options["nominal_columns"], *options["levels"], *cells.nominal}
     unread = set(options["ignore"]) - set(split_columns(options))

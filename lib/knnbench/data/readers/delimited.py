@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import islice
 
+from knnbench.core.errors import InputError
 from knnbench.data.limits import check_shape
 from knnbench.data.readers.grid import (
     TOP_ROWS,
@@ -17,7 +18,6 @@ from knnbench.data.readers.grid import (
     width_of,
 )
 from knnbench.data.readers.text import lines_of
-from knnbench.errors import InputError
 
 SEPARATORS = ",;\t|"
 

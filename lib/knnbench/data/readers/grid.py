@@ -9,8 +9,8 @@ from unicodedata import normalize
 
 import pandas as pd
 
+from knnbench.core.errors import InputError
 from knnbench.data.roles import plain
-from knnbench.errors import InputError
 
 Row = tuple[int, list[str]]  # its number in the file, and its values
 TEXT = "string[pyarrow]"

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from knnbench.core.errors import InputError
 from knnbench.data.readers.grid import describe_cell
-from knnbench.errors import InputError
 
 NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
 # These are gaps among numbers, but could be real levels among words.

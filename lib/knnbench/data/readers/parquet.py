@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from knnbench.core.errors import InputError
 from knnbench.data.limits import check_bytes, check_shape
 from knnbench.data.readers.grid import TEXT, Cells, clean_name, trimmed
 from knnbench.data.roles import plain
-from knnbench.errors import InputError
 
 _PANDAS_INDEX = re.compile(r"__index_level_[0-9]+__")
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from knnbench.core.errors import InputError
 from knnbench.data.readers.cells import read_cells, text_of
 from knnbench.data.readers.grid import SUMMARY, describe_cell, other_spellings
 from knnbench.data.readers.numbers import (
@@ -19,7 +20,6 @@ from knnbench.data.readers.numbers import (
 )
 from knnbench.data.roles import find_name
 from knnbench.data.unpack import read_stored, unpacked
-from knnbench.errors import InputError
 
 # Column names, in lower case and without spaces, underscores or a final "name" or "s".
 _DATASET = {"dataset", "data", "problem", "task"}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from knnbench.errors import InputError
+from knnbench.core.errors import InputError
 
 _FIX = "save it as UTF-8, or name its encoding, as in `encoding: cp1252` or `encoding: utf-16`"
 

@@ -12,6 +12,7 @@ from typing import Any
 import openpyxl
 from openpyxl.utils import range_boundaries
 
+from knnbench.core.errors import InputError, about
 from knnbench.data.limits import check_shape
 from knnbench.data.readers.grid import (
     TOP_ROWS,
@@ -25,7 +26,6 @@ from knnbench.data.readers.grid import (
 )
 from knnbench.data.roles import find_name
 from knnbench.data.unpack import open_zip, read_member
-from knnbench.errors import InputError, about
 
 _MERGED = re.compile(rb'mergeCell\s+ref="([A-Z]{1,3}[0-9]+:[A-Z]{1,3}[0-9]+)"')
 

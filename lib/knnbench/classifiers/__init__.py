@@ -1,0 +1,1 @@
+"""What is trained on the rows that a selector kept."""

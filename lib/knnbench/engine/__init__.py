@@ -1,0 +1,1 @@
+"""All that knows Snakemake: its wildcards, dates, logs, locks and console."""

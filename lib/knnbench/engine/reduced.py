@@ -1,0 +1,48 @@
+"""A reduced data set: the rows that a stored run selected, as their file has them."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+
+from knnbench.core.errors import InputError, unknown_name
+from knnbench.data.sources import read_with_frame
+from knnbench.data.table import checksum_of
+from knnbench.data.user_files import KEEL_FOLD
+from knnbench.plan.study import Study
+from knnbench.store import layout
+from knnbench.store.results import load_results
+
+
+def reduced_rows(study: Study, dataset: str, method: str, repeat: int, fold: int) -> pd.DataFrame:
+    if study.task != "selection":
+        raise InputError(f"{study.name} is a {study.task} study, which selects no rows")
+    path = Path(layout.COLLECTED.format(study=study.name))
+    if not path.exists():
+        raise InputError(f"{path} does not exist; run the study first")
+    stored, folds = load_results(path)
+    described = {each["name"]: each for each in stored["datasets"]}
+    configured = {each.name: each for each in study.datasets}
+    _require(f"data set in {path}", dataset, described)
+    _require("data set in the config", dataset, configured)
+    _require(f"method in {path}", method, folds.method.unique())
+
+    folds = folds[(folds.dataset == dataset) & (folds.method == method)]
+    for column, number in {"repeat": repeat, "fold": fold}.items():
+        if number not in folds[column].to_numpy():
+            last = folds[column].max()
+            raise InputError(f"{dataset} has no {column} {number}; they run from 0 to {last}")
+    (rows,) = folds[(folds["repeat"] == repeat) & (folds["fold"] == fold)].selected_rows
+
+    paths = list(map(Path, configured[dataset].paths))
+    for missing in (each for each in paths if not each.exists()):
+        raise InputError(f"{missing} is missing; `snakemake --cores 1 {missing}` fetches it")
+    table, frame = read_with_frame(True, configured[dataset].reading["source"], paths)
+    if checksum_of(table) != described[dataset]["checksum"]:
+        raise InputError(f"{dataset} has changed since {study.name} ran on it; run the study again")
+    return frame.iloc[rows].drop(columns=KEEL_FOLD, errors="ignore")
+
+
+def _require(what: str, name: str, known: Iterable[str]) -> None:
+    if name not in known:
+        raise unknown_name(what, name, known)

@@ -1,0 +1,94 @@
+"""Whether a study's table and report are those of its present plan, and telling others so.
+
+A study's own files have no fingerprint in their paths, and Snakemake compares only dates. It would
+keep a stale table after a change to the plan, even one that adds jobs.
+"""
+
+import json
+import os
+import shutil
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from knnbench.core.files import write_whole
+from knnbench.core.fingerprint import fingerprint
+from knnbench.plan.study import Study
+from knnbench.store import layout
+
+_NOTICE = (
+    b"The table and the report in this folder are from before the last change to the study.\n"
+    b"The run that would replace them has not finished: see `knnbench status`.\n"
+)
+
+
+def stored_metadata(table: Path) -> dict[bytes, bytes]:
+    """Empty if the table is missing or damaged."""
+    # Slow to import, and the cluster nodes that also read the Snakefile never get here.
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        return pq.read_metadata(table).metadata or {}
+    except (OSError, pa.ArrowInvalid):
+        return {}
+
+
+def report_is_current(study: Study) -> bool:
+    """Whether it is of the present plan, and of the fold results that are stored now."""
+    table, report = (
+        Path(each.format(study=study.name)) for each in (layout.COLLECTED, layout.REPORT)
+    )
+    if stored_metadata(table).get(b"plan", b"").decode() != study.fingerprint:
+        return False
+    try:
+        folds = max(map(os.path.getmtime, (file for *_, files in study.jobs for file in files)))
+        return folds <= table.stat().st_mtime <= report.stat().st_mtime
+    except FileNotFoundError:
+        return False
+
+
+def _undo_future_dates(study: Study, now: float) -> None:
+    """Files from a machine whose clock is ahead would seem newer than all that is made here."""
+    outputs = [Path(each.format(study=study.name)) for each in (layout.COLLECTED, layout.REPORT)]
+    inputs = [Path(file) for dataset in study.datasets for file in dataset.downloads]
+    for table in {dataset.table for dataset in study.datasets}:
+        inputs += Path(layout.CACHE, table).rglob("*.*")
+    for files, date in [(outputs, 2), (inputs, now)]:
+        for file in files:
+            with suppress(FileNotFoundError, PermissionError):
+                if file.stat().st_mtime > now:
+                    os.utime(file, (date, date))
+
+
+def plan_mark(study: Study) -> str:
+    """A file that is newer than the study's table if, and only if, that must be made again.
+
+    It says what to collect, which can be more than a command line holds.
+    """
+    plan = {"study": study.description, "jobs": study.jobs, "fingerprint": study.fingerprint}
+    # Named by its content, so that a dry run of an edited config leaves a running study's alone.
+    mark = Path(layout.PLAN_MARK.format(study=study.name, plan=fingerprint(plan)))
+    with write_whole(mark) as file:
+        # Snakemake overlooks a newer file that is the same.
+        file.write(json.dumps(plan | {"written": time.time_ns()}).encode())
+    _undo_future_dates(study, mark.stat().st_mtime)
+    flagged = Path(layout.OUTDATED.format(study=study.name)).exists()
+    if not flagged and report_is_current(study):
+        os.utime(mark, (1, 1))
+    return str(mark)
+
+
+def flag_if_outdated(study: Study) -> bool:
+    """Keep a notice beside a report for as long as it is of an earlier plan."""
+    notice = Path(layout.OUTDATED.format(study=study.name))
+    if current := report_is_current(study):
+        shutil.rmtree(layout.PARTIAL.format(study=study.name), ignore_errors=True)  # superseded
+    # A report that fails is deleted, but the tables and figures of the last one may stay.
+    shown = ("report.html", "tables/*", "figures/*")
+    if current or not any(any(notice.parent.glob(pattern)) for pattern in shown):
+        notice.unlink(missing_ok=True)
+        return False
+    with write_whole(notice) as file:
+        file.write(_NOTICE)
+    return True

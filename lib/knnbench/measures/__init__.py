@@ -1,0 +1,1 @@
+"""Functions of the truth and of predictions."""

@@ -1,0 +1,1 @@
+"""The methods, and finding, loading and checking them."""

@@ -1,0 +1,78 @@
+"""Checking a method's parameters. Jobs get them checked, so nothing here is in a fit's key."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+import jsonschema
+
+from knnbench.core.errors import InputError, about, unknown_name
+from knnbench.methods.registry import LibraryMethod, Method
+
+_JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string"}
+
+
+def resolve(method: Method, params: Mapping[str, Any]) -> dict[str, Any]:
+    """Every parameter's value, checked, with the defaults filled in."""
+    reject_unknown(method, params)
+    if isinstance(method, LibraryMethod):
+        # Only those that are given: the defaults may be objects, which cannot be stored.
+        check_estimator(method.name, method.estimator, method.arguments(params))
+        return dict(params)
+    resolved, function = {}, method.function
+    for name, value in {**method.defaults, **params}.items():
+        if value is inspect.Parameter.empty:
+            raise InputError(f"{method.name} needs a value for its parameter {name}")
+        with about(f"{method.name}: parameter {name}"):
+            resolved[name] = _checked_value(function, name, value)
+    budget, population = resolved.get("evaluations"), resolved.get("population")
+    if isinstance(budget, int) and isinstance(population, int) and budget < population:
+        raise InputError(
+            f"{method.name}: a budget of {budget} evaluations cannot score a first "
+            f"population of {population}"
+        )
+    return resolved
+
+
+def reject_unknown(method: Method, names: Iterable[str]) -> None:
+    for name in names:
+        if name not in method.defaults:
+            raise unknown_name(f"parameter of {method.name}", name, method.defaults)
+
+
+def check_estimator(name: str, estimator_class: type, params: Mapping[str, Any]) -> None:
+    try:
+        estimator = estimator_class(**params)
+        if hasattr(estimator, "_parameter_constraints"):
+            estimator._validate_params()  # or only `fit` would, in every job
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+def _checked_value(function: Callable[..., Any], name: str, value: Any) -> Any:
+    """The value, in the type that the function's annotation of `name` gives, if it gives one."""
+    function = inspect.unwrap(function)
+    hint = inspect.get_annotations(function).get(name)
+    if isinstance(hint, str):  # postponed, and so it may name what only a type checker imports
+        with suppress(NameError):
+            hint = eval(hint, function.__globals__)
+    value = value.tolist() if hasattr(value, "tolist") else value  # from a NumPy grid
+    kind, schema = _schema(hint)
+    for error in jsonschema.Draft202012Validator(schema).iter_errors(value):
+        text = isinstance(value, str) and kind in (int, float)
+        raise InputError(error.message + ("; YAML reads 1e4 as text, so write it out" * text))
+    if value != value:
+        raise InputError("it is not a number")
+    return kind(value) if kind in _JSON_TYPES else value
+
+
+def _schema(hint: Any) -> tuple[Any, dict[str, Any]]:
+    """A parameter's plain type, and the JSON Schema that its annotation stands for."""
+    if get_origin(hint) is Annotated:
+        kind, *extras = get_args(hint)
+        limits = next((extra for extra in extras if isinstance(extra, dict)), {})
+        return kind, _schema(kind)[1] | limits
+    if get_origin(hint) is Literal:
+        return None, {"enum": list(get_args(hint))}
+    return hint, {"type": _JSON_TYPES[hint]} if hint in _JSON_TYPES else {}

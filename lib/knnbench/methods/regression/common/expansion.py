@@ -1,0 +1,58 @@
+"""What the methods share that add estimates of the targets to the inputs."""
+
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from numpy.random import Generator
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.ensemble import BaggingRegressor
+from sklearn.linear_model import RidgeCV
+from sklearn.model_selection import KFold
+
+from knnbench.methods.regression import ibkmtrcv
+from knnbench.methods.regression.common.knn import KnnModel
+from knnbench.methods.regression.common.problem import TrainingSet
+from knnbench.methods.seeding import seeded
+from knnbench.neighbours.distance import Points, euclidean
+from knnbench.neighbours.matrix import as_plain
+
+Base = Literal["knn", "ridge", "bagging"]
+Folds = Annotated[int, {"minimum": 2}]
+
+
+class Knn(RegressorMixin, BaseEstimator):
+    """For one target. scikit-learn's own settles ties in another way on each CPU.
+
+    X starts with the coordinates of points whose metric is given. Further columns are estimates.
+    """
+
+    def __init__(self, k: int, caps: np.ndarray, weights: np.ndarray, manhattan: bool) -> None:
+        self.k, self.caps, self.weights, self.manhattan = k, caps, weights, manhattan
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        points = euclidean(X)._replace(manhattan=self.manhattan)
+        points.caps[: len(self.caps)], points.weights[: len(self.caps)] = self.caps, self.weights
+        train = TrainingSet(points, y[:, np.newaxis], np.arange(len(y)))
+        self.model_ = KnnModel(train, self.k, weighted=False)
+        return self
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.model_.predict(euclidean(X).values)[:, 0]
+
+
+def inputs_for(regressor: Any, points: Points, values: np.ndarray) -> np.ndarray:
+    """k-NN takes the coordinates as they are, so that its ties stay exact."""
+    return values if isinstance(regressor, Knn) else as_plain(points, values)
+
+
+def base_regressor(base: Base, train: TrainingSet, rng: Generator) -> Any:
+    if base == "knn":
+        points = train.points
+        return Knn(ibkmtrcv.fit(train, rng).k, points.caps, points.weights, points.manhattan)
+    if base == "ridge":
+        return RidgeCV(np.logspace(-3, 3, 7))
+    return seeded(BaggingRegressor(n_estimators=100), rng)
+
+
+def inner_folds(folds: int, rows: int, rng: Generator) -> KFold:
+    return KFold(min(folds, rows), shuffle=True, random_state=int(rng.integers(2**31)))

@@ -1,0 +1,88 @@
+"""k-NN for several targets at once: one neighbour search serves every target and every k."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from knnbench.measures.relative_error import baseline_error, rrmse, squared_error
+from knnbench.methods.regression.common.problem import ExactModel, TrainingSet
+from knnbench.neighbours.nearest import Neighbours, k_nearest
+
+Validation = Literal["leave-one-out", "tail"]
+
+
+@dataclass
+class KnnModel(ExactModel):
+    train: TrainingSet
+    k: int
+    weighted: bool
+    # For k = 1, 2, ..., if k was chosen by them.
+    validation_errors: np.ndarray = field(default_factory=lambda: np.empty(0))
+
+    def __post_init__(self) -> None:
+        self.k = min(self.k, len(self.train.targets))
+
+    def predict(self, queries: np.ndarray) -> np.ndarray:
+        return deque(self.predict_by_k(queries, self.k), 1)[0]
+
+    def predict_by_k(self, queries: np.ndarray, max_k: int) -> Iterator[np.ndarray]:
+        neighbours = k_nearest(self.train.points, max_k, queries)
+        return predictions_by_k(neighbours, self.train.targets, self.weighted)
+
+
+def predictions_by_k(
+    neighbours: Neighbours, targets: np.ndarray, weighted: bool
+) -> Iterator[np.ndarray]:
+    """The predictions for k = 1, 2, ... from running sums."""
+    distances = np.sqrt(neighbours.squared_distances)
+    weights = np.ones_like(distances)
+    if weighted:
+        # 1/d relative to the nearest. If that is at 0, the neighbours at 0 share all the weight.
+        np.divide(distances[:, :1], distances, out=weights, where=distances > 0)
+    total = np.zeros((len(distances), targets.shape[1]))
+    for rows, weight, weight_sum in zip(
+        neighbours.rows.T, weights.T, weights.cumsum(axis=1).T, strict=True
+    ):
+        total += weight[:, np.newaxis] * targets[rows]
+        yield total / weight_sum[:, np.newaxis]
+
+
+def validation_errors(
+    train: TrainingSet, max_k: int, weighted: bool, validation: Validation, tail_share: float
+) -> np.ndarray:
+    """The aRRMSE of k = 1, 2, ... on the training rows; empty if they cannot tell."""
+    rows = len(train.targets)
+    if rows < 2:
+        return np.empty(0)
+    if validation == "tail":
+        cut = rows - min(max(round(tail_share * rows), 1), rows - 1)
+        late = train.file_rows >= np.sort(train.file_rows)[cut]
+        known, held_out = train.take(~late), train.take(late)
+        neighbours = k_nearest(known.points, max_k, held_out.points.values)
+    else:
+        known = held_out = train
+        neighbours = k_nearest(train.points, max_k)
+
+    errors = errors_by_k(neighbours, known, held_out, weighted)
+    defined = np.isfinite(errors[0])  # a constant target has no say
+    return errors[:, defined].mean(axis=1) if defined.any() else np.empty(0)
+
+
+def errors_by_k(
+    neighbours: Neighbours, known: TrainingSet, held_out: TrainingSet, weighted: bool
+) -> np.ndarray:
+    """RRMSE as [k - 1, target], from the neighbours that `held_out` has in `known`."""
+    errors = [
+        squared_error(predicted, held_out.targets)
+        for predicted in predictions_by_k(neighbours, known.targets, weighted)
+    ]
+    baseline = baseline_error(known.targets, held_out.targets)
+    return rrmse(np.reshape(errors, (-1, len(baseline))), baseline)
+
+
+def best_k(errors: np.ndarray) -> int:
+    """The k with the lowest error; the smallest of those that are equal but for float noise."""
+    return int(np.argmax(errors <= errors.min() + 1e-12)) + 1 if len(errors) else 1

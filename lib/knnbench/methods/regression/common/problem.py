@@ -1,0 +1,51 @@
+"""What a multi-target method is given, and what it returns."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from knnbench.neighbours.distance import Points
+from knnbench.neighbours.matrix import as_plain
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    points: Points
+    targets: np.ndarray  # [row, target]
+    file_rows: np.ndarray  # where each row stood in the data file, as they come shuffled
+
+    @cached_property
+    def X(self) -> np.ndarray:
+        return as_plain(self.points, self.points.values)
+
+    @property
+    def y(self) -> np.ndarray:
+        return self.targets
+
+    def take(self, rows: np.ndarray) -> "TrainingSet":
+        return TrainingSet(self.points.take(rows), self.targets[rows], self.file_rows[rows])
+
+
+class ExactModel:
+    """A fitted method that takes its queries in the coordinates of `points`, not those of `X`."""
+
+
+def predictions(model: Any, train: TrainingSet, queries: np.ndarray) -> np.ndarray:
+    """[query, target], checked, by what a method returned: a function or an object's `predict`."""
+    predict = getattr(model, "predict", model)
+    if not callable(predict):
+        raise TypeError(
+            "a method must return a function of X, or an object with `predict`, "
+            f"not a {type(model).__name__}"
+        )
+    given = queries if isinstance(model, ExactModel) else as_plain(train.points, queries)
+    predicted, shape = np.asarray(predict(given), float), (len(queries), train.targets.shape[1])
+    if shape[1] == predicted.ndim == 1:
+        predicted = predicted[:, np.newaxis]
+    if predicted.shape != shape:
+        raise ValueError(f"a method must predict in the shape {shape}, not {predicted.shape}")
+    if not np.isfinite(predicted).all():
+        raise ValueError("a method must predict finite numbers")
+    return predicted

@@ -1,0 +1,15 @@
+"""KNN-SP with a fixed k: the mean of the k nearest rows' targets.
+
+H. González, G. Santos, F. Campos and C. Morell, "Evaluación del algoritmo KNN-SP para problemas de
+predicción con salidas compuestas", Revista Cubana de Ciencias Informáticas 10(3) (2016).
+"""
+
+from numpy.random import Generator
+
+from knnbench.methods.parameters import Count
+from knnbench.methods.regression.common.knn import KnnModel
+from knnbench.methods.regression.common.problem import TrainingSet
+
+
+def fit(train: TrainingSet, rng: Generator, *, k: Count = 25) -> KnnModel:
+    return KnnModel(train, k, weighted=False)

@@ -1,0 +1,24 @@
+"""All k-NN: remove the rows that their i nearest neighbours misclassify for any i up to k.
+
+I. Tomek, "An experiment with the edited nearest-neighbor rule", IEEE Trans. Syst. Man Cybern. 6(6)
+(1976).
+
+All votes are taken before any row is removed.
+"""
+
+import numpy as np
+from numpy.random import Generator
+
+from knnbench.methods.parameters import Count
+from knnbench.methods.selection.common.editing import unless_empty
+from knnbench.methods.selection.common.problem import Selection, TrainingSet
+from knnbench.neighbours.majority import majority
+from knnbench.neighbours.nearest import k_nearest
+
+
+def select(train: TrainingSet, rng: Generator, *, k: Count = 3) -> Selection:
+    classes = train.labels[k_nearest(train.points, k).rows]
+    kept = np.ones(len(classes), dtype=bool)
+    for voters in range(1, classes.shape[1] + 1):
+        kept &= majority(classes[:, :voters]) == train.labels
+    return Selection(unless_empty(kept))

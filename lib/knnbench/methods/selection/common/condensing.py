@@ -1,0 +1,85 @@
+"""Hart's condensing, which `cnn` returns and `rnn` reduces further."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from knnbench.methods.selection.common.problem import TrainingSet
+from knnbench.neighbours.compiled import kernel_in_place
+from knnbench.neighbours.distance import Points, as_tiles, measure_tile, padded
+from knnbench.neighbours.lanes import LANES, load, spread, store, where_less
+from knnbench.neighbours.nearest import SCREEN_FROM_COLUMNS, k_nearest
+
+# Wide rows meet a backlog of this many prototypes faster through `k_nearest`, a block at a time.
+# Both numbers change the time, never the result.
+BACKLOG, BLOCK = 128, 16 * LANES
+
+
+class _Block(NamedTuple):
+    """Rows in the order of presentation, and what they know of the store."""
+
+    rows: np.ndarray
+    tiles: np.ndarray
+    met: np.ndarray  # for each tile, how many of the stored rows it has been measured against
+    shortest: np.ndarray
+    nearest: np.ndarray  # as floats, to share the lanes of the distances
+
+
+def condense(train: TrainingSet, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The stored rows in the order of their storing, and the nearest of them to every row."""
+    points, labels = train.points, train.labels.astype(np.int64)
+    order = rng.permutation(len(labels))
+    blocks = [_block(points, order[start : start + BLOCK]) for start in range(0, len(order), BLOCK)]
+    stored, is_stored = order.copy(), np.arange(len(order)) == order[0]
+    size, size_before = 1, 0
+    while size > size_before:
+        size_before = size
+        for block in blocks:
+            if points.values.shape[1] >= SCREEN_FROM_COLUMNS and size - block.met[0] >= BACKLOG:
+                _meet_backlog(points, np.sort(stored[block.met[0] : size]), block)
+                block.met[:] = size
+            size = _store_misclassified(points, labels, block, stored, is_stored, size)
+    nearest = np.empty(len(order), np.int64)
+    nearest[order] = np.concatenate([block.nearest[: len(block.rows)] for block in blocks])
+    return stored[:size], nearest
+
+
+def _block(points: Points, rows: np.ndarray) -> _Block:
+    tiles, unknown = as_tiles(points.values, rows), np.full((2, padded(len(rows))), np.inf)
+    return _Block(rows, tiles, np.zeros(len(tiles), np.int64), *unknown)
+
+
+def _meet_backlog(points: Points, prototypes: np.ndarray, block: _Block) -> None:
+    found = k_nearest(points.take(prototypes), 1, points.values[block.rows])
+    distances, new = found.squared_distances[:, 0], prototypes[found.rows[:, 0]]
+    shortest, nearest = block.shortest[: len(new)], block.nearest[: len(new)]
+    better = (distances < shortest) | ((distances == shortest) & (new < nearest))
+    shortest[better], nearest[better] = distances[better], new[better]
+
+
+@kernel_in_place
+def _store_misclassified(
+    points: Points,
+    labels: np.ndarray,
+    block: _Block,
+    stored: np.ndarray,
+    is_stored: np.ndarray,
+    size: int,
+) -> int:
+    """Present the block's rows in turn, and return the new size of the store."""
+    for place, row in enumerate(block.rows):
+        tile = place // LANES
+        for prototype in stored[block.met[tile] : size]:
+            distances = measure_tile(points.values[prototype], block.tiles[tile], points)
+            start, new = tile * LANES, spread(prototype)
+            shortest, nearest = load(block.shortest, start), load(block.nearest, start)
+            lower = where_less(new, nearest, new, nearest)  # of two that are equally near
+            unless_nearer = where_less(shortest, distances, nearest, lower)
+            store(block.nearest, start, where_less(distances, shortest, new, unless_nearer))
+            store(block.shortest, start, where_less(distances, shortest, distances, shortest))
+        block.met[tile] = size
+        if not is_stored[row] and labels[int(block.nearest[place])] != labels[row]:
+            stored[size], is_stored[row] = row, True
+            size += 1
+    return size

@@ -1,0 +1,18 @@
+"""Wilson's editing rule, with which several methods begin."""
+
+import numpy as np
+
+from knnbench.methods.selection.common.problem import TrainingSet
+from knnbench.neighbours.majority import majority
+from knnbench.neighbours.nearest import k_nearest
+
+
+def unless_empty(kept: np.ndarray) -> np.ndarray:
+    """A step that would remove every row removes none."""
+    return kept if kept.any() else ~kept
+
+
+def wilson_editing(train: TrainingSet, k: int) -> np.ndarray:
+    """Keep the rows whose k nearest neighbours vote for their class."""
+    neighbours = k_nearest(train.points, k).rows
+    return unless_empty(majority(train.labels[neighbours]) == train.labels)

@@ -1,0 +1,32 @@
+"""An imbalanced-learn under-sampler as a selection method."""
+
+from collections import Counter, defaultdict
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from knnbench.core.errors import InputError
+from knnbench.methods.seeding import seeded
+from knnbench.methods.selection.common.problem import TrainingSet
+
+
+def select(
+    train: TrainingSet, rng: Generator, sampler_class: type, params: dict[str, Any]
+) -> np.ndarray:
+    sampler = seeded(sampler_class(**params), rng)
+    values, labels = sampler.fit_resample(train.X.copy(), train.y.copy())
+    if hasattr(sampler, "sample_indices_"):
+        return np.unique(sampler.sample_indices_)  # some draw with replacement
+
+    alike: defaultdict[tuple[bytes, int], list[int]] = defaultdict(list)
+    for number, (row, label) in enumerate(zip(train.X, train.y, strict=True)):
+        alike[row.tobytes(), label].append(number)
+    returned = Counter((row.tobytes(), label) for row, label in zip(values, labels, strict=True))
+    if returned.keys() - alike.keys():
+        raise InputError(
+            f"{sampler_class.__name__} makes new rows, and a selection keeps some of those it is "
+            "given; for ClusterCentroids, set `voting: hard`"
+        )
+    # Of repeated rows, as many as came back.
+    return np.array([number for key, count in returned.items() for number in alike[key][:count]])

@@ -1,0 +1,57 @@
+"""What a selection method is given, and what it returns."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from knnbench.neighbours.distance import Points
+from knnbench.neighbours.matrix import as_plain
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    points: Points
+    labels: np.ndarray  # classes as whole numbers from 0
+
+    @cached_property
+    def X(self) -> np.ndarray:
+        return as_plain(self.points, self.points.values)
+
+    @property
+    def y(self) -> np.ndarray:
+        return self.labels
+
+
+class Selection(NamedTuple):
+    selected: np.ndarray  # a boolean for each training row
+    evaluations: float = 0.0
+    # [checkpoint] (evaluations, training accuracy %, reduction %) of the fittest subset so far
+    convergence: np.ndarray | None = None
+
+
+def checked(result: object, rows: int) -> Selection:
+    """What a method returned, which may also be a bare mask or row numbers, as a `Selection`."""
+    if not isinstance(result, Selection):
+        result = Selection(np.asarray(sorted(result) if isinstance(result, set) else result))
+    selected = _as_mask(np.asarray(result.selected), rows)
+    if not selected.any():
+        raise ValueError("a method must select at least one row")
+    if not np.isfinite(result.evaluations):
+        raise ValueError(f"a method must count its evaluations, not give {result.evaluations}")
+    return result._replace(selected=selected, evaluations=float(result.evaluations))
+
+
+def _as_mask(selected: np.ndarray, rows: int) -> np.ndarray:
+    if selected.dtype == bool and selected.shape == (rows,):
+        return selected
+    if selected.ndim != 1 or (selected.dtype.kind not in "iu" and selected.size):
+        found = f"{selected.dtype} of shape {selected.shape}" if selected.ndim else selected.item()
+        raise ValueError(f"a method must return {rows} booleans or some row numbers, not {found}")
+    for outside in selected[(selected < 0) | (selected >= rows)][:1]:
+        raise ValueError(f"a method must return row numbers from 0 to {rows - 1}, not {outside}")
+    mask = np.isin(np.arange(rows), selected)
+    if np.count_nonzero(mask) < len(selected):  # as a mask of zeros and ones would
+        raise ValueError("a method must not return a row number twice; a mask must be of booleans")
+    return mask

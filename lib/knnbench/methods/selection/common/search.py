@@ -1,0 +1,93 @@
+"""The fitness function and the evaluation budget of an evolutionary search."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from knnbench.methods.selection.common.problem import Selection, TrainingSet
+from knnbench.neighbours.index import build_index
+from knnbench.neighbours.scorer import count_correct
+
+# With small mutation rates an idle generation can be chance; this many running cannot.
+IDLE_GENERATIONS = 100
+# The count of a subset that the budget did not reach.
+UNSCORED = -1
+# The moments, evenly spaced over the budget, at which convergence is reported.
+CHECKPOINTS = 50
+
+
+class Search:
+    """Scores subsets, which are the rows of a boolean matrix, until the budget is spent."""
+
+    def __init__(self, train: TrainingSet, evaluations: int, alpha: float) -> None:
+        self.index = build_index(train.points, train.labels)
+        self.rows = len(train.labels)
+        self.alpha = alpha
+        # Both count rows classified, so that partial evaluations add up exactly.
+        self.budget = evaluations * self.rows
+        self.spent = 0
+        self._record = (-np.inf, 0)
+        self._records = [(0, 0, 0)]  # (spent, correct, size) whenever the record fell
+
+    @property
+    def left(self) -> int:
+        """The whole evaluations that the budget still allows."""
+        return (self.budget - self.spent) // self.rows
+
+    def generations(self) -> Iterator[None]:
+        """Yield until the budget is spent, or generations no longer evaluate anything."""
+        idle = 0
+        while self.left and idle < IDLE_GENERATIONS:
+            before = self.spent
+            yield
+            idle = idle + 1 if self.spent == before else 0
+
+    def correct(self, subsets: np.ndarray) -> np.ndarray:
+        """correct(S) at one evaluation each; UNSCORED from where the budget ends."""
+        correct = count_correct(self.index, subsets[: self.left])
+        for subset, count in zip(subsets, correct.tolist(), strict=False):
+            self.charge(self.rows, count, int(np.count_nonzero(subset)))
+        if len(correct) < len(subsets):
+            return np.append(correct, np.full(len(subsets) - len(correct), UNSCORED))
+        return correct
+
+    def charge(self, rows: int, correct: int, size: int) -> None:
+        """Pay for classifying `rows` rows, which gave a subset of this count and size."""
+        self.spent += rows
+        merit = (self.alpha * correct + (1 - self.alpha) * (self.rows - size), -size)
+        if size and merit > self._record:
+            self._record = merit
+            self._records.append((self.spent, correct, size))
+
+    def fitness(self, correct: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        """Equation 1 of the paper. An unscored subset gets minus infinity, and so never wins."""
+        # Dividing last keeps equal fitnesses equal: a row more right for a row more kept.
+        weighted = self.alpha * correct + (1 - self.alpha) * (self.rows - sizes)
+        return np.where(correct == UNSCORED, -np.inf, 100 * weighted / self.rows)
+
+    def evaluate(self, subsets: np.ndarray) -> np.ndarray:
+        """The fitness of each subset, at one evaluation each."""
+        return self.fitness(self.correct(subsets), sizes_of(subsets))
+
+    def result(self, ranked: np.ndarray) -> Selection:
+        """The first of the subsets, given best first, that is not empty."""
+        # If the search found nothing fitter than keeping no row, one row is the nearest to it.
+        one_row = np.arange(self.rows) == 0
+        best = next((subset for subset in ranked if subset.any()), one_row)
+        return Selection(best.copy(), self.spent / self.rows, self._convergence())
+
+    def _convergence(self) -> np.ndarray:
+        moments = np.linspace(0, self.budget, CHECKPOINTS + 1)[1:].clip(self.rows)
+        records = np.array(self._records)
+        _, correct, size = records[records[:, 0].searchsorted(moments, side="right") - 1].T
+        return np.column_stack([moments, 100 * correct, 100 * (self.rows - size)]) / self.rows
+
+
+def sizes_of(subsets: np.ndarray) -> np.ndarray:
+    # Row by row, because with an axis NumPy counts ten times slower.
+    return np.array([np.count_nonzero(subset) for subset in subsets], dtype=np.int64)
+
+
+def best_first(fitness: np.ndarray) -> np.ndarray:
+    """Positions by falling fitness; of equals, the earlier comes first."""
+    return (-fitness).argsort(kind="stable")

@@ -1,0 +1,41 @@
+"""Fast condensed nearest neighbour: from the class centres, add each cell's nearest enemy.
+
+F. Angiulli, "Fast nearest neighbor condensation for large data sets classification", IEEE Trans.
+Knowl. Data Eng. 19(11) (2007).
+
+This is the paper's FCNN1. Its triangle inequality saves distances but changes no result; here a new
+prototype is measured against all rows, many at a time.
+"""
+
+import numpy as np
+from numpy.random import Generator
+
+from knnbench.methods.selection.common.problem import Selection, TrainingSet
+from knnbench.neighbours.distance import Points
+from knnbench.neighbours.nearest import k_nearest
+from knnbench.neighbours.row_distances import Cells
+from knnbench.neighbours.subsets import rows_by_class
+
+
+def select(train: TrainingSet, rng: Generator) -> Selection:
+    labels, cells = train.labels, Cells(train.points)
+    added = np.array([centroid(train.points, members) for members in rows_by_class(labels)])
+    while len(added):
+        for row in added:
+            cells.add(row)
+        enemies = np.flatnonzero((labels[cells.nearest] != labels) & ~cells.selected)
+        enemies = enemies[np.argsort(cells.squared_distances[enemies], kind="stable")]
+        _, first_of_each_cell = np.unique(cells.nearest[enemies], return_index=True)
+        added = enemies[first_of_each_cell]
+    return Selection(cells.selected)
+
+
+def centroid(points: Points, members: np.ndarray) -> int:
+    """The member nearest to the members' centre."""
+    own = points.take(members)
+    centre = own.values.mean(axis=0)
+    # The mean of unordered levels would depend on their codes, so the commonest stands for it.
+    for column in np.flatnonzero(np.isfinite(points.caps)):
+        levels, counts = np.unique(own.values[:, column], return_counts=True)
+        centre[column] = levels[counts.argmax()]
+    return int(members[k_nearest(own, 1, centre[None]).rows[0, 0]])

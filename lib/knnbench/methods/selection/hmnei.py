@@ -1,0 +1,59 @@
+"""Iterated hit miss network editing: remove the rows that are nearest mostly to other classes.
+
+E. Marchiori, "Hit miss networks with applications to instance selection", Journal of Machine
+Learning Research 9 (2008).
+
+HMN-E is applied once, and then again for as long as the leave-one-out accuracy of 1-NN on all the
+training rows does not fall.
+"""
+
+import numpy as np
+from numpy.random import Generator
+
+from knnbench.methods.parameters import Probability
+from knnbench.methods.selection.common.editing import unless_empty
+from knnbench.methods.selection.common.problem import Selection, TrainingSet
+from knnbench.neighbours.distance import Points
+from knnbench.neighbours.subsets import rows_by_class
+from knnbench.neighbours.sweep import NOBODY, nearest_prototypes
+
+
+def select(train: TrainingSet, rng: Generator, *, epsilon: Probability = 0.1) -> Selection:
+    points, labels = train.points, train.labels
+    selected, best = np.ones(len(labels), dtype=bool), 0
+    while True:
+        rows, edited = np.flatnonzero(selected), selected.copy()
+        edited[rows] = hmn_e(points.take(rows), labels[rows], epsilon)
+        if edited[rows].all():
+            return Selection(selected)
+        nearest = nearest_prototypes(points, edited)
+        correct = int(np.count_nonzero((nearest != NOBODY) & (labels[nearest] == labels)))
+        if correct < best:
+            return Selection(selected)
+        selected, best = edited, correct
+
+
+def hmn_e(points: Points, labels: np.ndarray, epsilon: float) -> np.ndarray:
+    """The rows that the paper's four rules keep."""
+    hits, misses = in_degrees(points, labels)
+    _, labels, class_sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    rows, classes, size = len(labels), len(class_sizes), class_sizes[labels]
+    is_neighbour = hits + misses > 0
+    # Rule 1, with the class's share as the weight. Dividing last keeps an exact tie a tie.
+    kept = ((rows - size) * hits - size * misses) / rows >= epsilon
+    # Rules 2 to 4 take rows back: of a class nearly lost, with few misses, and with many hits.
+    kept |= is_neighbour & (np.bincount(labels[kept], minlength=classes)[labels] < 4)
+    kept |= is_neighbour & (classes > 3) & (misses < classes / 2)
+    kept |= hits >= size / 4
+    return unless_empty(kept)
+
+
+def in_degrees(points: Points, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every row points to its nearest of each class: a hit within its own class, else a miss."""
+    hits, misses = np.zeros((2, len(labels)), np.int64)
+    for members in rows_by_class(labels):
+        in_class = labels == labels[members[0]]
+        nearest = nearest_prototypes(points, in_class)
+        hits += np.bincount(nearest[in_class & (nearest != NOBODY)], minlength=len(labels))
+        misses += np.bincount(nearest[~in_class], minlength=len(labels))
+    return hits, misses

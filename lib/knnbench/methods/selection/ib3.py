@@ -1,0 +1,123 @@
+"""IB3: store misclassified rows, trust those with a good record, and drop those with a poor one.
+
+D. W. Aha, D. Kibler and M. K. Albert, "Instance-based learning algorithms", Machine Learning 6(1)
+(1991).
+
+The rows are presented once, in a random order. A record is good or poor when the confidence
+interval of its accuracy lies wholly above or below that of its class's frequency so far. The rows
+that are acceptable at the end are selected or, if there is none, all that are stored.
+"""
+
+from statistics import NormalDist
+
+import numpy as np
+from numpy.random import Generator
+
+from knnbench.methods.parameters import Share
+from knnbench.methods.selection.common.editing import unless_empty
+from knnbench.methods.selection.common.problem import Selection, TrainingSet
+from knnbench.neighbours.compiled import kernel, kernel_inlined
+from knnbench.neighbours.distance import Points, as_tiles, distance_buffer, measure_block, padded
+from knnbench.neighbours.lanes import LANES
+from knnbench.neighbours.row_distances import put_in_slot
+
+
+def select(
+    train: TrainingSet,
+    rng: Generator,
+    *,
+    accept_confidence: Share = 0.9,
+    drop_confidence: Share = 0.75,
+) -> Selection:
+    rows = len(train.labels)
+    order, draws = rng.permutation(rows), rng.random(rows)
+    z_accept, z_drop = (
+        -NormalDist().inv_cdf((1 - confidence) / 2)
+        for confidence in (accept_confidence, drop_confidence)
+    )
+    labels, tiles = train.labels.astype(np.int64), as_tiles(train.points.values, order)
+    stored, acceptable = _learn(
+        train.points, labels, order, draws, z_accept, z_drop, tiles, distance_buffer(1, tiles)
+    )
+    selected = np.zeros(rows, dtype=bool)
+    selected[stored[acceptable] if acceptable.any() else stored] = True
+    return Selection(unless_empty(selected))
+
+
+@kernel
+def _learn(
+    points: Points,
+    labels: np.ndarray,
+    order: np.ndarray,
+    draws: np.ndarray,
+    z_accept: float,
+    z_drop: float,
+    tiles: np.ndarray,
+    buffer: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The stored rows, and which of them are acceptable. `tiles` and `buffer` are room to work."""
+    rows, classes, values, distances = len(labels), labels.max() + 1, points.values, buffer[0]
+    stored, size = np.empty(rows, np.int64), 0
+    successes, attempts, least_accuracy = np.zeros(rows), np.zeros(rows), np.zeros(rows)
+    seen, most_frequency = np.zeros(classes), np.ones(classes)
+    for step, row in enumerate(order):
+        measure_block(values[row : row + 1], tiles[: padded(size) // LANES], points, buffer)
+        radius, judge = np.inf, rows
+        for slot in range(size):
+            if distances[slot] <= radius:
+                other = stored[slot]
+                acceptable = least_accuracy[other] > most_frequency[labels[other]]
+                if acceptable and (distances[slot] < radius or other < judge):
+                    radius, judge = distances[slot], other
+        if judge == rows and size:
+            radius, judge = _at_rank(distances[:size], stored, int(draws[step] * size))
+
+        seen[labels[row]] += 1
+        for label in range(classes):
+            most_frequency[label] = bound(seen[label], step + 1, z_accept)
+        # Backwards, so that the row that fills a dropped one's slot has had its turn.
+        for slot in range(size - 1, -1, -1):
+            if distances[slot] <= radius:
+                other = stored[slot]
+                successes[other] += labels[other] == labels[row]
+                attempts[other] += 1
+                least_accuracy[other] = bound(successes[other], attempts[other], -z_accept)
+                least_frequency = bound(seen[labels[other]], step + 1, -z_drop)
+                if bound(successes[other], attempts[other], z_drop) < least_frequency:
+                    size -= 1
+                    stored[slot] = stored[size]
+                    put_in_slot(tiles, slot, values[stored[slot]])
+        if judge == rows or labels[judge] != labels[row]:
+            stored[size] = row
+            put_in_slot(tiles, size, values[row])
+            size += 1
+
+    accepted = np.empty(size, np.bool_)
+    for slot in range(size):
+        accepted[slot] = least_accuracy[stored[slot]] > most_frequency[labels[stored[slot]]]
+    return stored[:size], accepted
+
+
+@kernel_inlined
+def bound(successes: float, trials: float, z: float) -> float:
+    """An end of the score interval of a proportion: the upper one if z is positive."""
+    margin = z * np.sqrt(successes * (trials - successes) / trials + z * z / 4)
+    return (successes + z * z / 2 + margin) / (trials + z * z)
+
+
+@kernel
+def _at_rank(distances: np.ndarray, stored: np.ndarray, rank: int) -> tuple[float, int]:
+    """The distance and the row that come at this rank, by distance and then by row."""
+    # Quickselect, written out because numba takes seconds to compile `np.partition`.
+    slots, count = np.arange(len(distances)), len(distances)
+    while True:
+        pivot, before = (distances[slots[count // 2]], stored[slots[count // 2]]), 0
+        for slot in slots[:count]:
+            before += (distances[slot], stored[slot]) < pivot
+        if before == rank:
+            return pivot
+        left = 0
+        for slot in slots[:count]:
+            entry, slots[left] = (distances[slot], stored[slot]), slot
+            left += entry < pivot if rank < before else entry > pivot
+        count, rank = left, rank if rank < before else rank - before - 1

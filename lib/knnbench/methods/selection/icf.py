@@ -1,0 +1,25 @@
+"""Iterative case filtering: edit, then remove the rows that more rows can solve than they solve.
+
+H. Brighton and C. Mellish, "Advances in instance selection for instance-based learning algorithms",
+Data Mining and Knowledge Discovery 6(2) (2002).
+"""
+
+import numpy as np
+from numpy.random import Generator
+
+from knnbench.methods.parameters import Count
+from knnbench.methods.selection.common.editing import wilson_editing
+from knnbench.methods.selection.common.problem import Selection, TrainingSet
+from knnbench.neighbours.local_sets import local_sets
+
+
+def select(train: TrainingSet, rng: Generator, *, k: Count = 3) -> Selection:
+    selected = wilson_editing(train, k)
+    while True:
+        rows = np.flatnonzero(selected)
+        sets = local_sets(train.points.take(rows), train.labels[rows])
+        # A row's reachable set is its local set. Both counts have one sum, so some row stays.
+        flagged = sets.sizes > sets.coverage
+        if not flagged.any():
+            return Selection(selected)
+        selected[rows[flagged]] = False

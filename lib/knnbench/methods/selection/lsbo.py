@@ -1,0 +1,30 @@
+"""Local set border selector: smooth, then keep a row of every local set, the smallest sets first.
+
+E. Leyva, A. González and R. Pérez, "Three new instance selection methods based on local sets: A
+comparative study with several approaches from a bi-objective perspective", Pattern Recognition
+48(4) (2015).
+"""
+
+import numpy as np
+from numpy.random import Generator
+
+from knnbench.methods.selection import lssm
+from knnbench.methods.selection.common.problem import Selection, TrainingSet
+from knnbench.neighbours.local_sets import local_sets
+from knnbench.neighbours.row_distances import Ruler
+from knnbench.neighbours.subsets import rows_by_class
+
+
+def select(train: TrainingSet, rng: Generator) -> Selection:
+    rows = np.flatnonzero(lssm.select(train, rng).selected)
+    points, labels = train.points.take(rows), train.labels[rows]
+    sets, selected = local_sets(points, labels), np.zeros(len(train.labels), dtype=bool)
+    for members in rows_by_class(labels):  # a local set holds one class
+        members = members[np.argsort(sets.sizes[members], kind="stable")]
+        ruler, radii = Ruler(points, members), sets.enemies.squared_distances[members]
+        has_prototype = np.zeros(len(members), dtype=bool)
+        for place, member in enumerate(members):
+            if not has_prototype[place]:
+                selected[rows[member]] = True
+                has_prototype |= ruler.from_row(member) < radii
+    return Selection(selected)

@@ -1,0 +1,21 @@
+"""Local set-based smoother: remove the rows that bound more local sets than they are in.
+
+E. Leyva, A. González and R. Pérez, "Three new instance selection methods based on local sets: A
+comparative study with several approaches from a bi-objective perspective", Pattern Recognition
+48(4) (2015).
+"""
+
+import numpy as np
+from numpy.random import Generator
+
+from knnbench.methods.selection.common.editing import unless_empty
+from knnbench.methods.selection.common.problem import Selection, TrainingSet
+from knnbench.neighbours.local_sets import local_sets
+from knnbench.neighbours.sweep import NOBODY
+
+
+def select(train: TrainingSet, rng: Generator) -> Selection:
+    sets = local_sets(train.points, train.labels)
+    usefulness, enemies = sets.coverage, sets.enemies.rows
+    harmfulness = np.bincount(enemies[enemies != NOBODY], minlength=len(enemies))
+    return Selection(unless_empty(usefulness >= harmfulness))

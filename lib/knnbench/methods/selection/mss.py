@@ -1,0 +1,28 @@
+"""Modified selective subset: give each row a prototype nearer than its enemies, borders first.
+
+R. Barandela, F. J. Ferri and J. S. Sánchez, "Decision boundary preserving prototype selection for
+nearest neighbor classification", Int. J. Pattern Recognit. Artif. Intell. 19(6) (2005).
+"""
+
+import numpy as np
+from numpy.random import Generator
+
+from knnbench.methods.selection.common.editing import unless_empty
+from knnbench.methods.selection.common.problem import Selection, TrainingSet
+from knnbench.neighbours.local_sets import nearest_enemies
+from knnbench.neighbours.row_distances import Ruler
+from knnbench.neighbours.subsets import rows_by_class
+
+
+def select(train: TrainingSet, rng: Generator) -> Selection:
+    to_enemy = nearest_enemies(train.points, train.labels).squared_distances
+    selected = np.zeros(len(to_enemy), dtype=bool)
+    for members in rows_by_class(train.labels):
+        members = members[np.argsort(to_enemy[members], kind="stable")]
+        ruler, radii = Ruler(train.points, members), to_enemy[members]
+        for row in members:
+            represented = ruler.from_row(row) < radii
+            if represented.any():
+                selected[row] = True
+                radii[represented] = 0  # they need no other prototype
+    return Selection(unless_empty(selected))

@@ -1,0 +1,10 @@
+"""1-NN on all training rows: the baseline that selects nothing away."""
+
+import numpy as np
+from numpy.random import Generator
+
+from knnbench.methods.selection.common.problem import Selection, TrainingSet
+
+
+def select(train: TrainingSet, rng: Generator) -> Selection:
+    return Selection(np.ones(len(train.labels), dtype=bool))

@@ -1,0 +1,48 @@
+"""PBIL: sample subsets from a probability vector, and move the vector toward the best sample.
+
+S. Baluja, "Population-based incremental learning", report CMU-CS-94-163 (1994). Where the best and
+the worst sample differ, Baluja applies both learning rates; as in KEEL, only the negative one
+applies here.
+"""
+
+import numpy as np
+from numpy.random import Generator
+
+from knnbench.methods.parameters import Count, Population, Probability
+from knnbench.methods.selection.common.operators import random_subsets
+from knnbench.methods.selection.common.problem import Selection, TrainingSet
+from knnbench.methods.selection.common.search import Search
+
+
+def select(
+    train: TrainingSet,
+    rng: Generator,
+    *,
+    evaluations: Count = 10_000,
+    population: Population = 50,
+    alpha: Probability = 0.5,
+    initial_density: Probability = 0.3,
+    learning_rate: Probability = 0.1,
+    negative_learning_rate: Probability = 0.075,
+    mutation: Probability = 0.02,
+    mutation_shift: Probability = 0.05,
+) -> Selection:
+    search = Search(train, evaluations, alpha)
+    probabilities = np.full(search.rows, float(initial_density))
+    record, record_fitness = np.zeros(search.rows, dtype=bool), -np.inf
+
+    for _ in search.generations():
+        samples = random_subsets(rng, min(population, search.left), search.rows, probabilities)
+        fitness = search.evaluate(samples)
+        best, worst = samples[fitness.argmax()], samples[fitness.argmin()]
+        returnable = np.where(samples.any(axis=1), fitness, -np.inf)
+        if returnable.max() > record_fitness:
+            record, record_fitness = samples[returnable.argmax()], returnable.max()
+
+        rate = np.where(best == worst, learning_rate, negative_learning_rate)
+        probabilities += rate * (best - probabilities)
+        mutated = np.flatnonzero(rng.random(search.rows) < mutation)
+        toward = rng.integers(2, size=len(mutated))
+        probabilities[mutated] += mutation_shift * (toward - probabilities[mutated])
+
+    return search.result(record[np.newaxis])

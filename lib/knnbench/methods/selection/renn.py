@@ -1,0 +1,29 @@
+"""Repeated edited nearest neighbour: edit what is left until no row is removed.
+
+I. Tomek, "An experiment with the edited nearest-neighbor rule", IEEE Trans. Syst. Man Cybern. 6(6)
+(1976).
+"""
+
+import numpy as np
+from numpy.random import Generator
+
+from knnbench.methods.parameters import Count
+from knnbench.methods.selection.common.problem import Selection, TrainingSet
+from knnbench.neighbours.majority import majority
+from knnbench.neighbours.subsets import nearest_among
+
+
+def select(train: TrainingSet, rng: Generator, *, k: Count = 3) -> Selection:
+    points, labels = train.points, train.labels
+    kept, rows = np.ones(len(labels), dtype=bool), np.arange(len(labels))
+    neighbours = nearest_among(points, rows, rows, k)
+    while True:
+        wrong = majority(labels[neighbours]) != labels[rows]
+        if wrong.all() or not wrong.any():
+            return Selection(kept)
+        kept[rows[wrong]] = False
+        rows = rows[~wrong]
+        neighbours = neighbours[~wrong, : len(rows) - 1]
+        # Only the rows that lost a neighbour need a new search.
+        bereft = ~kept[neighbours].all(axis=1)
+        neighbours[bereft] = nearest_among(points, rows, rows[bereft], k)

@@ -1,0 +1,23 @@
+"""Relative neighbourhood graph editing: remove the rows that their graph neighbours misclassify.
+
+J. S. Sánchez, F. Pla and F. J. Ferri, "Prototype selection for the nearest neighbour rule through
+proximity graphs", Pattern Recognition Letters 18(6) (1997).
+
+This is the paper's first-order editing.
+"""
+
+import numpy as np
+from numpy.random import Generator
+
+from knnbench.methods.selection.common.editing import unless_empty
+from knnbench.methods.selection.common.problem import Selection, TrainingSet
+from knnbench.neighbours.majority import majority
+from knnbench.neighbours.relative import relative_neighbours
+
+
+def select(train: TrainingSet, rng: Generator) -> Selection:
+    labels = train.labels
+    kept = np.empty(len(labels), dtype=bool)
+    for row, neighbours in relative_neighbours(train.points):
+        kept[row] = majority(labels[neighbours][None])[0] == labels[row]
+    return Selection(unless_empty(kept))

@@ -1,0 +1,86 @@
+"""SSMA as its authors later revised it, and as KEEL ships it: with an adaptive meme threshold.
+
+S. García, J. R. Cano and F. Herrera, "A memetic algorithm for evolutionary prototype selection: A
+scaling up approach", Pattern Recognition 41 (2008).
+"""
+
+from dataclasses import dataclass
+
+from numpy.random import Generator
+
+from knnbench.methods.parameters import Count, Population, Probability
+from knnbench.methods.selection.common.meme import meme
+from knnbench.methods.selection.common.operators import (
+    binary_tournament,
+    mutate,
+    random_subsets,
+    uniform_crossover,
+)
+from knnbench.methods.selection.common.problem import Selection, TrainingSet
+from knnbench.methods.selection.common.search import UNSCORED, Search, best_first, sizes_of
+
+
+def select(
+    train: TrainingSet,
+    rng: Generator,
+    *,
+    evaluations: Count = 10_000,
+    population: Population = 30,
+    alpha: Probability = 0.5,
+    initial_density: Probability = 0.5,
+    exchange_probability: Probability = 0.5,
+    mutation: Probability = 0.001,
+    meme_probability: Probability = 0.0625,
+    threshold: int = 0,
+    patience: Count = 10,
+) -> Selection:
+    search = Search(train, evaluations, alpha)
+    members = random_subsets(rng, population, search.rows, initial_density)
+    correct, sizes = search.correct(members), sizes_of(members)
+    fitness = search.fitness(correct, sizes)
+    ranking = best_first(fitness)
+    adaptive = AdaptiveThreshold(threshold, patience, correct[ranking[0]], sizes[ranking[0]])
+
+    for _ in search.generations():
+        children = members[[binary_tournament(rng, ranking), binary_tournament(rng, ranking)]]
+        uniform_crossover(rng, children, exchange_probability)
+        mutate(rng, children, mutation, mutation)
+        scores = search.correct(children)
+        promising = search.fitness(scores, sizes_of(children)) > fitness[ranking[-1]]
+        for child in range(2):
+            if scores[child] != UNSCORED and (promising[child] or rng.random() < meme_probability):
+                scores[child] += meme(search, rng, children[child], adaptive.value)
+
+        child_sizes = sizes_of(children)
+        child_fitness = search.fitness(scores, child_sizes)
+        for child, worst in enumerate(ranking[[-1, -2]]):
+            if child_fitness[child] > fitness[worst]:
+                members[worst], fitness[worst] = children[child], child_fitness[child]
+                correct[worst], sizes[worst] = scores[child], child_sizes[child]
+        ranking = best_first(fitness)
+        adaptive.update(rng, correct[ranking[0]], sizes[ranking[0]])
+
+    return search.result(members[ranking])
+
+
+@dataclass
+class AdaptiveThreshold:
+    """Stricter when the best member's accuracy stalls, looser when its reduction does."""
+
+    value: int
+    patience: int
+    correct: int
+    size: int
+    accuracy_stalled: int = 0
+    reduction_stalled: int = 0
+
+    def update(self, rng: Generator, correct: int, size: int) -> None:
+        self.accuracy_stalled = 0 if correct > self.correct else self.accuracy_stalled + 1
+        self.reduction_stalled = 0 if size < self.size else self.reduction_stalled + 1
+        self.correct, self.size = correct, size
+        rise = self.accuracy_stalled >= self.patience
+        fall = self.reduction_stalled >= self.patience
+        if rise and (not fall or rng.random() < 0.5):
+            self.value, self.accuracy_stalled = self.value + 1, 0
+        elif fall:
+            self.value, self.reduction_stalled = self.value - 1, 0

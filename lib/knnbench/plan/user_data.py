@@ -1,0 +1,144 @@
+"""A user's own data set entry: a file, a folder of folds, a URL or an OpenML id."""
+
+import re
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from knnbench.core.errors import InputError, about
+from knnbench.core.fingerprint import file_checksum
+from knnbench.data.catalogue import RemoteFile
+from knnbench.data.limits import check_bytes
+from knnbench.data.openml import openml_files
+from knnbench.data.roles import SPLIT_COLUMNS
+from knnbench.store import layout
+
+ORIGINS = ("path", "url", "openml")
+READER_OPTIONS = (
+    "target", "ignore", "nominal_columns", "levels", "missing", "decimal", "encoding", "sheet",
+    *SPLIT_COLUMNS,
+)  # fmt: skip
+_KIND_OF_COLUMN = dict(zip(SPLIT_COLUMNS, ("given", "grouped", "time"), strict=True))
+_WITHOUT_DEFAULT_TARGET = {".csv", ".tsv", ".xlsx", ".parquet"}
+
+
+class OwnData(NamedTuple):
+    source: dict[str, Any]  # with `checksums`, all that decides the table
+    paths: list[str]
+    checksums: list[str]  # of the files that are here already
+    remote: list[RemoteFile]
+    credits: dict[str, str]
+
+
+def resolve_own_data(item: dict[str, Any], split_kind: str) -> OwnData:
+    """Nothing is fetched: a checksum or an id stands for the content of a download."""
+    if len(origins := [key for key in (*ORIGINS, "dataset") if key in item]) > 1:
+        raise InputError(f"give `{origins[0]}` or `{origins[1]}`, not both")
+    options = reader_options(item)
+    for key, kind in _KIND_OF_COLUMN.items():
+        if key in options and kind != split_kind:
+            raise InputError(f"`{key}` needs `split: {{kind: {kind}}}`; to drop it, use `ignore`")
+    if split_kind == "grouped" and "group_column" not in options:
+        raise InputError("a `grouped` split needs a `group_column`")
+    in_fold_files = split_kind == "given" and "fold_column" not in options
+    if "path" in item:
+        if "sha256" in item:
+            raise InputError("`sha256` is for a download; a `path` is read as it is")
+        return _local(Path(item["path"]).expanduser(), options, in_fold_files)
+    if in_fold_files:
+        raise InputError("a `given` split of a download needs a `fold_column`")
+
+    pinned = {"sha256": item["sha256"].lower()} if "sha256" in item else {}
+    if pinned and not re.fullmatch("[0-9a-f]{64}", pinned["sha256"]):
+        raise InputError("`sha256` must be 64 hexadecimal digits, as `sha256sum` prints them")
+    if "openml" in item:
+        number = int(item["openml"])
+        source, remote = {"format": "openml", "id": number}, openml_files(number)
+        credits = {"citation": f"OpenML data set {number}, https://www.openml.org/d/{number}."}
+    else:
+        file, shown = _remote_file(item["url"], pinned.get("sha256"), options)
+        source, remote = {"format": "file"}, [file]
+        credits = {"citation": f"{shown}, SHA-256 {file.sha256}."}
+    paths = [layout.DOWNLOAD.format(file=file.path) for file in remote]
+    return OwnData({**source, **pinned, "options": options}, paths, [], remote, credits)
+
+
+def reader_options(item: dict[str, Any]) -> dict[str, Any]:
+    options = {name: item[name] for name in READER_OPTIONS if name in item}
+    if isinstance(options.get("target"), str):
+        options["target"] = [options["target"]]
+    elif isinstance(options.get("target"), float):  # to the schema, 2.0 is a whole number
+        options["target"] = int(options["target"])
+    if "levels" in options:
+        options["levels"] = {
+            name: list(map(str, levels)) for name, levels in item["levels"].items()
+        }
+    if "missing" in options:
+        options["missing"] = list(map(str, item["missing"]))
+    return options
+
+
+def _remote_file(url: str, sha256: str | None, options: dict[str, Any]) -> tuple[RemoteFile, str]:
+    """Also the URL for a report: without a password or a query, which can hold a token."""
+    try:
+        parts = urlsplit(url)
+    except ValueError as error:
+        raise InputError(f"`url` is not valid: {error}") from None
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise InputError("`url` must start with http:// or https://; a file here needs `path`")
+    if sha256 is None:
+        raise InputError("`url` needs `sha256`, the checksum that `sha256sum` prints for the file")
+    _require_target(PurePosixPath(parts.path), options)
+    shown = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+    # Stored under its checksum alone: nothing of a URL becomes part of a path.
+    return RemoteFile(f"sha256/{sha256}", sha256, url, None), shown
+
+
+def _local(path: Path, options: dict[str, Any], in_fold_files: bool) -> OwnData:
+    if in_fold_files:
+        if not path.is_dir() and path.suffix.lower() != ".dat":
+            raise InputError(
+                "a `given` split needs a `fold_column`, or a folder of KEEL's partition files"
+                if path.exists()
+                else f"{path} does not exist"
+            )
+        kind, paths = "keel-folds", keel_partition_files(path)
+    elif path.is_dir():
+        raise InputError(
+            f"{path} is a folder; KEEL's partition files need `split: {{kind: given}}`"
+        )
+    else:
+        _require_target(PurePosixPath(path.name), options)
+        kind, paths = "file", [path]
+    for each in filter(Path.exists, paths):
+        with about(each):
+            if not each.is_file():  # a pipe or a device may never end, and is read more than once
+                raise InputError("it is not a plain file")
+            check_bytes(each.stat().st_size)
+    checksums = list(map(file_checksum, paths))
+    return OwnData({"format": kind, "options": options}, list(map(str, paths)), checksums, [], {})
+
+
+def _require_target(name: PurePosixPath, options: dict[str, Any]) -> None:
+    """The reader would say so too, but only once the file is fetched and the jobs have started."""
+    has_no_default = _WITHOUT_DEFAULT_TARGET & {suffix.lower() for suffix in name.suffixes[-2:]}
+    if has_no_default and not isinstance(options.get("target"), list):
+        raise InputError(f"{name.name} needs `target`: a column's name, or a list of names")
+
+
+def keel_partition_files(path: Path) -> list[Path]:
+    """Each fold's training and test file, in a folder or beside the whole set's file."""
+    folder, stem = (path, ".+") if path.is_dir() else (path.parent, re.escape(path.stem))
+    pattern = re.compile(rf"({stem}-(\d+)(?:dobscv)?)-\d+tst\.dat")
+    matches = [pattern.fullmatch(file.name) for file in folder.glob("*.dat")]
+    partitions = {(match[1], int(match[2])) for match in matches if match}
+    if len(partitions) != 1:
+        raise InputError(
+            f"{folder} must hold one set of files like name-10-1tra.dat and name-10-1tst.dat, "
+            f"not {len(partitions)}"
+        )
+    prefix, folds = partitions.pop()
+    names = [
+        f"{prefix}-{fold}{role}.dat" for fold in range(1, folds + 1) for role in ("tra", "tst")
+    ]
+    return [folder / name for name in names]

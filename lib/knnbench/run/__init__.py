@@ -1,0 +1,1 @@
+"""The jobs: fitting, scoring and collecting."""

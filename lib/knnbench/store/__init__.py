@@ -1,0 +1,1 @@
+"""Where results lie, and their formats."""

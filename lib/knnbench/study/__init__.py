@@ -1,1 +1,0 @@
-"""From a config to jobs, running one job, and the stored results."""
