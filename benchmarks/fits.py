@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.baseline import score_with_sklearn
 from benchmarks.data import training_fold
 from benchmarks.measure import Row, side_by_side
-from knnbench.methods.registry import find_method
+from knnbench.tasks.common.lookup import find_method
 
 SAMPLE = 100
 

@@ -29,13 +29,15 @@ $defs:
     additionalProperties: false
     required: [task, datasets, methods]
     properties:
-      task: {enum: [selection, multi-target]}
+      task: {$ref: "#/$defs/name"}
       datasets: {type: array, minItems: 1, items: {$ref: "#/$defs/dataset"}}
       methods: {type: array, minItems: 1, items: {$ref: "#/$defs/method"}}
       split: {$ref: "#/$defs/split"}
       distance: {$ref: "#/$defs/distance"}
       nominal: {$ref: "#/$defs/nominal"}
       classifier_k: {$ref: "#/$defs/count"}
+      classifiers: {type: array, minItems: 1, items: {$ref: "#/$defs/classifier"}}
+      measures: {type: array, minItems: 1, items: {type: string}, uniqueItems: true}
       folds_per_job: {$ref: "#/$defs/count"}
       alpha: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
 
@@ -86,6 +88,16 @@ $defs:
         minProperties: 1
         additionalProperties: {type: array, minItems: 1, uniqueItems: true}
       classifier_k: {$ref: "#/$defs/count"}
+      depends: {type: array, items: {$ref: "#/$defs/name"}, uniqueItems: true}
+
+  classifier:
+    type: [string, object]
+    additionalProperties: false
+    required: [name]
+    properties:
+      name: {$ref: "#/$defs/name"}
+      method: {$ref: "#/$defs/name"}
+      params: {type: object}
 
   split:
     type: object

@@ -4,7 +4,7 @@ import pytest
 
 from knnbench.cli import main
 from knnbench.methods import checking
-from knnbench.methods.registry import all_methods, find_method
+from knnbench.tasks.common.lookup import all_methods, find_method
 from knnbench.tasks.common.contract import breach, cases
 
 SMALL = {"evaluations": 70, "trees": 3, "folds": 3}

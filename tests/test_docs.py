@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from knnbench.cli import main
-from knnbench.methods.registry import all_methods
+from knnbench.tasks.common.lookup import all_methods
 from scratch import HOME
 
 PAGES = {path: path.read_text() for path in [*HOME.glob("*.md"), *HOME.glob("[dc]*/*.md")]}

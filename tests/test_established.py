@@ -9,7 +9,7 @@ import pytest
 
 import selector_twins
 import twins
-from knnbench.methods.registry import find_method
+from knnbench.tasks.common.lookup import find_method
 from knnbench.methods.selection import drop3, fcnn
 from knnbench.methods.selection.common import condensing
 from knnbench.methods.selection.common.problem import TrainingSet, checked

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import twins
-from knnbench.methods.registry import find_method
+from knnbench.tasks.common.lookup import find_method
 from knnbench.methods.selection.common.problem import TrainingSet
 from knnbench.neighbours.distance import euclidean
 from knnbench.neighbours.local_sets import nearest_enemies

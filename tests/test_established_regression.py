@@ -10,7 +10,7 @@ from sklearn.model_selection import KFold
 import knnbench
 import twins
 from knnbench.data.preprocess import Scaling
-from knnbench.methods.registry import find_method
+from knnbench.tasks.common.lookup import find_method
 from knnbench.methods.regression.common.problem import TrainingSet, predictions
 from knnbench.methods.regression.erc import distinct_orders
 from knnbench.neighbours.distance import Points, euclidean

@@ -16,7 +16,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import knnbench
 from knnbench import estimators
 from knnbench.core.errors import InputError
-from knnbench.methods.registry import all_methods, find_method
+from knnbench.tasks.common.lookup import all_methods, find_method
 
 X, Y = load_iris(return_X_y=True)
 FRAME = pd.DataFrame(X, index=range(500, 650), columns=list("wxyz"))

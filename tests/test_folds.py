@@ -14,7 +14,7 @@ from sklearn.preprocessing import MinMaxScaler
 from knnbench.core.errors import InputError
 from knnbench.data.splits import fold_rows, partition
 from knnbench.data.table import Table
-from knnbench.methods.registry import find_method
+from knnbench.tasks.common.lookup import find_method
 from knnbench.tasks import multi_target
 from knnbench.tasks import selection as selection_fold
 from knnbench.tasks.common.fold import Setting

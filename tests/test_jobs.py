@@ -24,7 +24,7 @@ from knnbench.data.table import (
     save_parts,
     save_table,
 )
-from knnbench.methods.registry import find_method
+from knnbench.tasks.common.lookup import find_method
 from knnbench.neighbours.compiled import cache_folder
 from knnbench.run.fit import method_fingerprint, run_job
 from knnbench.store.fits import load_run

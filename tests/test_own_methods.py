@@ -25,7 +25,7 @@ from knnbench.core.errors import InputError
 from knnbench.data.preprocess import Scaling
 from knnbench.data.splits import fold_rows
 from knnbench.methods import checking
-from knnbench.methods.registry import all_methods, find_method
+from knnbench.tasks.common.lookup import all_methods, find_method
 from knnbench.methods.selection.common.problem import TrainingSet
 from knnbench.neighbours.distance import Points, euclidean
 from knnbench.neighbours.matrix import as_plain

@@ -10,7 +10,7 @@ import pytest
 from knnbench.data.catalogue import Catalogue
 from knnbench.data.sources import read_source
 from knnbench.data.table import Shape, shape_of
-from knnbench.methods.registry import find_method
+from knnbench.tasks.common.lookup import find_method
 from knnbench.neighbours.nearest import k_nearest
 from knnbench.plan.datasets import resolve_dataset
 from knnbench.tasks import multi_target

@@ -7,7 +7,7 @@ from sklearn.datasets import load_iris
 import knnbench
 import twins
 from knnbench.core.errors import InputError
-from knnbench.methods.registry import all_methods, find_method
+from knnbench.tasks.common.lookup import all_methods, find_method
 from knnbench.methods.selection import chc, iga, ssma, ssma_2008
 from knnbench.methods.selection.common import operators
 from knnbench.methods.selection.common import search as search_module

@@ -1,8 +1,14 @@
 """A benchmark suite for nearest-neighbour learning."""
 
+import sys
+from collections.abc import Iterator
 from typing import Any
 
-__all__ = ["estimator"]
+from knnbench.core.former_names import FormerNames
+
+__all__ = ["estimator", "folds"]
+
+sys.meta_path.insert(0, FormerNames())
 
 
 def estimator(name: str, **params: Any) -> Any:
@@ -11,3 +17,13 @@ def estimator(name: str, **params: Any) -> Any:
     from knnbench.estimators import make_estimator
 
     return make_estimator(name, params)
+
+
+def folds(study: str, dataset: str | None = None, method: str | None = None) -> Iterator[Any]:
+    """Each fold of a finished study: its preprocessed training rows, prototypes and test rows.
+
+    Call it in the folder that the study ran in. docs/library.md lists what a fold has.
+    """
+    from knnbench.run.queries import stored_folds
+
+    return stored_folds(study, dataset, method)

@@ -8,7 +8,7 @@ from knnbench.home import HOME
 
 COMMANDS = (
     *("init", "methods", "datasets", "check", "inspect"),
-    *("status", "partial", "prune", "export", "compare"),
+    *("status", "partial", "report", "predictions", "export", "forget", "prune", "compare"),
 )
 
 

@@ -16,10 +16,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from knnbench.core.errors import InputError
 from knnbench.methods import checking
-from knnbench.methods.registry import LibraryMethod, Method, all_methods, find_method
+from knnbench.methods.method import LibraryMethod, Method
 from knnbench.methods.regression.common import problem as regression
 from knnbench.methods.selection.common import problem as selection
 from knnbench.neighbours.distance import euclidean
+from knnbench.tasks.common.lookup import all_methods, find_method
 
 # Their defaults suit larger sets than the one on which scikit-learn's checks expect a good score.
 _POOR_ON_SMALL_SETS = ("mean", "ibkmtr")
@@ -119,7 +120,8 @@ def _class_of(method: Method) -> type:
 
 
 def _blank(method: Method) -> Any:
-    return object.__new__(_class_of(method))
+    # Found again, since a pickle of an earlier release has only these two fields.
+    return object.__new__(_class_of(find_method(method.name, method.task)))
 
 
 def make_estimator(name: str, params: dict[str, Any]) -> Any:

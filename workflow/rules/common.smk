@@ -36,6 +36,9 @@ wildcard_constraints:
     table="[^/]+",
     split="[^/]+",
     run="[^/]+",
+    reading="[0-9a-f-]+",
+    scorer="scored-[^/]+",
+    batch="[0-9a-f]+",
     repeat=r"\d+",
     numbers=r"\d+-\d+",
 

@@ -41,6 +41,6 @@ rule read_table:
         mem_mb=declared("mem_mb", layout.TABLE),
         runtime=declared("runtime", layout.TABLE),
     params:
-        spec=project.reading_spec,
+        spec=lambda wildcards: project.dataset(wildcards).reading_spec,
     shell:
         "{PYTHON:q} {SCRIPTS:q}/read_table.py {params.spec:q} {output:q} >{log:q} 2>&1"

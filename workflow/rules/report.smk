@@ -2,13 +2,15 @@ rule collect_folds:
     input:
         project.study_files,
     output:
-        update(layout.COLLECTED),  # so that the last table outlives a failure
+        # So that the last tables outlive a failure.
+        update(layout.COLLECTED),
+        update(layout.SCORES),
     log:
         layout.log_of(layout.COLLECTED),
     priority: 1
     localrule: True
     shell:
-        "{PYTHON:q} {SCRIPTS:q}/collect.py {input[0]:q} {output:q} >{log:q} 2>&1"
+        "{PYTHON:q} {SCRIPTS:q}/collect.py {input[0]:q} {output[0]:q} >{log:q} 2>&1"
 
 
 rule write_report:

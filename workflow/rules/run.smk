@@ -11,9 +11,10 @@ rule select_in_strata:
         runtime=declared("runtime", layout.STRATA),
     params:
         spec=lambda wildcards: project.run(wildcards).spec,
+        data=lambda wildcards: project.data_files(layout.STRATA, wildcards),
     shell:
-        "{PYTHON:q} -P {SCRIPTS:q}/run_job.py {params.spec:q} strata {wildcards.repeat}"
-        " {wildcards.numbers} {output:q} {input:q} >{log:q} 2>&1"
+        "{PYTHON:q} -P {SCRIPTS:q}/fit.py {params.spec:q} {wildcards.repeat}"
+        " {wildcards.numbers} {output:q} {params.data:q} >{log:q} 2>&1"
 
 
 rule run_folds:
@@ -28,6 +29,26 @@ rule run_folds:
         runtime=declared("runtime", layout.FOLDS),
     params:
         spec=lambda wildcards: project.run(wildcards).spec,
+        data=lambda wildcards: project.data_files(layout.FOLDS, wildcards),
     shell:
-        "{PYTHON:q} -P {SCRIPTS:q}/run_job.py {params.spec:q} folds {wildcards.repeat}"
-        " {wildcards.numbers} {output:q} {input:q} >{log:q} 2>&1"
+        "{PYTHON:q} -P {SCRIPTS:q}/fit.py {params.spec:q} {wildcards.repeat}"
+        " {wildcards.numbers} {output:q} {params.data:q} >{log:q} 2>&1"
+
+
+rule score_fits:
+    input:
+        inputs_of(layout.SCORED),
+        project.scored_fits,
+    output:
+        layout.SCORED,
+    log:
+        layout.log_of(layout.SCORED),
+    resources:
+        mem_mb=declared("mem_mb", layout.SCORED),
+        runtime=declared("runtime", layout.SCORED),
+    params:
+        spec=lambda wildcards: project.batch(wildcards).spec,
+        data=lambda wildcards: project.data_files(layout.SCORED, wildcards),
+    shell:
+        "{PYTHON:q} -P {SCRIPTS:q}/score.py {params.spec:q} {wildcards.repeat}"
+        " {wildcards.numbers} {output:q} {params.data:q} >{log:q} 2>&1"

@@ -9,7 +9,8 @@ rule make_split:
     localrule: True
     threads: data_threads
     params:
-        spec=project.split_spec,
+        spec=lambda wildcards: project.dataset(wildcards).split_spec,
+        table=lambda wildcards: project.dataset(wildcards).rows.table_file,
     shell:
         "{PYTHON:q} {SCRIPTS:q}/make_split.py {params.spec:q} {wildcards.repeat} {output:q}"
-        " {input:q} >{log:q} 2>&1"
+        " {params.table:q} >{log:q} 2>&1"

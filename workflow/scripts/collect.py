@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 from knnbench.core.errors import exit_on_input_error
-from knnbench.store.results import collect
+from knnbench.run.collect import collect
 
 plan, output = json.loads(Path(sys.argv[1]).read_bytes()), Path(sys.argv[2])
 with exit_on_input_error():
-    collect(plan["study"], plan["jobs"], plan["fingerprint"], output)
+    collect(plan["study"], plan["fingerprint"], output)

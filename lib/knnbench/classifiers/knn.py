@@ -1,10 +1,20 @@
-"""The k-NN classifier that scores a selection."""
+"""k-NN on the kept rows, with the study's own distance and its rule for ties."""
 
 import numpy as np
 
 from knnbench.neighbours.distance import Points
+from knnbench.neighbours.majority import NO_CLASS, majority
 from knnbench.neighbours.nearest import k_nearest
 from knnbench.neighbours.sweep import NOBODY, nearest_prototypes
+
+
+def voters(
+    points: Points, labels: np.ndarray, selected: np.ndarray, k: int, queries: np.ndarray
+) -> np.ndarray:
+    """The classes of each query's k nearest selected rows, or of all if there are fewer."""
+    if k == 1:
+        return labels[nearest_prototypes(points, selected, queries)][:, np.newaxis]
+    return labels[selected][k_nearest(points.take(selected), k, queries).rows]
 
 
 def classify(
@@ -14,25 +24,23 @@ def classify(
     k: int,
     queries: np.ndarray | None = None,
 ) -> np.ndarray:
-    """The class of each query by its k nearest selected rows, or by all if there are fewer.
+    """The class of each query.
 
-    Without queries, of each row with itself left out; NOBODY where that leaves no neighbour.
+    Without queries, of each row with itself left out; NO_CLASS where that leaves no neighbour.
     """
-    if k == 1:
-        nearest = nearest_prototypes(points, selected, queries)
-        return np.where(nearest == NOBODY, NOBODY, labels[nearest])
-    prototypes, classes = points.take(selected), labels[selected]
     if queries is not None:
-        return _vote(classes[k_nearest(prototypes, k, queries).rows])
+        return majority(voters(points, labels, selected, k, queries))
+    if k == 1:
+        nearest = nearest_prototypes(points, selected)
+        return np.where(nearest == NOBODY, NO_CLASS, labels[nearest])
     predicted = np.empty(len(labels), np.int64)
-    predicted[selected] = _vote(classes[k_nearest(prototypes, k).rows])
-    predicted[~selected] = _vote(classes[k_nearest(prototypes, k, points.values[~selected]).rows])
+    predicted[selected] = majority(labels[selected][k_nearest(points.take(selected), k).rows])
+    predicted[~selected] = classify(points, labels, selected, k, points.values[~selected])
     return predicted
 
 
-def _vote(classes: np.ndarray) -> np.ndarray:
-    """The commonest class in each row of [query, rank]; of equals, the one with the nearest."""
-    if not classes.shape[1]:
-        return np.full(len(classes), NOBODY)
-    votes = np.stack([(classes == each[:, np.newaxis]).sum(axis=1) for each in classes.T])
-    return classes[np.arange(len(classes)), votes.argmax(axis=0)]
+def votes(classes: np.ndarray, count: int) -> np.ndarray:
+    """From voters as [query, rank], their number as [query, class]."""
+    tally = np.zeros((len(classes), count), np.int32)
+    np.add.at(tally, (np.arange(len(classes))[:, np.newaxis], classes), 1)
+    return tally

@@ -14,8 +14,8 @@ def run(arguments: Namespace) -> None:
     import yaml
 
     from knnbench.methods import checking
-    from knnbench.methods.registry import find_method
     from knnbench.tasks.common.contract import breach, cases
+    from knnbench.tasks.common.lookup import find_method
 
     try:
         given = yaml.safe_load(arguments.params)

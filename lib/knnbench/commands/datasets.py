@@ -12,11 +12,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from knnbench.data.catalogue import Catalogue
+    from knnbench.tasks.common.lookup import find_task
 
     catalogue = Catalogue.load(HOME / "resources" / "datasets.yaml")
     for name in arguments.names or catalogue.entries:
         data = catalogue.entry(name)
-        outputs = "classes" if data["task"] == "selection" else "targets"
+        outputs = "classes" if find_task(data["task"]).has_classes else "targets"
         size = "{rows:,} rows, {inputs} inputs, {outputs} ".format_map(data["shape"]) + outputs
         offline = "; needs no network" if data["source"]["format"] == "bundled" else ""
         citation = data["citation"] + (f" DOI {data['doi']}" if "doi" in data else "")

@@ -4,7 +4,6 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from knnbench.commands.project import add_config_argument, load_project
-from knnbench.core.errors import InputError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -20,12 +19,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from knnbench.data.writers import write_frame
-    from knnbench.engine.reduced import reduced_rows
+    from knnbench.report.reduced_rows import reduced_rows
 
-    study, *others = load_project(arguments.configfile).studies(arguments.study)
-    if others:
-        names = ", ".join(each.name for each in [study, *others])
-        raise InputError(f"{arguments.study} is a group; name one of its studies: {names}")
+    study = load_project(arguments.configfile).only_study(arguments.study)
     rows = reduced_rows(
         study, arguments.dataset, arguments.method, arguments.repeat, arguments.fold
     )

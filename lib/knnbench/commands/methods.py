@@ -6,7 +6,6 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from knnbench.commands.listing import entry
-from knnbench.methods.registry import LibraryMethod, all_methods, find_method
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -14,6 +13,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    from knnbench.methods.method import LibraryMethod
+    from knnbench.tasks.common.lookup import all_methods, find_method
+
     for method in [find_method(name) for name in arguments.names] or all_methods().values():
         described = method.estimator if isinstance(method, LibraryMethod) else method.module
         summary_and_citation = (inspect.getdoc(described) or "").split("\n\n")[:2]

@@ -8,10 +8,10 @@ if TYPE_CHECKING:
     from knnbench.engine.project import Project
 
 
-def add_config_argument(parser: ArgumentParser) -> None:
+def add_config_argument(parser: ArgumentParser, meaning: str = "as for snakemake") -> None:
     parser.add_argument(
         "--configfile", nargs="+", action="extend", type=Path, default=[], metavar="FILE",
-        help="as for snakemake",
+        help=meaning,
     )  # fmt: skip
 
 
@@ -20,4 +20,4 @@ def load_project(files: list[Path]) -> "Project":
     from knnbench.home import HOME, config_files
     from knnbench.plan.config import read_configs
 
-    return Project(read_configs([*config_files(), *files]), HOME)
+    return Project(read_configs([*config_files(), *files]), HOME, without_files=True)

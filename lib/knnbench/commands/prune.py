@@ -8,11 +8,14 @@ from knnbench.core.errors import InputError
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--delete", action="store_true", help="delete what is listed")
+    parser.add_argument(
+        "--older-formats", action="store_true", help="also list what an earlier format stored"
+    )
     add_config_argument(parser)
 
 
 def run(arguments: Namespace) -> None:
-    from knnbench.engine.prune import delete, unused_folders
+    from knnbench.engine.prune import delete, size_of, unused_paths
 
     # Each file alone too: merged, two studies of one name would hide one another.
     choices = [arguments.configfile, *([file] for file in arguments.configfile), []]
@@ -25,14 +28,19 @@ def run(arguments: Namespace) -> None:
                 raise
             continue
         studies += [study for name in project.targets for study in project.studies(name)]
-    folders = unused_folders(studies)
-    sizes = [sum(file.stat().st_size for file in folder.rglob("*")) / 1e6 for folder in folders]
+    folders, older = unused_paths(studies)
+    if arguments.older_formats:
+        folders, older = sorted(folders + older), []
+    sizes = list(map(size_of, folders))
     for folder, size in zip(folders, sizes, strict=True):
         print(f"{size:8.2f} MB  {folder}")
     if not folders:
-        print("Every stored run is in use.")
+        print("Nothing is to be pruned." if older else "Every stored run is in use.")
     elif arguments.delete:
         delete(folders)
         print(f"Deleted {sum(sizes):.2f} MB.")
     else:
         print("No study in the config uses these, nor any study's table. --delete deletes them.")
+    if older:
+        megabytes = sum(map(size_of, older))
+        print(f"{megabytes:.2f} MB of format version 1 are spared; --older-formats lists them too.")

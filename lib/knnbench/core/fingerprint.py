@@ -1,24 +1,34 @@
 """Fingerprints: whatever decides a result goes into the name of its file."""
 
-import ast
 import hashlib
 import json
 import os
+import re
 import sys
-from collections.abc import Iterator
-from contextlib import suppress
 from functools import cache
-from importlib.util import find_spec, resolve_name
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from knnbench.core import syntax
 from knnbench.core.errors import InputError
+from knnbench.core.former_names import present_name
 
 PACKAGE = Path(__file__).parents[1]
 # Opens the name that a user's file is imported under. The rest of it stands for the file's place.
 NAMELESS = "_knnbench_own_"
-# These decide no result, and everything imports them.
-_PLUMBING = {"knnbench", "knnbench.core.errors", "knnbench.core.files", "knnbench.core.fingerprint"}
+# These decide no result.
+PLUMBING = re.compile(r"knnbench(\.core(\..+)?|\.methods\.(.+\.)?costs)?")
+_DECLARATIONS = {"REFERENCES", "job_cost"}  # of a built-in method, for the report and the scheduler
+# Code with these may act on its own name, or on the files beside it.
+_KNOWS_ITS_PLACE = re.compile(r"'(__file__|__import__|importlib|runpy)[.']")
+
+
+class Source(NamedTuple):
+    name: str  # of a module or, as `module:name`, of one definition in it and what that refers to
+    path: Path
+    digest: str
+    knows_its_place: bool
 
 
 def fingerprint(*parts: Any) -> str:
@@ -40,29 +50,47 @@ def require_unchanged(paths: list[Path], checksums: list[str]) -> None:
             raise InputError(f"{path} changed after this run started; run again")
 
 
-def require_same_code(planned: str, *modules: str) -> None:
+def require_same_code(planned: str, *names: str) -> None:
     """Code edited since planning would have its work stored under the old fingerprint."""
-    if code_fingerprint(*modules) != planned:
-        raise InputError(f"the code of {modules[0]} changed after this run started; run again")
+    if code_fingerprint(*names) != planned:
+        raise InputError(f"the code of {names[0]} changed after this run started; run again")
 
 
-def code_fingerprint(*modules: str) -> str:
-    """Of the modules and all they import; not of comments or docstrings.
-
-    Of installed packages, only those count that the modules themselves are in.
-    """
-    own = {module.partition(".")[0] for module in modules} | {"knnbench"}
-    found: dict[str, str] = {}
-    seen, waiting = set(), list(modules)
-    while waiting:
-        module = waiting.pop()
-        if module not in seen:
-            seen.add(module)
-            if path := _path_of(module, module.partition(".")[0] in own):
-                code, imported = _read_module(module, path)
-                found[NAMELESS if module.startswith(NAMELESS) else module] = code
-                waiting += imported
+def code_fingerprint(*names: str) -> str:
+    """Of the modules and all they import; not of comments, docstrings or errors' messages."""
+    found = {}
+    for name, path, digest, knows_its_place in sources(*names):
+        place = os.path.relpath(path) if knows_its_place else ""
+        found[NAMELESS if name.startswith(NAMELESS) else name] = digest + place
     return fingerprint(found)
+
+
+def sources(*names: str) -> list[Source]:
+    """Of installed packages, only those count that the named modules themselves are in."""
+    own = {name.partition(".")[0] for name in names} | {"knnbench"}
+    found, seen, waiting = [], set(), list(names)
+    while waiting:
+        name = present_name(waiting.pop())
+        if name not in seen and not PLUMBING.fullmatch(name):
+            seen.add(name)
+            if path := path_of(name.partition(":")[0], name.partition(".")[0] in own):
+                digest, imported, knows_its_place = _read(name, path)
+                found.append(Source(name, path, digest, knows_its_place))
+                waiting += imported
+    return found
+
+
+def digest_of(name: str, path: Path) -> str | None:
+    """As the file is now; None if it is gone or is no longer Python."""
+    try:
+        return _read(name, path)[0]
+    except InputError:
+        return None
+
+
+def name_of(function: Any) -> str:
+    """For `sources`, and for `pkgutil.resolve_name`."""
+    return f"{function.__module__}:{function.__name__}"
 
 
 def is_installed(path: Path) -> bool:
@@ -71,13 +99,13 @@ def is_installed(path: Path) -> bool:
 
 def forget_places() -> None:
     """For when `sys.path` has changed."""
-    _path_of.cache_clear()
+    path_of.cache_clear()
 
 
 @cache
-def _path_of(module: str, even_if_installed: bool) -> Path | None:
+def path_of(module: str, even_if_installed: bool) -> Path | None:
     top, *rest = module.split(".")
-    if top in sys.stdlib_module_names or top == "__main__" or module in _PLUMBING:
+    if top in sys.stdlib_module_names or top == "__main__":
         return None
     spec = find_spec(top) if top else None
     if spec is None:
@@ -86,60 +114,35 @@ def _path_of(module: str, even_if_installed: bool) -> Path | None:
     for origin in map(Path, filter(None, origins)):
         if is_installed(origin) and not even_if_installed:
             return None
-        base = origin.joinpath(*rest)
+        base = origin.absolute().joinpath(*rest)
         for path in (base / "__init__.py", base.with_suffix(".py")):
             if path.is_file():
                 return path
     return None
 
 
-@cache
-def _read_module(module: str, path: Path) -> tuple[str, list[str]]:
-    """A module's code in a normal form, and the names of all that it may import."""
+def _read(name: str, path: Path) -> tuple[str, list[str], bool]:
+    """Its digest, the names of all that it may import, and whether it knows its place."""
     try:
-        tree = ast.parse(path.read_bytes(), path)
-    except SyntaxError as error:
-        raise InputError(f"{path}, line {error.lineno}: {error.msg}") from None
-    package = module if path.stem == "__init__" else module.rpartition(".")[0]
-    imported = []
-    for node in _statements(tree):
-        if isinstance(node, ast.Import):
-            imported += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            with suppress(ImportError):  # a relative import outside a package, which never works
-                origin = resolve_name("." * node.level + (node.module or ""), package)
-                imported += [origin, *(f"{origin}.{alias.name}" for alias in node.names)]
-        elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
-            node.body = node.body[ast.get_docstring(node, clean=False) is not None :]
-    if "knnbench" in imported and not module.startswith("knnbench."):  # for `knnbench.estimator`
-        imported.append("knnbench.estimators")
-    imported.append(module.rpartition(".")[0])  # its package runs first
-    if module == "knnbench.methods.registry":  # which imports any of them by name
-        files = [*PACKAGE.glob("methods/selection/*.py"), *PACKAGE.glob("methods/regression/*.py")]
+        content = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}") from None
+    return _analyse(name, path, content)
+
+
+@cache
+def _analyse(name: str, path: Path, content: bytes) -> tuple[str, list[str], bool]:
+    module, _, definition = name.partition(":")
+    tree, is_ours = syntax.parse(content, path), module.startswith("knnbench.")
+    if is_ours or not syntax.reads_exceptions(tree):
+        syntax.drop_messages(tree)
+    if module.startswith("knnbench.methods."):
+        syntax.drop_definitions(tree, _DECLARATIONS)
+    if definition:
+        syntax.keep_definition(tree, definition)
+    imported, code = syntax.imported_names(tree, module, path), syntax.normal_form(tree)
+    if module == "knnbench.estimators":  # which imports any method by its name
+        files = PACKAGE.glob("methods/*/*.py")
         imported += [f"knnbench.methods.{file.parent.name}.{file.stem}" for file in files]
-    code = _normal_form(tree)
-    if "Name(id='__file__'" in code and not path.is_relative_to(PACKAGE) and not is_installed(path):
-        code += os.path.relpath(path)  # it may act on its own name, or on the files beside it
-    return code, imported
-
-
-def _normal_form(node: Any) -> str:
-    """The same in every Python version, which neither `ast.dump` nor `ast.unparse` is."""
-    if isinstance(node, list):
-        return f"[{','.join(map(_normal_form, node))}]"
-    if isinstance(node, ast.Constant):
-        return ascii(node.value)
-    if isinstance(node, ast.JoinedStr):
-        return "f" + _normal_form([part for part in node.values if getattr(part, "value", 1) != ""])
-    if not isinstance(node, ast.AST):
-        return ascii(node)
-    # Later versions add fields, which older syntax leaves empty.
-    fields = [f"{name}={_normal_form(value)}" for name, value in ast.iter_fields(node) if value]
-    return f"{type(node).__name__}({','.join(fields)})"
-
-
-def _statements(node: ast.AST) -> Iterator[ast.AST]:
-    yield node
-    for child in ast.iter_child_nodes(node):
-        if not isinstance(child, ast.expr):
-            yield from _statements(child)
+    knows_its_place = not is_ours and not is_installed(path) and _KNOWS_ITS_PLACE.search(code)
+    return fingerprint(code), imported, bool(knows_its_place)

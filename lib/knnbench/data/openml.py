@@ -2,11 +2,9 @@
 
 import hashlib
 import json
-from pathlib import Path
 from typing import NamedTuple
 
 from knnbench.core.errors import InputError
-from knnbench.core.files import write_whole
 from knnbench.data.catalogue import RemoteFile
 
 API = "https://www.openml.org/api/v1/json/data"
@@ -50,19 +48,3 @@ def parse_description(raw: bytes) -> Description:
 def _names(stated: str | list[str] | None) -> list[str]:
     names = stated.split(",") if isinstance(stated, str) else stated or []
     return list(filter(None, (name.strip(' "') for name in names)))
-
-
-def require_same_table(checksum: str, folder: Path) -> None:
-    """An id stands for the content in the fingerprint, so the first table read under it binds.
-
-    OpenML keeps the file of an id, but lets its owner change the target and the ignored columns.
-    """
-    first = folder / "first-checksum.txt"
-    if not first.exists():
-        with write_whole(first) as file:
-            file.write(checksum.encode())
-    elif first.read_bytes() != checksum.encode():
-        raise InputError(
-            f"OpenML now gives other data than the results in {folder} were computed from; "
-            "delete that folder to compute them again"
-        )

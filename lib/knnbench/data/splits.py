@@ -23,6 +23,7 @@ class Stream(IntEnum):
     FOLD_METHOD = 2
     STRATUM_ORDER = 3
     STRATUM_METHOD = 4
+    CLASSIFIER = 5
 
 
 def random_stream(

@@ -1,6 +1,5 @@
 """Rows of data as a new CSV, xlsx or Parquet file, in which text stays text."""
 
-import re
 from pathlib import Path
 from typing import IO, Any
 
@@ -9,9 +8,8 @@ from openpyxl.utils.exceptions import IllegalCharacterError
 
 from knnbench.core.errors import InputError
 from knnbench.core.files import write_whole
+from knnbench.data.spreadsheet import guarded
 
-# A sign alone and a signed number are common classes, and no spreadsheet runs them.
-_FORMULA = re.compile(r"\s*([=@]|[+-](?![0-9.]*$))")
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_575, 16_384
 
 
@@ -27,20 +25,24 @@ def write_frame(frame: pd.DataFrame, path: Path) -> list[str]:
 
 
 def _write_csv(frame: pd.DataFrame, file: IO[bytes]) -> list[str]:
-    guarded = set()
+    changed = set()
 
     def as_text(value: Any) -> Any:
-        if isinstance(value, str) and _FORMULA.match(value):
-            guarded.add(value)
-            return "'" + value
+        if isinstance(value, str) and guarded(value) != value:
+            changed.add(value)
+            return guarded(value)
         return value
 
-    cells = frame.astype(object).map(as_text).rename(columns=as_text)
+    cells = frame.rename(columns=as_text)
+    for place, (_, column) in enumerate(frame.items()):
+        if not pd.api.types.is_numeric_dtype(column):
+            texts = {value: as_text(value) for value in column.dropna().unique()}
+            cells.isetitem(place, column.astype(object).map(texts))
     cells.to_csv(file, index=False, encoding="utf-8")
-    if not guarded:
+    if not changed:
         return []
     return [
-        f"Text that a spreadsheet would run, such as {min(guarded)!r}, has an apostrophe in front. "
+        f"Text that a spreadsheet would run, such as {min(changed)!r}, has an apostrophe in front. "
         "In .xlsx and .parquet it is unchanged."
     ]
 

@@ -54,6 +54,7 @@ class Console(logging.Handler):
             if handler.name == "DefaultStreamHandler" and not verbose:
                 handler.addFilter(_is_not_about_one_job)
         logger.addHandler(self)
+        self._project.remember_files()
         self._update_index()
 
     def emit(self, record: logging.LogRecord) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from knnbench.core.errors import InputError
 from knnbench.engine.status import run_status
 from knnbench.plan.study import Study
-from knnbench.store.results import collect
+from knnbench.run.collect import collect
 
 
 def collect_partial(study: Study, output: Path) -> list[dict[str, object]]:
@@ -13,15 +13,13 @@ def collect_partial(study: Study, output: Path) -> list[dict[str, object]]:
 
     A cell that lacks a fold is left out whole: its mean would not be of the same folds.
     """
-    complete, missing = [], []
-    for run, job in zip(study.runs, study.jobs, strict=True):
+    missing: list[dict[str, object]] = []
+    for run in study.runs:
         folds = run_status(study, run).folds
-        if folds["done"] == folds.total():
-            complete.append(job)
-        else:
+        if folds["done"] < folds.total():
             counts = {"done": folds["done"], "expected": folds.total()}
             missing.append({"dataset": run.dataset.name, "method": run.variant.name, **counts})
-    if not complete:
+    if len(missing) == len(study.runs):
         raise InputError(f"in {study.name}, no method has finished any data set yet")
-    collect(study.description | {"missing": missing}, complete, study.fingerprint, output)
+    collect(study.description | {"missing": missing}, study.fingerprint, output)
     return missing

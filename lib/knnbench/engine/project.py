@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,15 +12,20 @@ from knnbench.data import openml
 from knnbench.data.catalogue import Catalogue, RemoteFile
 from knnbench.data.table import load_shape
 from knnbench.engine.staleness import plan_mark
+from knnbench.plan import adoption
+from knnbench.plan.absent_files import remember
 from knnbench.plan.config import check_config, target_studies
-from knnbench.plan.resources import Needs, job_needs, reading_needs
-from knnbench.plan.study import Run, Study, plan_study
+from knnbench.plan.datasets import Dataset
+from knnbench.plan.resources import Needs, fit_needs, reading_needs, score_needs
+from knnbench.plan.runs import Batch, Run
+from knnbench.plan.study import Study, plan_study
 from knnbench.store import layout
+from knnbench.store.spans import span_of
 
 
 class Project:
-    def __init__(self, config: dict[str, Any], home: Path) -> None:
-        """`home` is the folder of the Snakefile."""
+    def __init__(self, config: dict[str, Any], home: Path, without_files: bool = False) -> None:
+        """`home` is the folder of the Snakefile. What runs no job can do `without_files`."""
         check_config(config, home / "config" / "config.schema.yaml")
         self._settings = config["studies"]
         self.catalogue_path = home / "resources" / "datasets.yaml"
@@ -28,9 +34,13 @@ class Project:
         self.targets = target_studies(config)
         self.time_limit = config["time_limit"]
         self.collected: list[Study] = []  # the studies that this run is to report on
+        self._without_files = without_files
         self._job_sizes: dict[str, int] = {}
         self._studies: dict[str, Study] = {}
-        self._known: dict[tuple[str, ...], Run] = {}
+        # What each folder below the cache, and each table's file, is for.
+        self._datasets: dict[str, Dataset] = {}
+        self._runs: dict[str, Run] = {}
+        self._batches: dict[str, Batch] = {}
         self._own_downloads: dict[str, RemoteFile] = {}
 
     @cached_property
@@ -42,77 +52,141 @@ class Project:
             raise unknown_name("study", target, self.targets)
         return [self.study(name) for name in self.targets[target]]
 
+    def only_study(self, target: str) -> Study:
+        study, *others = self.studies(target)
+        if others:
+            names = ", ".join(each.name for each in [study, *others])
+            raise InputError(f"{target} is a group; name one of its studies: {names}")
+        return study
+
     def reports(self, target: str) -> list[str]:
         return [layout.REPORT.format(study=study.name) for study in self.studies(target)]
 
     def study(self, name: str) -> Study:
         """Planned when first asked for, so that a fault in one study stops no other target."""
         if name not in self._studies:
-            self._studies[name] = plan_study(
-                name, self._settings[name], self._catalogue, self.published, self._job_sizes
-            )
-            for run in self._studies[name].runs:
-                folders = tuple(run.wildcards.values())
-                for depth in (1, 2, 3):
-                    self._known.setdefault(folders[:depth], run)
-            for dataset in self._studies[name].datasets:
-                if not dataset.catalogue_name:
-                    self._own_downloads |= {file.path: file for file in dataset.remote}
+            study = plan_study(
+                name, self._settings[name], self._catalogue, self.published, self._job_sizes,
+                self._without_files,
+            )  # fmt: skip
+            self._studies[name] = study
+            self._adopt(study)
+            for data in study.datasets:
+                for key in (data.table, data.folder, f"{data.table}/{data.rows.table_file.name}"):
+                    self._datasets.setdefault(key, data)
+                if not data.catalogue_name:
+                    self._own_downloads |= {file.path: file for file in data.rows.remote}
+            for run in study.runs:
+                self._runs.setdefault(run.folder, run)
+                self._job_sizes.setdefault(run.folder, study.folds_per_job)
+            for batch in study.batches:
+                self._batches.setdefault(batch.folder, batch)
         return self._studies[name]
 
-    def _find(self, *folders: str) -> Run:
-        """A run that uses these folders. On a cluster node, no study has been asked for yet."""
-        if folders not in self._known:
-            problems = []
-            for name in dict.fromkeys([*self.targets["all"], *self._settings]):
-                try:
-                    self.study(name)
-                except InputError as error:
-                    problems.append(f"\n{error}")
-                if folders in self._known:
-                    break
-            else:
+    def _adopt(self, study: Study) -> None:
+        refused: dict[str, list[str]] = {}
+        for run in study.runs:
+            if reason := adoption.adopt(run):
+                refused.setdefault(reason, []).append(run.variant.name)
+        if refused:
+            print(adoption.notice(study.name, refused), file=sys.stderr)
+
+    def remember_files(self) -> None:
+        for study in self._studies.values():
+            for data in study.datasets:
+                if data.entry:
+                    remember(data.entry, data.description)
+
+    def _require(self, *folders: str) -> str:
+        """Plan until a study uses these. On a cluster node, none has been asked for yet."""
+        key, problems = "/".join(folders), ""
+        names = iter(dict.fromkeys([*self.targets["all"], *self._settings]))
+        while not any(key in known for known in (self._runs, self._datasets, self._batches)):
+            if (name := next(names, None)) is None:
                 raise InputError(
-                    f"no study needs {'/'.join(folders)}; if the config, the data or the code "
-                    f"changed during this run, run again{''.join(problems)}"
+                    f"no study needs {key}; if the config, the data or the code changed during "
+                    f"this run, run again{problems}"
                 )
-        return self._known[folders]
+            try:
+                self.study(name)
+            except InputError as error:
+                problems += f"\n{error}"
+        return key
+
+    def dataset(self, wildcards: Any) -> Dataset:
+        """One whose table, or whose split, the job makes."""
+        is_table = hasattr(wildcards, "reading")
+        part = Path(layout.TABLE.format_map(wildcards)).name if is_table else wildcards.split
+        key = self._require(wildcards.table, part)
+        return self._datasets[key]
+
+    def run(self, wildcards: Any) -> Run:
+        key = self._require(wildcards.table, wildcards.split, wildcards.run)
+        return self._runs[key]
+
+    def batch(self, wildcards: Any) -> Batch:
+        key = self._require(wildcards.table, wildcards.split, wildcards.scorer, wildcards.batch)
+        return self._batches[key]
 
     def subject_of(self, log: Path) -> str:
         """What a job was about, in the config's names."""
-        folders = log.parts[len(Path(layout.LOGS).parts) : -1]
-        if len(folders) == 3 and folders in self._known:
-            return f"{self._known[folders].variant.name} on {self._known[folders].dataset.name}"
-        for key, run in self._known.items():
-            if key == folders or str(log) in map(layout.log_of, run.dataset.downloads):
-                return run.dataset.name
-        return "/".join(folders)
+        key = "/".join(log.parts[len(Path(layout.LOGS).parts) : -1])
+        if key in self._runs or key in self._batches:
+            return (self._runs.get(key) or self._batches[key]).subject
+        for folder, data in self._datasets.items():
+            if folder == key or str(log) in map(layout.log_of, data.downloads):
+                return data.name
+        return key
 
     def inputs(self, output: str, wildcards: Any) -> tuple[list[str], bool]:
-        """The files that the job which writes the pattern `output` reads, and if it is finished."""
+        """The files that the job which writes the pattern `output` reads, and if it is finished.
+
+        The fits that a score job reads are apart from these, since their dates always count.
+        """
         if output == layout.DOWNLOAD:
             file = Path(output.format_map(wildcards))
             is_described = wildcards.file.startswith("openml/") and file.name == openml.DATA
             files = [str(file.with_name(openml.DESCRIPTION))] if is_described else []
         elif output == layout.TABLE:
             # Users' own files are no inputs: Snakemake would read braces in them as wildcards.
-            files = self._find(wildcards.table).dataset.downloads
+            files = self.dataset(wildcards).downloads
         else:
-            files = [layout.TABLE.format_map(wildcards)]
+            files = [str(self._reader_of(output, wildcards).rows.table_file)]
             if output != layout.PARTS:
                 files.append(layout.PARTS.format_map(wildcards))
-            if output == layout.FOLDS:
-                files += self.run(wildcards).strata_files(int(wildcards.repeat))
         # When a deleted file is made again, Snakemake reruns every job that reads it, even as an
         # ancient input. A finished job stays finished if it does not ask for the file.
         finished = Path(output.format_map(wildcards)).exists()
         return list(filter(os.path.exists, files)) if finished else files, finished
 
+    def _reader_of(self, output: str, wildcards: Any) -> Dataset:
+        if output == layout.SCORED:
+            return self.batch(wildcards).dataset
+        if output in (layout.FOLDS, layout.STRATA):
+            return self.run(wildcards).dataset
+        return self.dataset(wildcards)
+
+    def data_files(self, output: str, wildcards: Any) -> list[str]:
+        """The table and the parts of a fit job or a score job, whether they are inputs or not."""
+        data = self._reader_of(output, wildcards)
+        return [str(data.rows.table_file), data.parts_file(int(wildcards.repeat))]
+
+    def scored_fits(self, wildcards: Any) -> list[str]:
+        batch, folds = self.batch(wildcards), set(span_of(wildcards.numbers))
+        repeat = int(wildcards.repeat)
+        return [
+            job.file
+            for run in batch.runs
+            for job in run.jobs(self._job_sizes[run.folder], repeat + 1)
+            if job.repeat == repeat
+            and ("strata" in run.dataset.split or folds.intersection(job.numbers))
+        ]
+
     def is_own_data(self, wildcards: Any) -> bool:
         """Whether a job downloads, reads or splits data that is not the catalogue's."""
         if hasattr(wildcards, "file"):
             return wildcards.file in self._own_downloads
-        return not self._find(wildcards.table).dataset.catalogue_name
+        return not self.dataset(wildcards).catalogue_name
 
     def download_spec(self, wildcards: Any) -> str:
         files = self._catalogue.remote_files() | self._own_downloads
@@ -120,29 +194,24 @@ class Project:
             raise unknown_name("file to download", wildcards.file, files)
         return json.dumps(files[wildcards.file]._asdict())
 
-    def reading_spec(self, wildcards: Any) -> str:
-        return self._find(wildcards.table).dataset.reading_spec
-
-    def split_spec(self, wildcards: Any) -> str:
-        return self._find(wildcards.table, wildcards.split).split_spec
-
-    def run(self, wildcards: Any) -> Run:
-        return self._find(wildcards.table, wildcards.split, wildcards.run)
-
     def study_files(self, wildcards: Any) -> list[str]:
-        """The mark of a study's plan, then the tables and the fold results that it collects."""
+        """The mark of a study's plan, then the tables, splits, fits and scores that it collects."""
         study = self.study(wildcards.study)
         self.collected.append(study)
-        tables = [layout.TABLE.format(table=dataset.table) for dataset in study.datasets]
-        folds = [file for *_, files in study.jobs for file in files]
-        return [plan_mark(study), *dict.fromkeys(tables + folds)]
+        files = [str(data.rows.table_file) for data in study.datasets]
+        files += [data.parts_file(n) for data in study.datasets for n in range(data.repeats)]
+        scores = [job.file for batch in study.batches for job in study.score_jobs(batch)]
+        return [plan_mark(study), *dict.fromkeys(files + study.fit_files + scores)]
 
     def needs(self, output: str, wildcards: Any) -> Needs:
         """The memory and time of the job that writes the pattern `output`."""
-        dataset = self._find(wildcards.table).dataset
+        data = self._reader_of(output, wildcards)
         if output == layout.TABLE:
-            return reading_needs(dataset.shape, [Path(path) for path in dataset.paths])
-        first, last = map(int, wildcards.numbers.split("-"))
-        shape = dataset.shape or load_shape(Path(layout.TABLE.format_map(wildcards)))
-        spec = json.loads(self.run(wildcards).spec)
-        return job_needs(spec, shape, last - first + 1, output == layout.STRATA, self.time_limit)
+            return reading_needs(data.shape, [Path(path) for path in data.paths])
+        shape, count = (
+            data.shape or load_shape(data.rows.table_file),
+            len(span_of(wildcards.numbers)),
+        )
+        if output == layout.SCORED:
+            return score_needs(self.batch(wildcards), shape, count)
+        return fit_needs(self.run(wildcards), shape, count, self.time_limit)

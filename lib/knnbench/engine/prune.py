@@ -1,4 +1,4 @@
-"""The cached runs that no study uses."""
+"""The stored files that no study uses, and deleting stored files."""
 
 import json
 import shutil
@@ -8,39 +8,70 @@ from pathlib import Path
 from knnbench.core.errors import InputError
 from knnbench.engine.staleness import stored_metadata
 from knnbench.plan.study import Study
+from knnbench.run.score import scorer_of
 from knnbench.store import layout
+from knnbench.store.tables import VERSION_1_TABLE
+from knnbench.store.version1.runs import origin_of
 
 
-def unused_folders(studies: list[Study]) -> list[Path]:
-    """Folders of tables, splits or runs.
+def unused_paths(studies: list[Study]) -> tuple[list[Path], list[Path]]:
+    """Tables, splits, runs and scores: those of the present format, and those of version 1.
 
     What a stored table was made from counts as used: its study may be in another config file.
     """
-    runs = [run for study in studies for run in study.description["runs"]]
+    used = {batch.folder for study in studies for batch in study.batches}
+    described = [study.description for study in studies]
+    plans = {study.fingerprint.encode() for study in studies}
     for table in Path(layout.RESULTS).glob("[!_]*/**/folds.parquet"):
         if b"study" not in (stored := stored_metadata(table)):
             raise InputError(f"{table} is damaged, so what it uses is unknown; delete or remake it")
-        runs += json.loads(stored[b"study"])["runs"]
-    used = {Path(layout.CACHE, run) for run in runs}
-    return list(
-        _unused(Path(layout.CACHE), used, {parent for run in used for parent in run.parents})
-    )
+        described.append(json.loads(stored[b"study"]))
+        if stored.get(b"plan") not in plans:
+            used.update(_scorers(described[-1]))
+    for study in described:
+        used.update(study["runs"])
+        for data in study["datasets"]:
+            used.add(f"{data['table']}/{data.get('table_file', VERSION_1_TABLE)}")
+    paths = {Path(layout.CACHE, each) for each in used}
+    found = dict(_unused(Path(layout.CACHE), paths, {up for path in paths for up in path.parents}))
+    return [path for path in found if not found[path]], [path for path in found if found[path]]
 
 
-def _unused(folder: Path, runs: set[Path], above_runs: set[Path]) -> Iterator[Path]:
-    for child in sorted(folder.glob("*/")):
-        if child in above_runs:
-            yield from _unused(child, runs, above_runs)
-        elif child not in runs and not child.is_symlink():
-            yield child
+def _scorers(study: dict) -> Iterator[str]:
+    """The folders of a stored study's classifiers, with all their batches."""
+    for data, run in zip(study["datasets"], study["runs"][:: len(study["methods"])], strict=True):
+        for classifier in study.get("classifiers", {}).values():
+            for is_first in (True, False):
+                yield f"{run.rpartition('/')[0]}/{scorer_of(classifier, data, is_first)[1]}"
 
 
-def delete(folders: list[Path]) -> None:
+def _unused(folder: Path, used: set[Path], above: set[Path]) -> Iterator[tuple[Path, bool]]:
+    """Each with whether it holds something of version 1."""
+    for child in sorted([*folder.glob("*/"), *folder.glob("table*.npz")]):
+        if child in used or child.is_symlink():
+            continue
+        if child in above:
+            yield from _unused(child, used, above)
+        else:
+            runs = {path.parent for path in child.rglob("*.json")}
+            yield child, child.name == VERSION_1_TABLE or any(map(origin_of, runs))
+
+
+def size_of(path: Path) -> float:
+    """In megabytes."""
+    return sum(each.stat().st_size for each in [path, *path.rglob("*")] if each.is_file()) / 1e6
+
+
+def delete(paths: list[Path]) -> None:
     if any(Path(".snakemake/locks").glob("*")):
         raise InputError(
             "a run is in progress; wait for it or, if it was killed, run `snakemake --unlock`"
         )
     shutil.rmtree(Path(layout.PLAN_MARK).parent, ignore_errors=True)  # each run writes its own
-    for folder in folders:
-        shutil.rmtree(folder)
-        shutil.rmtree(layout.LOGS / folder.relative_to(layout.CACHE), ignore_errors=True)
+    for path in paths:
+        if path.is_dir():
+            shutil.rmtree(path)
+            shutil.rmtree(layout.LOGS / path.relative_to(layout.CACHE), ignore_errors=True)
+        else:
+            path.unlink()
+            Path(layout.log_of(str(path))).unlink(missing_ok=True)

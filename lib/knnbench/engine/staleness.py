@@ -34,15 +34,20 @@ def stored_metadata(table: Path) -> dict[bytes, bytes]:
         return {}
 
 
+def _outputs(study: Study) -> list[Path]:
+    patterns = layout.COLLECTED, layout.SCORES, layout.REPORT
+    return [Path(each.format(study=study.name)) for each in patterns]
+
+
 def report_is_current(study: Study) -> bool:
     """Whether it is of the present plan, and of the fold results that are stored now."""
-    table, report = (
-        Path(each.format(study=study.name)) for each in (layout.COLLECTED, layout.REPORT)
-    )
-    if stored_metadata(table).get(b"plan", b"").decode() != study.fingerprint:
+    table, scores, report = _outputs(study)
+    if {stored_metadata(each).get(b"plan") for each in (table, scores)} != {
+        study.fingerprint.encode()
+    }:
         return False
     try:
-        folds = max(map(os.path.getmtime, (file for *_, files in study.jobs for file in files)))
+        folds = max(map(os.path.getmtime, study.fit_files))
         return folds <= table.stat().st_mtime <= report.stat().st_mtime
     except FileNotFoundError:
         return False
@@ -50,11 +55,10 @@ def report_is_current(study: Study) -> bool:
 
 def _undo_future_dates(study: Study, now: float) -> None:
     """Files from a machine whose clock is ahead would seem newer than all that is made here."""
-    outputs = [Path(each.format(study=study.name)) for each in (layout.COLLECTED, layout.REPORT)]
     inputs = [Path(file) for dataset in study.datasets for file in dataset.downloads]
     for table in {dataset.table for dataset in study.datasets}:
         inputs += Path(layout.CACHE, table).rglob("*.*")
-    for files, date in [(outputs, 2), (inputs, now)]:
+    for files, date in [(_outputs(study), 2), (inputs, now)]:
         for file in files:
             with suppress(FileNotFoundError, PermissionError):
                 if file.stat().st_mtime > now:
@@ -66,7 +70,7 @@ def plan_mark(study: Study) -> str:
 
     It says what to collect, which can be more than a command line holds.
     """
-    plan = {"study": study.description, "jobs": study.jobs, "fingerprint": study.fingerprint}
+    plan = {"study": study.description, "fingerprint": study.fingerprint}
     # Named by its content, so that a dry run of an edited config leaves a running study's alone.
     mark = Path(layout.PLAN_MARK.format(study=study.name, plan=fingerprint(plan)))
     with write_whole(mark) as file:

@@ -5,51 +5,70 @@ from pathlib import Path
 from typing import NamedTuple
 
 from knnbench.core.errors import InputError
+from knnbench.data.splits import tested_parts
 from knnbench.engine.failures import error_in, summarise
 from knnbench.engine.staleness import report_is_current
-from knnbench.plan.study import Run, Study
+from knnbench.plan.runs import Run
+from knnbench.plan.study import Study
 from knnbench.store import layout
-from knnbench.store.fits import load_run
+from knnbench.store.fits import load_fits
+from knnbench.store.scored import load_index
+from knnbench.store.versions import mixed, releases
 
 STATES = ("done", "pending", "failed")
+Failure = tuple[str, str, Path]  # subject, error, log
 
 
 class RunStatus(NamedTuple):
     folds: Counter[str]  # by state
-    failures: list[tuple[str, str, Path]]  # (subject, error, log)
+    failures: list[Failure]
+    versions: list[dict[str, str]]
 
 
 def run_status(study: Study, run: Run) -> RunStatus:
     """A fold has failed if its own job did, or one that it waits for."""
-    folds: Counter[str] = Counter()
-    failures = []
-    both = f"{run.variant.name} on {run.dataset.name}"
-    for job in study.fold_jobs(run):
-        if Path(job.file).exists():
-            errors = _damage(both, job.file)
-            folds["failed" if errors else "done"] += len(job.folds)
+    data, status = run.dataset, RunStatus(Counter(), [], [])
+    states: dict[tuple[int, int], str] = {}  # by repeat, and fold or stratum
+    for job in study.fit_jobs(run):
+        errors, is_stored = [], Path(job.file).exists()
+        if is_stored:
+            try:
+                status.versions.append(load_fits(Path(job.file))["versions"])
+            except InputError as error:
+                errors = [(run.subject, str(error), Path(layout.log_of(job.file)))]
         else:
-            table, parts = (
-                each.format(**run.wildcards, repeat=job.repeat)
-                for each in (layout.TABLE, layout.PARTS)
-            )
-            downloads = run.dataset.downloads if not Path(table).exists() else []
-            errors = _errors(run.dataset.name, [*downloads, table, parts])
-            errors += _errors(both, [*run.strata_files(job.repeat), job.file])
-            folds["failed" if errors else "pending"] += len(job.folds)
-        failures += errors
-    return RunStatus(folds, failures)
+            table = data.rows.table_file
+            downloads = [] if table.exists() else data.downloads
+            errors = _errors(data.name, [*downloads, str(table), data.parts_file(job.repeat)])
+            errors += _errors(run.subject, [job.file])
+        state = "failed" if errors else "done" if is_stored else "pending"
+        states |= {(job.repeat, number): state for number in job.numbers}
+        status.failures.extend(errors)
+    for repeat in range(data.repeats):
+        for fold in range(data.split["folds"]):
+            strata = set(range(data.split.get("strata", 0))) - set(tested_parts(data.split, fold))
+            needed = (states[repeat, number] for number in strata or [fold])
+            status.folds[max(needed, key=STATES.index)] += 1
+    return status
 
 
-def _damage(subject: str, file: str) -> list[tuple[str, str, Path]]:
-    try:
-        load_run(Path(file))
-    except InputError as error:
-        return [(subject, str(error), Path(layout.log_of(file)))]
-    return []
+def _scoring_status(study: Study) -> RunStatus:
+    """Its `folds` count jobs."""
+    status = RunStatus(Counter(), [], [])
+    for batch in study.batches:
+        for job in study.score_jobs(batch):
+            errors, is_stored = _errors(batch.subject, [job.file]), Path(job.file).exists()
+            if is_stored:
+                try:
+                    status.versions.extend(each for _, each in load_index(Path(job.file)).values())
+                except InputError as error:
+                    errors = [(batch.subject, str(error), Path(layout.log_of(job.file)))]
+            status.folds["failed" if errors else "done" if is_stored else "pending"] += 1
+            status.failures.extend(errors)
+    return status
 
 
-def _errors(subject: str, outputs: list[str]) -> list[tuple[str, str, Path]]:
+def _errors(subject: str, outputs: list[str]) -> list[Failure]:
     logs = [Path(layout.log_of(output)) for output in outputs if not Path(output).exists()]
     return [(subject, error, log) for log in logs if (error := error_in(log))]
 
@@ -65,10 +84,15 @@ def describe_status(study: Study) -> str:
     ]
     if total["pending"] < total.total():
         lines += [
-            f"  {run.variant.name} on {run.dataset.name}: {_counts(status.folds)}"
+            f"  {run.subject}: {_counts(status.folds)}"
             for run, status in zip(study.runs, statuses, strict=True)
             if status.folds["done"] < status.folds.total()
         ]
+    statuses.append(scoring := _scoring_status(study))
+    if total["done"] == total.total() and scoring.folds["done"] < scoring.folds.total():
+        lines.append("  every fit is stored, and scoring is not finished")
+    if sentence := mixed(releases(each for status in statuses for each in status.versions)):
+        lines.append(f"  {sentence}")
     failures = list(dict.fromkeys(failure for status in statuses for failure in status.failures))
     failures += _errors(study.name, [layout.COLLECTED.format(study=study.name), report])
     return "\n".join([*lines, summarise(failures)]).strip()

@@ -63,7 +63,7 @@ def gmean(fold: Classified) -> float:
 
 def auc(fold: Classified) -> float:
     labels = np.flatnonzero(fold.present)
-    if len(labels) < 2:
+    if len(labels) < 2 or (fold.support is not None and np.isnan(fold.support).any()):
         return np.nan
     areas = []
     for label in labels:

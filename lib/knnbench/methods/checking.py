@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 import jsonschema
 
 from knnbench.core.errors import InputError, about, unknown_name
-from knnbench.methods.registry import LibraryMethod, Method
+from knnbench.methods.method import LibraryMethod, Method
 
 _JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string"}
 

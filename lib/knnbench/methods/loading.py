@@ -5,7 +5,7 @@ import importlib.util
 import sys
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -65,7 +65,8 @@ def import_dotted(path: str) -> ModuleType | type:
 @contextmanager
 def importing(what: str) -> Iterator[None]:
     try:
-        yield
+        with chdir(Path.cwd()):  # and back, should the code go elsewhere
+            yield
     except (Exception, SystemExit) as error:
         raise InputError(f"{what} cannot be imported: {describe_exception(error)}") from None
 

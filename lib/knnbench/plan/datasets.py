@@ -1,17 +1,23 @@
-"""A study's data set entry, resolved: its files, how to read them, and how to split its rows."""
+"""A study's data set entry, resolved: its rows, how to split them, and their distance."""
 
 import json
 from dataclasses import dataclass
-from importlib import metadata
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from knnbench.core.errors import InputError
 from knnbench.core.fingerprint import code_fingerprint, fingerprint
-from knnbench.data.catalogue import Catalogue, RemoteFile
+from knnbench.data.catalogue import Catalogue
 from knnbench.data.splits import Split
 from knnbench.data.table import Shape
-from knnbench.plan.user_data import ORIGINS, READER_OPTIONS, resolve_own_data
+from knnbench.plan.absent_files import entry_key, recall
+from knnbench.plan.rows import Rows, catalogue_rows, users_rows
+from knnbench.plan.user_data import ORIGINS
+from knnbench.run.prepare import SPLITTER
+from knnbench.run.stored_fits import parts_file
 from knnbench.store import layout
+from knnbench.tasks.common.lookup import find_task
 
 _SPLIT_KEYS = {
     "classic": {"folds"},
@@ -26,103 +32,110 @@ _SPLIT_KEYS = {
 @dataclass(frozen=True)
 class Dataset:
     name: str
-    table: str  # the folder of all that is computed from these rows
-    paths: list[str]
-    reading: dict[str, Any]  # the task, the source, a user's files' checksums and the code
+    rows: Rows
     split: Split
     repeats: int
     distance: str
     nominal: str
     catalogue_name: str | None
     shape: Shape | None  # known in advance only in the catalogue
-    credits: dict[str, str]
-    remote: list[RemoteFile]
+    entry: str | None  # the fingerprint of an entry with a `path`
+
+    @property
+    def paths(self) -> list[str]:
+        return self.rows.paths
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        return self.rows.reading
 
     @property
     def downloads(self) -> list[str]:
-        return self.paths if self.remote else []
+        return self.paths if self.rows.remote else []
 
     @property
-    def sample(self) -> str:
-        """The same for entries with the same rows and targets, however their inputs are read."""
-        if self.catalogue_name:
-            return self.table
-        source = self.reading["source"]
-        options = source["options"]
-        targets = options.get("target")
-        if isinstance(targets, list):
-            targets = sorted(str(name).casefold() for name in targets)
-        content = self.reading["checksums"] or source.get("id") or [source["sha256"]]
-        return fingerprint(content, options.get("sheet"), targets)
+    def table(self) -> str:
+        """The folder of all that is computed from these rows."""
+        return self.rows.table_file.parent.name
 
     @property
     def reading_spec(self) -> str:
         """The argument of the job that reads the files."""
         return json.dumps({**self.reading, "paths": self.paths})
 
+    @cached_property
+    def split_spec(self) -> str:
+        return json.dumps({"split": self.split, "code": code_fingerprint(SPLITTER)}, sort_keys=True)
 
-def resolve_dataset(
-    item: str | dict[str, Any], study: dict[str, Any], catalogue: Catalogue
-) -> Dataset:
-    item = {"name": item} if isinstance(item, str) else item
-    task, entry, key = study["task"], {}, None
-    levels = [study.get("split", {}), item.get("split", {})]
-    kind = (levels[0] | levels[1]).get("kind", "classic")
-    version: Any
-    if item.keys() & ORIGINS:
-        source, paths, version, remote, credits = resolve_own_data(item, kind)
-    else:
-        key = item.get("dataset", item["name"])
-        entry = catalogue.entry(key)
-        if entry["task"] != task:
-            raise InputError(f"it is a {entry['task']} data set, in a {task} study")
-        for option in (*READER_OPTIONS, "sha256"):
-            if option in item:
-                raise InputError(
-                    f"`{option}` is for your own data, and needs a `path`, a `url` or `openml`"
-                )
-        if kind in ("given", "grouped"):
-            hint = "; for a fixed one see `holdout`" if kind == "given" else ""
-            raise InputError(f"a `{kind}` split needs your own files{hint}")
-        source = entry["source"]
-        remote = catalogue.files_of(entry)
-        paths = [layout.DOWNLOAD.format(file=file.path) for file in remote]
-        version = metadata.version(source["package"]) if "package" in source else None
-        credits = {
-            name: entry[name] for name in ("citation", "doi", "note", "warning") if name in entry
+    @cached_property
+    def folder(self) -> str:
+        """Of its split, below the cache."""
+        return f"{self.table}/{self.split['kind']}-{fingerprint(self.split_spec)}"
+
+    def parts_file(self, repeat: int) -> str:
+        return str(parts_file(self.folder, repeat))
+
+    @property
+    def protocol(self) -> dict[str, Any]:
+        return {"split": self.split, "distance": self.distance, "nominal": self.nominal}
+
+    @property
+    def description(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "catalogue_name": self.catalogue_name,
+            "table": self.table,
+            "table_file": self.rows.table_file.name,
+            "sample": self.rows.sample,
+            **self.protocol,
+            "split": self.split | {"repeats": self.repeats},
+            **self.rows.credits,
         }
 
-    given_folds = len(paths) // 2 if source["format"] == "keel-folds" else None
-    split, repeats = _resolve_split(levels, entry.get("train_rows"), given_folds)
-    if entry and (parts := split.get("strata", split["folds"])) > entry["shape"]["rows"]:
-        raise InputError(f"its {entry['shape']['rows']} rows cannot be cut into {parts} parts")
+
+def resolve_dataset(
+    item: str | dict[str, Any],
+    study: dict[str, Any],
+    catalogue: Catalogue,
+    stored_as: str | None = None,
+) -> Dataset:
+    """`stored_as` names the study whose stored results may stand in for files that are not here."""
+    item = {"name": item} if isinstance(item, str) else item
+    task, entry, key = find_task(study["task"]), {}, None
+    levels = [study.get("split", {}), item.get("split", {})]
+    kind = (levels[0] | levels[1]).get("kind", "classic")
     distance = item.get("distance", study.get("distance", "euclidean"))
     nominal = "hvdm" if distance == "hvdm" else item.get("nominal", study.get("nominal", "overlap"))
-    if task != "selection" and (distance == "hvdm" or split["kind"] == "stratified"):
-        setting = "distance: hvdm" if distance == "hvdm" else "kind: stratified"
-        raise InputError(f"`{setting}` needs classes, so it is for selection studies alone")
-    reading = {
-        "has_classes": task == "selection",
-        "source": source,
-        "checksums": [] if key else version,
-    }
-    reading["code"] = code_fingerprint("knnbench.data.sources")
-    # The order of the files matters, which a fingerprint of a mapping would lose.
-    identity = fingerprint(reading, version, list(source.get("files", {})))
-    return Dataset(
-        name=item["name"],
-        table=f"{key or 'file'}-{identity}",
-        paths=paths,
-        reading=reading,
-        split=split,
-        repeats=repeats,
-        distance=distance,
-        nominal=nominal,
-        catalogue_name=key,
-        shape=Shape(**entry["shape"]) if entry else None,
-        credits=credits,
-        remote=remote,
-    )
+    if distance == "hvdm" and not task.has_classes:
+        raise InputError(f"`distance: hvdm` needs classes, and a {task.name} study has none")
+    if kind == "stratified" and not task.unite:
+        raise InputError(
+            f"`kind: stratified` unites the rows that are kept in each stratum, and a {task.name} "
+            "study keeps none; `classic` folds keep any class proportions too"
+        )
+
+    own_entry = entry_key(item, task.has_classes, kind) if "path" in item else None
+    if not item.keys() & ORIGINS:
+        key = item.get("dataset", item["name"])
+        entry = catalogue.entry(key)
+        rows = catalogue_rows(item, key, catalogue, task, kind, bool(stored_as))
+    elif (
+        stored_as
+        and own_entry
+        and not Path(item["path"]).expanduser().exists()
+        and (last := recall(own_entry, stored_as, item["name"]))
+    ):
+        table_file = Path(layout.CACHE, last["table"], last["table_file"])
+        folds = last["split"]["folds"] if kind == "given" and "fold_column" not in item else None
+        rows = Rows(table_file, last["sample"], [], {}, folds, {}, [])
+    else:
+        rows = users_rows(item, task, kind, bool(stored_as))
+
+    split, repeats = _resolve_split(levels, entry.get("train_rows"), rows.given_folds)
+    shape = Shape(**entry["shape"]) if entry else None
+    if shape and (parts := split.get("strata") or split["folds"]) > shape.rows:
+        raise InputError(f"its {shape.rows} rows cannot be cut into {parts} parts")
+    return Dataset(item["name"], rows, split, repeats, distance, nominal, key, shape, own_entry)
 
 
 def _resolve_split(

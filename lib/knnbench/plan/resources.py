@@ -1,24 +1,23 @@
 """The memory and time that a job asks a scheduler for. `benchmarks/scale.py` checks both."""
 
+import json
 import math
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from knnbench.data.table import Shape
-from knnbench.neighbours.index import LIST_LENGTH, has_ranks
+from knnbench.methods.costs import Size
+from knnbench.plan.datasets import Dataset
+from knnbench.plan.runs import Batch, Run
+from knnbench.run.fit import method_of
 
 # Python and numba while they compile, which the first jobs on a machine do.
 BASE_MB, BASE_SECONDS = 600, 120
 MEMORY_MARGIN = 1.15
 # For CPUs that are older and busier than the one on which the constants were measured.
 TIME_MARGIN = 4
-# The selectors that build no index, and how often at most each in effect measures all pairs.
-PASSES = {
-    **dict.fromkeys(["enn", "allknn", "tomek", "lssm", "cnn", "fcnn", "mss", "ib3"], 4),
-    **dict.fromkeys(["renn", "rnn", "lsbo", "icf", "hmnei"], 10),
-    **dict.fromkeys(["rng", "drop3"], 25),
-    "random": 0,
-}
+_SCORE_JOB_SECONDS = 20  # of work, against about one to start the job
+_LIBRARY_FACTOR = 30  # a classifier's time against k-NN's, as measured for an SVM
 
 
 class Needs(NamedTuple):
@@ -42,58 +41,63 @@ def reading_needs(shape: Shape | None, paths: list[Path]) -> Needs:
     return _needs(80 * values, 2e-6 * values)
 
 
-def _with_models(
-    spec: dict[str, Any], shape: Shape, train: int, memory: float, seconds: float
-) -> tuple[float, float]:
-    """From the needs of one k-NN fit, those of the regressors that fit many models."""
-    method, params, targets = spec["method"], spec["params"], shape.outputs
-    tree_seconds = 2e-8 * train * math.log2(train + 1) * shape.inputs
-    if method == "random-forest":
-        memory += params["trees"] * train * 2 * (64 + 8 * targets)
-        seconds += params["trees"] * tree_seconds * params["input_share"] * (3 + targets / 4)
-    elif method in ("sst", "erc"):
-        kept = targets * params.get("chains", 2)
-        model_bytes, model_seconds = 16 * train * (shape.inputs + targets), seconds
-        if params["base"] == "bagging":
-            model_bytes, model_seconds = 100 * 100 * train, 100 * tree_seconds
-        memory += kept * model_bytes
-        seconds += kept * (1 + params["folds"] / 5) * model_seconds
-    return memory, seconds
-
-
-def job_needs(
-    spec: dict[str, Any], shape: Shape, count: int, in_strata: bool, time_limit: float | None = None
-) -> Needs:
-    """For `count` folds of a run, or for that many of its strata."""
-    split, params, rows = spec["split"], spec["params"], shape.rows
-    columns = shape.inputs * (shape.outputs if spec["nominal"] == "hvdm" else 1)
+def _size(dataset: Dataset, shape: Shape, in_strata: bool = False) -> Size:
+    split, rows = dataset.split, shape.rows
     if in_strata:
         train = math.ceil(rows / split["strata"])
     elif split["kind"] in ("classic", "stratified"):
         train = rows - rows // split["folds"]
     else:
         train = min(rows, split.get("train_rows", rows))
-    pair_seconds = 1e-9 * (0.5 + 0.1 * columns)
-    memory = 8 * rows * shape.inputs + 32 * train * columns + 100 * rows * count
-    seconds = 0.0 if in_strata else pair_seconds * train * rows  # scoring, if every row is kept
+    columns = shape.inputs * (shape.outputs if dataset.nominal == "hvdm" else 1)
+    return Size(rows, train, shape.inputs, columns, shape.outputs)
 
-    selects = spec["method"] != "1nn" and (in_strata or split["kind"] != "stratified")
-    if spec["task"] == "multi-target":
-        k = min(train, params.get("max_k", params.get("k", 30)))
-        memory += rows * (48 * k + 48 * shape.outputs + 16 * columns)
-        seconds += 2e-8 * rows * k * (shape.outputs + columns / 10)
-        memory, seconds = _with_models(spec, shape, train, memory, seconds)
-    elif selects and spec["method"] in PASSES:
-        k = min(train, params.get("k", 0))
-        memory += train * (1500 + 48 * k + 32 * columns)
-        seconds += PASSES[spec["method"]] * (pair_seconds * train**2 + 1e-7 * train * k) + 1
-    elif selects:
-        memory += train * (9 * LIST_LENGTH + 1000 + 8 * params.get("population", 50))
-        evaluated_rows = train * params.get("evaluations", 10_000)
-        if has_ranks(train):
-            memory += 2 * train**2 + 10 * train**1.5  # all ranks, and the meme's copy of some
-            seconds += (pair_seconds + 1e-8) * train**2 + 6e-8 * evaluated_rows + 1
-        else:
-            seconds += 2 * pair_seconds * train**2 + 100 * pair_seconds * evaluated_rows
+
+def _table_bytes(size: Size) -> float:
+    return 8 * size.rows * size.inputs + 32 * size.train * size.columns
+
+
+def fit_needs(run: Run, shape: Shape, count: int, time_limit: float | None = None) -> Needs:
+    """For `count` folds of a run, or for that many of its strata."""
+    size = _size(run.dataset, shape, in_strata="strata" in run.dataset.split)
+    method = method_of(json.loads(run.spec))
+    stated = getattr(method.module, "job_cost", None) if method.is_built_in else None
+    # Another method's parameters may have the same names, and mean something else.
+    numbers = {k: v for k, v in run.variant.params.items() if isinstance(v, int | float)}
+    memory, seconds = (
+        stated(size, run.variant.params) if stated else run.task.job_cost(size, numbers)
+    )
+    records = 100 * size.rows * count * (1 if run.task.has_classes else size.outputs)
     # The estimate is for the built-in methods. A time limit says how long another may take.
-    return _needs(memory, count * (seconds + (time_limit or 0) / TIME_MARGIN))
+    seconds += (time_limit or 0) / TIME_MARGIN
+    return _needs(_table_bytes(size) + records + memory, count * seconds)
+
+
+def _scoring_seconds(batch: Batch, size: Size) -> float:
+    """Of one fold, if every method kept every row."""
+    pairs = size.train * size.rows
+    if not batch.classifier.k:
+        pairs *= _LIBRARY_FACTOR
+    elif not batch.classifier.leave_one_out:
+        pairs = size.train * max(size.rows - size.train, size.rows // 10)
+    return len(batch.runs) * size.pair_seconds * pairs
+
+
+def score_needs(batch: Batch, shape: Shape, count: int) -> Needs:
+    size, k = _size(batch.dataset, shape), batch.classifier.k
+    fits = len(batch.runs) * size.rows * (100 + 8 * size.outputs) * max(count, 2)
+    model = 48 * size.rows * min(k, size.train) if k else 4e8 + 2000 * size.train * size.outputs
+    library_seconds = 0 if k else 2 * len(batch.runs)
+    seconds = _scoring_seconds(batch, size) + library_seconds
+    return _needs(2 * _table_bytes(size) + fits + model, count * seconds)
+
+
+def folds_per_score_job(batch: Batch) -> int:
+    data = batch.dataset
+    if not (shape := data.shape):
+        if not all(Path(path).exists() for path in data.paths):
+            return 1
+        # A user's file has no shape until it is read. A guess does, as this decides no result.
+        shape = Shape(sum(Path(path).stat().st_size for path in data.paths) // 100, 16, 2)
+    seconds = _scoring_seconds(batch, _size(data, shape))
+    return max(1, int(_SCORE_JOB_SECONDS / (seconds + 1e-3)))

@@ -1,119 +1,44 @@
 """A study as runs, one for each data set and method, and the files of their jobs."""
 
-import json
-import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+from knnbench.classifiers.classifier import Classifier
 from knnbench.core.errors import InputError, about
 from knnbench.core.fingerprint import PACKAGE, code_fingerprint, file_checksum, fingerprint
 from knnbench.data.catalogue import Catalogue
+from knnbench.plan.classifiers import Described, resolve_classifiers, resolve_measures
 from knnbench.plan.datasets import Dataset, resolve_dataset
+from knnbench.plan.resources import folds_per_score_job
+from knnbench.plan.runs import Batch, Run
 from knnbench.plan.variants import Variant, resolve_variants
+from knnbench.run.score import scorer_of
 from knnbench.store import layout
+from knnbench.store.spans import Span, cover
+from knnbench.tasks.common.lookup import find_task
+from knnbench.tasks.common.task import Task
 
-
-class FoldJob(NamedTuple):
-    file: str
-    repeat: int
-    folds: range
-
-
-@dataclass(frozen=True)
-class Run:
-    task: str
-    dataset: Dataset
-    variant: Variant
-
-    @cached_property
-    def spec(self) -> str:
-        """All that a job needs to know beyond its files. No display name is in it."""
-        return json.dumps(
-            {
-                "task": self.task,
-                "method": self.variant.method,
-                "params": self.variant.params,
-                "classifier_k": self.variant.classifier_k,
-                "distance": self.dataset.distance,
-                "nominal": self.dataset.nominal,
-                "split": self.dataset.split,
-                "code": self.variant.code,
-            },
-            sort_keys=True,
-        )
-
-    @cached_property
-    def split_spec(self) -> str:
-        code = code_fingerprint("knnbench.data.splits")
-        return json.dumps({"split": self.dataset.split, "code": code}, sort_keys=True)
-
-    @cached_property
-    def wildcards(self) -> dict[str, str]:
-        label = self.variant.label
-        return {
-            "table": self.dataset.table,
-            "split": f"{self.dataset.split['kind']}-{fingerprint(self.split_spec)}",
-            "run": f"{label}-{fingerprint(json.loads(self.spec) | {'method': label})}",
-        }
-
-    @property
-    def folder(self) -> str:
-        """Below the cache."""
-        return "/".join(self.wildcards.values())
-
-    def _file(self, pattern: str, repeat: int, numbers: range) -> str:
-        return pattern.format(
-            **self.wildcards, repeat=repeat, numbers=f"{numbers[0]}-{numbers[-1]}"
-        )
-
-    def fold_jobs(self, per_job: int) -> list[FoldJob]:
-        """The jobs that are stored, whatever their size, and jobs of `per_job` for the rest."""
-        stored: dict[int, list[range]] = {}
-        for path in Path(layout.CACHE, self.folder).glob("repeat*-folds*.json"):
-            if numbers := re.fullmatch(r"repeat(\d+)-folds(\d+)-(\d+)", path.stem):
-                repeat, first, last = map(int, numbers.groups())
-                stored.setdefault(repeat, []).append(range(first, last + 1))
-        return [
-            FoldJob(self._file(layout.FOLDS, repeat, folds), repeat, folds)
-            for repeat in range(self.dataset.repeats)
-            for folds in _cover(self.dataset.split["folds"], stored.get(repeat, []), per_job)
-        ]
-
-    def strata_files(self, repeat: int) -> list[str]:
-        """The selections that the folds unite, a job each; none unless the split is stratified."""
-        strata = range(self.dataset.split.get("strata", 0))
-        return [self._file(layout.STRATA, repeat, strata[each : each + 1]) for each in strata]
-
-
-def _cover(folds: int, stored: list[range], per_job: int) -> list[range]:
-    """Spans that hold each fold once."""
-    ends = {span.start: span.stop for span in sorted(stored, key=len) if span}
-    spans, start = [], 0
-    while start < folds:
-        fresh_end = min(start + per_job, folds, *(other for other in ends if other > start))
-        spans.append(range(start, ends.get(start, fresh_end)))
-        start = spans[-1].stop
-    return spans
+_RUNS_IN_A_BATCH = 50  # their names go on a command line
 
 
 @dataclass(frozen=True)
 class Study:
     name: str
-    task: str
+    task: Task
     datasets: list[Dataset]
     variants: list[Variant]
+    classifiers: Described
+    scored_by: dict[str, list[str]]  # each method's classifiers; the first is that of folds.parquet
+    measures: list[str]
     folds_per_job: int
     alpha: float
     published: Path
-    # By run folder, and shared by all studies: jobs of two sizes would compute a fold twice.
+    # By folder, and shared by all studies: jobs of two sizes would compute a fold twice.
     job_sizes: dict[str, int]
-
-    def fold_jobs(self, run: Run) -> list[FoldJob]:
-        return run.fold_jobs(self.job_sizes.setdefault(run.folder, self.folds_per_job))
 
     @cached_property
     def runs(self) -> list[Run]:
@@ -121,49 +46,65 @@ class Study:
             Run(self.task, data, variant) for data in self.datasets for variant in self.variants
         ]
 
+    def fit_jobs(self, run: Run) -> list[Span]:
+        return run.jobs(self.job_sizes.get(run.folder, self.folds_per_job), run.dataset.repeats)
+
     @cached_property
-    def jobs(self) -> list[tuple[str, str, list[str]]]:
-        """For each run, its data set's name, its method's name and its files."""
+    def batches(self) -> list[Batch]:
+        scored: dict[tuple[str, int, str], dict[str, Run]] = {}
+        scorers = {}
+        for run in self.runs:
+            for place, name in enumerate(self.scored_by[run.variant.name]):
+                described = self.classifiers[name]
+                classifier, scorer = scorer_of(described, run.dataset.protocol, place == 0)
+                scorers[scorer] = name, classifier, described["code"], scorer
+                key = run.dataset.folder, run.dataset.repeats, scorer
+                scored.setdefault(key, {})[run.folder] = run
         return [
-            (
-                run.dataset.name,
-                run.variant.name,
-                [job.file for job in self.fold_jobs(run)],
-            )
-            for run in self.runs
+            Batch(*scorers[scorer], [*runs.values()][start : start + _RUNS_IN_A_BATCH])
+            for (*_, scorer), runs in scored.items()
+            for start in range(0, len(runs), _RUNS_IN_A_BATCH)
         ]
+
+    def score_jobs(self, batch: Batch) -> list[Span]:
+        data = batch.dataset
+        names = dict(
+            zip(("table", "split", "scorer", "batch"), batch.folder.split("/"), strict=True)
+        )
+        per_job = self.job_sizes.setdefault(batch.folder, folds_per_score_job(batch))
+        return cover(layout.SCORED, names, data.repeats, data.split["folds"], per_job)
+
+    @cached_property
+    def fit_files(self) -> list[str]:
+        return [job.file for run in self.runs for job in self.fit_jobs(run)]
 
     @cached_property
     def description(self) -> dict[str, Any]:
         """What is stored beside the results, and what the report says of the protocol."""
         return {
             "name": self.name,
-            "task": self.task,
+            "task": self.task.name,
             "alpha": self.alpha,
-            "datasets": [
-                {
-                    "name": data.name,
-                    "catalogue_name": data.catalogue_name,
-                    "table": data.table,
-                    "sample": data.sample,
-                    "split": data.split | {"repeats": data.repeats},
-                    "distance": data.distance,
-                    "nominal": data.nominal,
-                    **data.credits,
-                }
-                for data in self.datasets
-            ],
-            "methods": [vars(variant) for variant in self.variants],
+            "datasets": [data.description for data in self.datasets],
+            "methods": [self._describe(variant) for variant in self.variants],
+            "classifiers": self.classifiers,
+            "measures": self.measures,
             "runs": [run.folder for run in self.runs],
             "missing": [],
         }
+
+    def _describe(self, variant: Variant) -> dict[str, Any]:
+        names = self.scored_by[variant.name]
+        k = Classifier(self.classifiers[names[0]]["method"], {}).k if names else 1
+        return vars(variant) | {"classifier_k": k, "classifiers": names}
 
     @cached_property
     def fingerprint(self) -> str:
         """Changes whenever the study's table or report should."""
         shown = [*PACKAGE.glob("report/templates/*.*"), *self.published.glob("*.yaml")]
         templates = sorted(map(file_checksum, shown))
-        code = code_fingerprint("knnbench.store.results", "knnbench.report.study")
+        task = self.task.fit.__module__
+        code = code_fingerprint("knnbench.run.collect", "knnbench.report.study", task)
         return fingerprint(self.description, code, templates)
 
 
@@ -173,19 +114,29 @@ def plan_study(
     catalogue: Catalogue,
     published: Path,
     job_sizes: dict[str, int],
+    without_files: bool = False,
 ) -> Study:
+    """With `without_files`, a user's file that is not here is taken to be as in the last run."""
     with about(f"study {name}"):
-        datasets = []
+        task, datasets = find_task(settings["task"]), []
+        measures = resolve_measures(settings, task)
         for item in settings["datasets"]:
             with about(f"data set {item if isinstance(item, str) else item['name']}"):
-                datasets.append(resolve_dataset(item, settings, catalogue))
+                stored_as = name if without_files else None
+                datasets.append(resolve_dataset(item, settings, catalogue, stored_as))
         variants = [
-            each for item in settings["methods"] for each in resolve_variants(item, settings)
+            each for item in settings["methods"] for each in resolve_variants(item, settings, task)
         ]
         _reject_repeats("data sets", (dataset.name for dataset in datasets))
         _reject_repeats("methods", (variant.name for variant in variants))
+        ks = [variant.classifier_k for variant in variants]
+        classifiers, names = resolve_classifiers(settings, task, ks)
+    scored_by = {variant.name: each for variant, each in zip(variants, names, strict=True)}
     per_job, alpha = int(settings.get("folds_per_job", 1)), settings.get("alpha", 0.05)
-    return Study(name, settings["task"], datasets, variants, per_job, alpha, published, job_sizes)
+    return Study(
+        name, task, datasets, variants, classifiers, scored_by, measures, per_job, alpha,
+        published, job_sizes,
+    )  # fmt: skip
 
 
 def _reject_repeats(what: str, names: Iterable[str]) -> None:

@@ -42,6 +42,17 @@ def analysis(result: Comparison, measure: Measure, looks: Looks) -> list[Block]:
     return blocks
 
 
+def brief_analysis(result: Comparison, measure: Measure, looks: Looks) -> list[Block]:
+    """For a measure that is one of many."""
+    if not result.testable:
+        return []
+    return [
+        cd_diagram(result, looks, f"{measure.slug}-ranks"),
+        significance.pairwise_matrix(result, measure),
+        Folded("Wilcoxon tests", [significance.wilcoxon_matrix(result, measure)]),
+    ]
+
+
 def _wilcoxon(result: Comparison, measure: Measure, looks: Looks) -> list[Block]:
     blocks: list[Block] = [significance.wilcoxon_matrix(result, measure)]
     if result.too_few_for_wilcoxon_holm:

@@ -8,37 +8,6 @@ from typing import Any
 from knnbench.report.latex import escape
 from knnbench.stats.comparison import Comparison
 
-_KNN_SP = ["gonzalez2016knnsp"]
-_INPUT_EXPANSION = ["spyromitros2016expansion"]
-_METHODS = {
-    "ssma": ["garcia-ssma"],
-    "ssma-2008": ["garcia2008memetic"],
-    "chc": ["eshelman1991chc", "cano2003evolutionary"],
-    "gga": ["cano2003evolutionary"],
-    "ssga": ["cano2003evolutionary"],
-    "pbil": ["baluja1994pbil", "cano2003evolutionary"],
-    "iga": ["ho2002iga"],
-    "enn": ["wilson1972asymptotic"],
-    "renn": ["tomek1976experiment"],
-    "allknn": ["tomek1976experiment"],
-    "tomek": ["tomek1976modifications"],
-    "rng": ["sanchez1997proximity"],
-    "lssm": ["leyva2015local"],
-    "cnn": ["hart1968condensed"],
-    "rnn": ["gates1972reduced"],
-    "fcnn": ["angiulli2007fast"],
-    "mss": ["barandela2005decision"],
-    "lsbo": ["leyva2015local"],
-    "ib3": ["aha1991instance"],
-    "drop3": ["wilson2000reduction"],
-    "icf": ["brighton2002advances"],
-    "hmnei": ["marchiori2008hit"],
-    "rmhc": ["skalak1994prototype"],
-    **dict.fromkeys(["ibkmtr", "ibkmtrw", "ibkmtrcv", "ibkmtrcvw"], _KNN_SP),
-    **dict.fromkeys(["knn-per-target", "sst", "erc"], _INPUT_EXPANSION),
-    "random-forest": ["breiman2001random", "kocev2007ensembles"],
-}
-
 
 def keys_of_tests(result: Comparison) -> list[str]:
     if not result.testable:
@@ -48,7 +17,7 @@ def keys_of_tests(result: Comparison) -> list[str]:
 
 
 def keys_of_study(study: dict[str, Any]) -> list[str]:
-    keys = [key for method in study["methods"] for key in _METHODS.get(method["method"], [])]
+    keys = [key for method in study["methods"] for key in method["references"]]
     if any(dataset["split"]["kind"] == "stratified" for dataset in study["datasets"]):
         keys.append("cano2005stratification")
     if any(dataset["distance"] == "hvdm" for dataset in study["datasets"]):

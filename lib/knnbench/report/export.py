@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from knnbench.core.errors import InputError
 from knnbench.core.files import write_whole
+from knnbench.data.spreadsheet import guarded
 from knnbench.report.document import Cell, Document, Picture, Table
 from knnbench.report.latex import as_latex
 from knnbench.report.page import write_page
@@ -63,5 +64,4 @@ def _content(cell: Cell) -> float | str:
 def _field(value: float | str) -> float | str:
     if not isinstance(value, str):
         return "undefined" if math.isnan(value) else value + 0  # adding turns -0.0 into 0.0
-    # A spreadsheet would run these as formulas; an apostrophe in front keeps them text.
-    return "'" + value if value.lstrip().startswith(("=", "+", "-", "@")) else value
+    return guarded(value)

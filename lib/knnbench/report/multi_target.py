@@ -1,55 +1,23 @@
-"""What a multi-target study's report shows."""
+"""The exhibits about relative errors and k."""
 
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from knnbench.measures.columns import SECONDS
-from knnbench.measures.measure import Measure
+from knnbench.measures import regression
+from knnbench.measures.columns import POOLED_ARRMSE
 from knnbench.measures.relative_error import rrmse
-from knnbench.report.analysis import analysis
-from knnbench.report.document import Block, Cell, Folded, Section, Table, Text
-from knnbench.report.figures.cost import time_against_size
-from knnbench.report.figures.multi_target import error_against_k, error_by_target
-from knnbench.report.finding import finding
-from knnbench.report.score_tables import MISSING, means_table, number_cell, score_cells, score_table
+from knnbench.report.document import Block, Cell, Folded, Table, Text
+from knnbench.report.figures import multi_target as figures
+from knnbench.report.score_tables import MISSING, number_cell, score_cells, score_table
 from knnbench.report.summary import Summary, mean_curve
-from knnbench.report.within import within_datasets
 from knnbench.report.wording import DASH, listed
-from knnbench.stats.comparison import Comparison
 
-ARRMSE = Measure("arrmse", "aRRMSE", "aRRMSE", 4, lower_is_better=True, rope=0.01)
-POOLED = Measure("pooled_arrmse", "pooled aRRMSE", "Pooled aRRMSE", 4, lower_is_better=True)
-MEASURES = (ARRMSE, SECONDS)
-_TIMED = "Seconds are those of fitting and predicting one fold, without compilation."
+ARRMSE = regression.MEASURES["arrmse"]
 
 
-def multi_target_report(summary: Summary, result: Comparison) -> tuple[list[Block], list[Section]]:
-    """The opening sentences, and the sections of results."""
-    means = summary.means(MEASURES, list(result.scores.index))
-    pooled = score_table(
-        summary.table(pooled_arrmse),
-        POOLED,
-        "Each target's squared errors are summed over all folds before the division. This differs "
-        "most from the mean over folds where a target hardly varies within some fold.",
-        summary.missing,
-    )
-    seconds = summary.score_table(SECONDS, _TIMED)
-    times = time_against_size(
-        summary.by_dataset("seconds"), summary.train_rows, summary.looks, _TIMED
-    )
-    tests = analysis(result, ARRMSE, summary.looks) + within_datasets(summary, ARRMSE)
-    return [Text(finding(result, ARRMSE.name), "finding"), *_undefined(summary)], [
-        Section("Means", means_table(means, MEASURES, result, ARRMSE, _TIMED)),
-        Section("Tests", tests),
-        Section("By data set", [_arrmse_with_k(summary), Folded(pooled.title, [pooled])]),
-        Section("Targets and k", _by_target(summary) + _against_k(summary)),
-        Section("Time", [*times, Folded(seconds.title, [seconds])]),
-    ]
-
-
-def _undefined(summary: Summary) -> list[Block]:
+def undefined_target_warning(summary: Summary) -> list[Block]:
     targets: dict[str, dict[str, None]] = {}
     for (dataset, _), folds in summary.runs.items():
         for name in folds["undefined_targets"].explode().dropna():
@@ -69,13 +37,24 @@ def _sums(folds: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     return np.stack(folds["sse"].tolist()), np.stack(folds["baseline_sse"].tolist())
 
 
-def pooled_arrmse(folds: pd.DataFrame) -> float:
+def pooled(folds: pd.DataFrame) -> float:
     """With each target's two sums added over the folds before they are divided."""
     error, baseline = _sums(folds)
     return float(rrmse(error.sum(axis=0), baseline.sum(axis=0)).mean())
 
 
-def _arrmse_with_k(summary: Summary) -> Table:
+def pooled_arrmse(summary: Summary) -> list[Block]:
+    table = score_table(
+        summary.table(pooled),
+        POOLED_ARRMSE,
+        "Each target's squared errors are summed over all folds before the division. This differs "
+        "most from the mean over folds where a target hardly varies within some fold.",
+        summary.missing,
+    )
+    return [Folded(table.title, [table])]
+
+
+def arrmse_with_k(summary: Summary) -> list[Block]:
     def with_k(cell: Cell, folds: pd.DataFrame | None) -> Cell:
         if folds is None or folds["k"].isna().all():
             return cell
@@ -97,10 +76,10 @@ def _arrmse_with_k(summary: Summary) -> Table:
         ]
         for name, *cells in table.rows
     ]
-    return replace(table, rows=rows, stacked=True)
+    return [replace(table, rows=rows, stacked=True)]
 
 
-def _by_target(summary: Summary) -> list[Block]:
+def error_by_target(summary: Summary) -> list[Block]:
     errors, rows = {}, []
     for name, dataset in summary.datasets.items():
         columns = {
@@ -121,10 +100,10 @@ def _by_target(summary: Summary) -> list[Block]:
     header = ["Data set", "Number", "Target", *summary.methods]
     note = "Means over the folds. Lower is better; the best of each complete row is bold."
     table = Table("rrmse-by-target", "RRMSE of each target", header, rows, note)
-    return [error_by_target(errors, summary.looks), Folded(table.title, [table])]
+    return [figures.error_by_target(errors, summary.looks), Folded(table.title, [table])]
 
 
-def _against_k(summary: Summary) -> list[Block]:
+def error_against_k(summary: Summary) -> list[Block]:
     curves: dict[str, dict[str, tuple[np.ndarray, np.ndarray]]] = {}
     for dataset in summary.datasets:
         for method in summary.methods:
@@ -134,4 +113,4 @@ def _against_k(summary: Summary) -> list[Block]:
             test = mean_curve(folds["test_arrmse_by_k"])
             if validation is not None and test is not None:
                 curves.setdefault(dataset, {})[method] = validation, test
-    return [error_against_k(curves, summary.looks)] if curves else []
+    return [figures.error_against_k(curves, summary.looks)] if curves else []

@@ -1,7 +1,9 @@
 """How a study was run: a methods paragraph, its data sets, parameters and versions."""
 
+from functools import partial
 from typing import Any
 
+from knnbench.classifiers.classifier import Classifier
 from knnbench.report.analysis import describe_tests
 from knnbench.report.document import Block, Cell, Table, Text
 from knnbench.report.score_tables import number_cell
@@ -10,12 +12,6 @@ from knnbench.report.wording import counted, listed
 from knnbench.stats.comparison import Comparison
 
 _DISTANCES = {"euclidean": "Euclidean", "manhattan": "Manhattan", "hvdm": "HVDM"}
-_SCORING = {
-    "selection": "Each selected subset was scored on the test rows by {classifier}; reduction is "
-    "the share of training rows removed.",
-    "multi-target": "The error is aRRMSE: each target's root squared error on the test rows, "
-    "relative to that of predicting its training mean, averaged over the targets.",
-}
 
 
 def protocol(summary: Summary, result: Comparison) -> list[Block]:
@@ -45,8 +41,12 @@ def _methods_paragraph(summary: Summary, result: Comparison) -> str:
         if summary.missing
         else ""
     )
-    classifiers = {each["name"]: f"{each['classifier_k']}-NN" for each in summary.study["methods"]}
-    scoring = _SCORING[summary.study["task"]].format(classifier=_by_group(classifiers))
+    classifiers = {
+        each["name"]: listed(map(partial(_describe_classifier, summary), each["classifiers"]))
+        for each in summary.study["methods"]
+        if each["classifiers"]
+    }
+    scoring = summary.outline.scoring.format(classifier=_by_group(classifiers))
     distances = {name: _DISTANCES[each["distance"]] for name, each in summary.datasets.items()}
     return (
         f"We evaluated {listed(summary.methods)} on {counted(len(summary.datasets), 'data set')} "
@@ -56,6 +56,14 @@ def _methods_paragraph(summary: Summary, result: Comparison) -> str:
         f"only. {scoring} A method's score on a data set is its mean over "
         f"folds and repeats.{unfinished} {describe_tests(result)}"
     )
+
+
+def _describe_classifier(summary: Summary, name: str) -> str:
+    classifier = Classifier(*map(summary.study["classifiers"][name].get, ("method", "params")))
+    if classifier.k:
+        return f"{classifier.k}-NN" if name == classifier.method else f"{name} ({classifier.k}-NN)"
+    settings = ", ".join(f"{key} {value}" for key, value in classifier.params.items())
+    return f"{name} ({classifier.method}, with {settings or 'its defaults'})"
 
 
 def _describe_split(split: dict[str, Any]) -> str:
@@ -104,7 +112,7 @@ def _datasets_table(summary: Summary) -> Table:
             " ".join(filter(None, source)),
         ]
         rows.append([Cell(name), *sizes, *map(Cell, texts)])
-    outputs = "Classes" if summary.study["task"] == "selection" else "Targets"
+    outputs = "Classes" if summary.task.has_classes else "Targets"
     header = ["Data set", "Rows", "Inputs", outputs, "Split", "Nominal inputs", "Source"]
     return Table("datasets", "Data sets", header, rows)
 

@@ -1,73 +1,25 @@
-"""What a selection study's report shows."""
+"""The exhibits about kept rows."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from knnbench.measures.columns import SECONDS
-from knnbench.measures.measure import Measure
-from knnbench.report.analysis import analysis
-from knnbench.report.document import Block, Cell, Folded, Section, Table, Text
+from knnbench.measures.columns import REDUCTION, SECONDS, TEST_ACCURACY
+from knnbench.report.document import Block, Cell, Table
+from knnbench.report.figures import selection as figures
 from knnbench.report.figures.cost import time_against_size
-from knnbench.report.figures.selection import convergence, trade_off
-from knnbench.report.finding import finding
-from knnbench.report.score_tables import MISSING, means_table, number_cell
+from knnbench.report.score_tables import MISSING, number_cell
 from knnbench.report.summary import Summary, mean_curve
-from knnbench.report.within import within_datasets
 from knnbench.report.wording import listed
-from knnbench.stats.comparison import Comparison
 from knnbench.stats.ranking import differences_of
 
-ACCURACY = Measure("test_accuracy", "test accuracy", "Test accuracy %", 2, rope=1.0)
-REDUCTION = Measure("reduction", "reduction", "Reduction %", 2)
-BALANCE = Measure("balance", "the balance of accuracy and reduction", "Balance", 2, rope=1.0)
-MEASURES = (
-    ACCURACY,
-    REDUCTION,
-    BALANCE,
-    Measure("train_accuracy", "training accuracy", "Training accuracy %", 2),
-    Measure("balanced_accuracy", "balanced accuracy", "Balanced accuracy %", 2),
-    Measure("kappa", "kappa", "Kappa", 3),
-    SECONDS,
-)
-_NOTES = {
-    "balance": "Balance is half test accuracy and half reduction.",
-    "train_accuracy": "Training accuracy leaves each row out.",
-    "kappa": "Kappa is undefined where a fold's test rows and predictions are all of one class.",
-    "seconds": "Seconds are those of one fold's selection, with its neighbour index and without "
-    "compilation; a stratified fold's are the sum over its strata.",
-}
 
-
-def selection_report(summary: Summary, accuracy: Comparison) -> tuple[list[Block], list[Section]]:
-    """The opening sentences, and the sections of results."""
-    balance, means = summary.compare(BALANCE), summary.means(MEASURES, summary.counted)
-    opening: list[Block] = [Text(finding(accuracy, ACCURACY.name), "finding")]
-    if summary.counted and len(summary.methods) > 1:
-        opening.append(Text(finding(balance, BALANCE.name), "finding"))
-    overview: list[Block] = [
-        *means_table(means, MEASURES, accuracy, ACCURACY, " ".join(_NOTES.values()))
-    ]
-    if summary.counted:
-        overview.append(trade_off(means, pareto_front(means), summary.looks))
-    tables = [summary.score_table(each, _NOTES.get(each.column, "")) for each in MEASURES]
-    by_dataset: list[Block] = [*tables[:2], *(Folded(each.title, [each]) for each in tables[2:])]
-    return opening, [
-        Section("Means", overview),
-        *(
-            Section(
-                title, analysis(result, measure, summary.looks) + within_datasets(summary, measure)
-            )
-            for title, result, measure in [
-                ("Tests of accuracy", accuracy, ACCURACY),
-                ("Tests of balance", balance, BALANCE),
-            ]
-        ),
-        Section("By data set", by_dataset),
-        Section("Stratification", _stratification(summary)),
-        Section("Time and convergence", _time(summary) + _convergence(summary)),
-    ]
+def trade_off(summary: Summary) -> list[Block]:
+    if not (datasets := list(summary.compare(TEST_ACCURACY).scores.index)):
+        return []
+    means = summary.means([TEST_ACCURACY, REDUCTION], datasets)
+    return [figures.trade_off(means, pareto_front(means), summary.looks)]
 
 
 def pareto_front(means: pd.DataFrame) -> list[str]:
@@ -78,8 +30,8 @@ def pareto_front(means: pd.DataFrame) -> list[str]:
     return list(means.index[~dominated])
 
 
-def _time(summary: Summary) -> list[Block]:
-    seconds, note = summary.by_dataset("seconds"), _NOTES["seconds"]
+def selection_time(summary: Summary) -> list[Block]:
+    seconds, note = summary.by_dataset("seconds"), summary.outline.timing
     # The microseconds of a method that selects nothing would flatten all the others.
     idle = seconds.columns[summary.by_dataset("reduction").max() == 0]
     if 0 < len(idle) < len(seconds.columns):
@@ -88,14 +40,14 @@ def _time(summary: Summary) -> list[Block]:
     return [*time_against_size(seconds, summary.train_rows, summary.looks, note)]
 
 
-def _convergence(summary: Summary) -> list[Block]:
+def convergence(summary: Summary) -> list[Block]:
     curves = {}
     for method in summary.methods if summary.counted else []:
         runs = (summary.runs[dataset, method] for dataset in summary.counted)
         known = [curve for run in runs if (curve := mean_curve(run["convergence"])) is not None]
         if len(known) == len(summary.counted) and len(set(map(len, known))) == 1:
             curves[method] = np.mean(known, axis=0)
-    return [convergence(curves, summary.looks)] if curves else []
+    return [figures.convergence(curves, summary.looks)] if curves else []
 
 
 def stratification_pairs(study: dict[str, Any]) -> list[tuple[str, str]]:
@@ -110,10 +62,10 @@ def stratification_pairs(study: dict[str, Any]) -> list[tuple[str, str]]:
     ]
 
 
-def _stratification(summary: Summary) -> list[Block]:
+def stratification(summary: Summary) -> list[Block]:
     if not (pairs := stratification_pairs(summary.study)):
         return []
-    tables = {each: summary.by_dataset(each.column) for each in (ACCURACY, REDUCTION, SECONDS)}
+    tables = {each: summary.by_dataset(each.column) for each in (TEST_ACCURACY, REDUCTION, SECONDS)}
     rows = []
     for pair in pairs:
         for method in summary.methods:

@@ -1,10 +1,12 @@
 """A study's report, made from its folds.parquet alone."""
 
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-from knnbench.report import multi_target, selection
 from knnbench.report.bibliography import bibliography, keys_of_study, keys_of_tests
 from knnbench.report.document import Block, Cell, Document, Folded, Section, Table, Text
+from knnbench.report.exhibits import blocks_of
 from knnbench.report.export import write_document
 from knnbench.report.protocol import protocol
 from knnbench.report.published import matching_paper
@@ -14,12 +16,8 @@ from knnbench.report.summary import Summary
 from knnbench.report.within import resampled_datasets
 from knnbench.report.wording import counted, listed
 from knnbench.store.results import Results, load_results
+from knnbench.store.versions import mixed
 
-# For each task, its measures, of which the first leads, and what makes its sections.
-_TASKS = {
-    "selection": (selection.MEASURES, selection.selection_report),
-    "multi-target": (multi_target.MEASURES, multi_target.multi_target_report),
-}
 _MOST_NAMED = 12  # incomplete data sets in the opening; the table of missing runs has all
 
 
@@ -29,9 +27,11 @@ def write_report(folds: Path, published: Path, output: Path) -> None:
 
 def study_document(results: Results, published: Path) -> Document:
     study, summary = results.study, Summary(results)
-    measures, task_report = _TASKS[study["task"]]
-    result = summary.compare(measures[0])
-    opening, sections = task_report(summary, result)
+    outline, measures = summary.outline, summary.outline.measures
+    result, opening = summary.compare(measures[0]), blocks_of(outline.opening, summary)
+    sections = [
+        Section(title, blocks_of(each, summary)) for title, each in outline.sections.items()
+    ]
     keys = keys_of_study(study) + keys_of_tests(result)
     if resampled_datasets(summary):
         keys.append("nadeau2003inference")
@@ -81,8 +81,34 @@ def _caveats(summary: Summary) -> list[Block]:
         for name, dataset in summary.datasets.items()
         if "warning" in dataset
     ]
+    caveats += [Text(text, "warning") for text in _doubts(summary)]
     if summary.repeated:
         entries = (f"{name} (the rows of {first})" for name, first in summary.repeated.items())
         once = "Means and tests over data sets count the same rows once, so they leave out"
         caveats.append(Text(f"{once} {listed(entries)}.", "note"))
     return caveats
+
+
+def _doubts(summary: Summary) -> Iterator[str]:
+    shares = {name: each.get("copied_share") for name, each in summary.datasets.items()}
+    if copied := [f"{100 * share:.3g} % in {name}" for name, share in shares.items() if share]:
+        yield (
+            "Some test rows have a copy, with the same inputs, among their fold's training rows: "
+            f"{listed(copied)}. A method that keeps the copy is not tested on such a row. If the "
+            "repeats are no part of the problem, remove them, or keep them together with a "
+            "grouped split."
+        )
+    if sentence := mixed(summary.study["releases"]):
+        yield f"{sentence} Fits outlive an upgrade; `knnbench forget` has a method's made again."
+    refusals: dict[str, list[dict[str, Any]]] = {}
+    for refusal in summary.study["refusals"]:
+        refusals.setdefault(refusal["classifier"], []).append(refusal)
+    for classifier, each in refusals.items():
+        runs = list(dict.fromkeys(f"{run['method']} on {run['dataset']}" for run in each))
+        if len(runs) > _MOST_NAMED:
+            runs[_MOST_NAMED:] = [counted(len(runs) - _MOST_NAMED, "more run")]
+        folds = counted(sum(run["folds"] for run in each), "fold")
+        yield (
+            f"{classifier} refused the kept rows of {folds}, so its scores are undefined for "
+            f"{listed(runs)}. The first reason: {each[0]['error']}"
+        )

@@ -12,11 +12,15 @@ from knnbench.report.figures.canvas import looks_of
 from knnbench.report.score_tables import score_table
 from knnbench.stats.comparison import Comparison, compare
 from knnbench.store.results import Results
+from knnbench.tasks.common.lookup import find_task
 
 
 class Summary:
     def __init__(self, results: Results) -> None:
-        self.study = results.study
+        self.results, self.study = results, results.study
+        self.task = find_task(self.study["task"])
+        self.outline = self.task.report
+        self._comparisons: dict[tuple[Measure, tuple[str, ...]], Comparison] = {}
         self.alpha: float = self.study["alpha"]
         self.datasets = {dataset["name"]: dataset for dataset in self.study["datasets"]}
         self.methods = [method["name"] for method in self.study["methods"]]
@@ -58,8 +62,12 @@ class Summary:
         )
 
     def compare(self, measure: Measure, methods: Sequence[str] | None = None) -> Comparison:
-        scores = self.by_dataset(measure.column).loc[self.counted, methods or self.methods]
-        return compare(scores, measure.lower_is_better, self.alpha, rope=measure.rope)
+        key = measure, tuple(methods or self.methods)
+        if key not in self._comparisons:
+            scores = self.by_dataset(measure.column).loc[self.counted, list(key[1])]
+            result = compare(scores, measure.lower_is_better, self.alpha, rope=measure.rope)
+            self._comparisons[key] = result
+        return self._comparisons[key]
 
     def score_table(self, measure: Measure, note: str = "") -> Table:
         deviations = self.table(lambda folds: folds[measure.column].std(skipna=False))

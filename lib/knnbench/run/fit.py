@@ -1,61 +1,32 @@
-"""One job: some folds or strata of one run. It imports NumPy, numba and one method, no more."""
+"""From a run's spec to its fits. All that this imports is in every fit's key."""
 
-import importlib
+import pkgutil
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numba
-
-from knnbench.core.errors import InputError
-from knnbench.data.table import load_description, load_parts, load_table
-from knnbench.methods.registry import Method, find_method
-from knnbench.neighbours.compiled import cache_folder
-from knnbench.store.fits import load_run, save_run
-from knnbench.tasks.common.fold import Setting
-
-_RUNNERS = {
-    "selection": "knnbench.tasks.selection",
-    "multi-target": "knnbench.tasks.multi_target",
-}
+from knnbench.data.table import load_parts, load_table
+from knnbench.methods.method import Family, LibraryMethod, Method
+from knnbench.tasks.common.fold import Partition, Record
+from knnbench.tasks.common.timing import Stopwatch
 
 
-def method_fingerprint(method: Method) -> str:
-    """Of all the code between a table and a fold's result."""
-    return method.code(_RUNNERS[method.task])
+def method_of(spec: dict[str, Any]) -> Method:
+    kind = LibraryMethod if spec["is_class"] else Method
+    return kind(spec["method"], spec["task"], Family(*spec["family"]))
 
 
-def run_job(
-    spec: dict[str, Any],
-    unit: str,
-    repeat: int,
-    numbers: range,
-    inputs: list[Path],
-    output: Path,
-    time_limit: float | None = None,
-) -> None:
-    """`unit` is "folds" or "strata"; `inputs` are the table, the parts and any strata's results."""
-    # A method's own `njit(cache=True)` would miss a change in what it calls, too.
-    numba.config.CACHE_DIR = str(cache_folder() / spec["code"])
-    method = find_method(spec["method"], spec["task"])
-    function = method.bound(spec["params"])
-    runner = importlib.import_module(_RUNNERS[method.task])
-    if method_fingerprint(method) != spec["code"]:
-        raise InputError(f"the code of {method.name} changed after this run started; run again")
-    table, parts, *strata_files = inputs
-    setting = Setting(
-        load_table(table), load_parts(parts), spec["split"], repeat, spec["nominal"],
-        function, time_limit, spec["distance"] == "manhattan", spec["classifier_k"],
-    )  # fmt: skip
-    if unit == "strata":
-        records = [runner.run_stratum(setting, stratum) for stratum in numbers]
-    else:
-        strata = [record for path in strata_files for record in load_run(path)["records"]]
-        if [stratum["stratum"] for stratum in strata] != list(
-            range(spec["split"].get("strata", 0))
-        ):
-            raise InputError("a stratum's selection was deleted; run again to remake it")
-        records = [
-            {"repeat": repeat, "fold": fold, **runner.run_fold(setting, fold, strata)}
-            for fold in numbers
-        ]
-    save_run(output, spec, load_description(table)["checksum"], records)
+def partition_of(spec: dict[str, Any], table: Path, parts: Path, repeat: int) -> Partition:
+    metric = spec["distance"], spec["nominal"]
+    return Partition(load_table(table), load_parts(parts), spec["split"], repeat, *metric)
+
+
+def fits(
+    spec: dict[str, Any], data: Partition, numbers: range, time_limit: float | None = None
+) -> Iterator[Record]:
+    """Of these strata if the split has strata, and else of these folds."""
+    fit, method = pkgutil.resolve_name(spec["fit"]), method_of(spec).bound(spec["params"])
+    unit, rows_of = ("stratum", data.stratum) if "strata" in data.split else ("fold", data.fold)
+    for number in numbers:
+        record = fit(rows_of(number), method, Stopwatch(time_limit))
+        yield {"repeat": data.repeat, unit: number, **record}

@@ -1,47 +1,45 @@
-"""A job's file: the results of some folds or strata, and all that produced them."""
+"""A fit job's file: what a method made of some folds or strata, and all that produced it."""
 
 import hashlib
 import json
-import platform
-import sys
 from pathlib import Path
 from typing import Any
 
-from knnbench.core.errors import InputError
+import numpy as np
+
 from knnbench.core.files import reading_stored, write_whole
+from knnbench.data.splits import Split
+from knnbench.store import layout
+from knnbench.store.spans import Span, cover
+from knnbench.store.versions import FORMAT_VERSION, require_known_version
 
-# Every version that was ever released must keep opening: see docs/stored-results.md.
-FORMAT_VERSION = 1
-_LIBRARIES = ("numpy", "numba", "llvmlite", "scipy", "sklearn")
+
+def fit_spans(folder: str, split: Split, repeats: int, folds_per_job: int = 1) -> list[Span]:
+    """The files of a run: of its strata, a job each, or else of its folds."""
+    wildcards = dict(zip(("table", "split", "run"), folder.split("/"), strict=True))
+    if "strata" in split:
+        return cover(layout.STRATA, wildcards, repeats, split["strata"])
+    return cover(layout.FOLDS, wildcards, repeats, split["folds"], folds_per_job)
 
 
-def save_run(
-    path: Path, spec: dict[str, Any], data_checksum: str, records: list[dict[str, Any]]
-) -> None:
-    used = {name: sys.modules[name].__version__ for name in _LIBRARIES if name in sys.modules}
-    content = {
-        "format_version": FORMAT_VERSION,
-        **spec,
-        "data_checksum": data_checksum,
-        "versions": {"python": platform.python_version(), **used},
-        "records": records,
-    }
+def parts_checksum(parts: np.ndarray) -> str:
+    return hashlib.sha256(parts.astype("<i4").tobytes()).hexdigest()
+
+
+def save_fits(path: Path, origin: dict[str, Any], records: list[dict[str, Any]]) -> None:
+    content = {"format_version": FORMAT_VERSION, **origin, "records": records}
     with write_whole(path) as file:
         file.write(json.dumps(content | {"sha256": _checksum(content)}).encode())
 
 
-def load_run(path: Path) -> dict[str, Any]:
+def load_fits(path: Path) -> dict[str, Any]:
+    """A file of version 1 comes as it is: its records hold their scores as well."""
     with reading_stored(path):
         content = json.loads(path.read_bytes())
-        require_known_version(path, content["format_version"], FORMAT_VERSION)
+        require_known_version(path, content["format_version"])
         if content.pop("sha256") != _checksum(content):
             raise ValueError("a value has changed")
     return content
-
-
-def require_known_version(path: Path, version: int, newest: int) -> None:
-    if version > newest:
-        raise InputError(f"{path} has format version {version}, from a later knnbench; upgrade")
 
 
 def _checksum(content: dict[str, Any]) -> str:

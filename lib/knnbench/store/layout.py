@@ -7,14 +7,19 @@ DOWNLOAD = "resources/downloads/{file}"
 CACHE = RESULTS + "/_cache"
 LOGS = RESULTS + "/_logs"
 
-# `table`, `split` and `run` each end in a fingerprint of all that decides their content.
-TABLE = CACHE + "/{table}/table.npz"
+# Each of these wildcards ends in a fingerprint. A `table` folder is for one content, however many
+# files and versions of the readers have given it, and each of those is a `reading`.
+TABLE = CACHE + "/{table}/table-{reading}.npz"
 PARTS = CACHE + "/{table}/{split}/repeat{repeat}.npz"
 STRATA = CACHE + "/{table}/{split}/{run}/repeat{repeat}-strata{numbers}.json"
 FOLDS = CACHE + "/{table}/{split}/{run}/repeat{repeat}-folds{numbers}.json"
+SCORED = CACHE + "/{table}/{split}/{scorer}/{batch}/repeat{repeat}-folds{numbers}.npz"
+# What a user's entry was last resolved to, for those who have the results and not the file.
+SOURCE = CACHE + "/source-{entry}.txt"
 
 PLAN_MARK = ".snakemake/knnbench/{study}-{plan}.plan"
 COLLECTED = RESULTS + "/{study}/folds.parquet"
+SCORES = RESULTS + "/{study}/scores.parquet"
 REPORT = RESULTS + "/{study}/report.html"
 OUTDATED = RESULTS + "/{study}/OUT-OF-DATE.txt"
 PARTIAL = RESULTS + "/{study}/partial"

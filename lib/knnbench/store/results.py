@@ -1,7 +1,6 @@
-"""folds.parquet: a study's stored results, one row for each fold."""
+"""A study's tables: folds.parquet, with a row for each fold, and scores.parquet beside it."""
 
 import json
-from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,83 +10,80 @@ import pyarrow.parquet as pq
 
 from knnbench.core.errors import InputError
 from knnbench.core.files import reading_stored, write_whole
-from knnbench.data.table import Shape, load_description
+from knnbench.core.fingerprint import fingerprint
 from knnbench.store import layout
-from knnbench.store.fits import load_run, require_known_version
+from knnbench.store.version1.tables import migrated
+from knnbench.store.versions import FORMAT_VERSION, require_known_version
+from knnbench.tasks.common.task import Task
 
-# Every version that was ever released must keep opening: see docs/stored-results.md.
-FORMAT_VERSION = 1
-
-_REPORTING = ("knnbench", "scipy", "statsmodels", "snakemake")
-_NUMBER, _COUNT = pa.float64(), pa.int64()
-_KEYS = {"dataset": pa.string(), "method": pa.string(), "repeat": _COUNT, "fold": _COUNT}
-_SIZES = {"train_rows": _COUNT, "test_rows": _COUNT}
-_COLUMNS = {
-    "selection": {
-        **_KEYS, "seconds": _NUMBER, "reduction": _NUMBER, "train_accuracy": _NUMBER,
-        "test_accuracy": _NUMBER, "balanced_accuracy": _NUMBER, "kappa": _NUMBER,
-        "balance": _NUMBER, "evaluations": _NUMBER, **_SIZES, "selected_rows": pa.list_(pa.int32()),
-        "convergence": pa.list_(pa.list_(_NUMBER)),
-    },
-    "multi-target": {
-        **_KEYS, "seconds": _NUMBER, "arrmse": _NUMBER, "k": _COUNT, **_SIZES,
-        "sse": pa.list_(_NUMBER), "baseline_sse": pa.list_(_NUMBER),
-        "undefined_targets": pa.list_(pa.string()), "k_by_target": pa.list_(_COUNT),
-        "validation_arrmse_by_k": pa.list_(_NUMBER), "test_arrmse_by_k": pa.list_(_NUMBER),
-    },
-}  # fmt: skip
+_SCORES = Path(layout.SCORES).name
 
 
 class Results(NamedTuple):
     study: dict[str, Any]
     folds: pd.DataFrame
+    scores: pd.DataFrame | None = None  # if their file is beside the folds', and is of the same run
 
 
-def collect(
-    study: dict[str, Any], jobs: list[tuple[str, str, list[str]]], plan: str, output: Path
+def _schema(columns: dict[str, str]) -> pa.Schema:
+    def arrow(kind: str) -> pa.DataType:
+        return pa.list_(arrow(kind[:-2])) if kind.endswith("[]") else pa.type_for_alias(kind)
+
+    return pa.schema({name: arrow(kind) for name, kind in columns.items()})
+
+
+def folds_schema(task: Task) -> pa.Schema:
+    keys = {"dataset": "string", "method": "string", "repeat": "int64", "fold": "int64"}
+    return _schema({**keys, **task.columns, "noise": "float64"})
+
+
+def scores_schema(task: Task) -> pa.Schema:
+    keys = {"dataset": "string", "method": "string", "classifier": "string", "noise": "float64"}
+    keys |= {"repeat": "int64", "fold": "int64", "measure": "string"}
+    return _schema(keys | ({} if task.has_classes else {"target": "string"}) | {"value": "float64"})
+
+
+def save_results(
+    path: Path, study: dict[str, Any], plan: str, folds: pa.Table, scores: pa.Table
 ) -> None:
-    """Gather the jobs' files. The arguments are a `Study`'s description, jobs and fingerprint."""
-    schema = pa.schema(_COLUMNS[study["task"]])
-    # Stored folds outlive upgrades, so a study can rest on several releases of a library.
-    used = {name: {metadata.version(name)} for name in _REPORTING}
-    tables = []
-    for dataset, method, files in jobs:
-        for run in map(load_run, map(Path, files)):
-            keys = {"dataset": dataset, "method": method}
-            tables.append(pa.Table.from_pylist([keys | each for each in run["records"]], schema))
-            for name, version in run["versions"].items():
-                used.setdefault("scikit-learn" if name == "sklearn" else name, set()).add(version)
-    datasets = [data | _describe_table(data["table"]) for data in study["datasets"]]
-    versions = {name: ", ".join(sorted(found)) for name, found in used.items()}
-    stored = {
-        "format_version": str(FORMAT_VERSION),
-        "plan": plan,
-        "study": json.dumps(study | {"datasets": datasets, "versions": versions}),
-    }
-    with write_whole(output) as file:
-        pq.write_table(
-            pa.concat_tables(tables).replace_schema_metadata(stored), file, write_page_checksum=True
-        )
+    stored = {"format_version": str(FORMAT_VERSION), "plan": plan, "pair": fingerprint(study)}
+    for target, table, more in [
+        (path.with_name(_SCORES), scores, {}),
+        (path, folds, {"study": json.dumps(study)}),
+    ]:
+        with write_whole(target) as file:
+            table = table.replace_schema_metadata(stored | more)
+            pq.write_table(table, file, write_page_checksum=True)
 
 
-def _describe_table(table: str) -> dict[str, Any]:
-    path = Path(layout.TABLE.format(table=table))
-    if not path.exists():  # in a partial study, a data set may not have been read
-        return dict.fromkeys([*Shape._fields, "output_names", "checksum"])
-    description = load_description(path)
-    kept = {key: description[key] for key in ("output_names", "checksum")}
-    if description["groups"]:
-        kept["groups"] = description["groups"]
-    if description["warnings"]:
-        kept["warning"] = " ".join(description["warnings"])
-    return Shape(*description["shape"])._asdict() | kept
-
-
-def load_results(path: Path) -> Results:
+def _load(path: Path) -> tuple[dict[bytes, bytes], pd.DataFrame]:
     with reading_stored(path):
         table = pq.read_table(path, page_checksum_verification=True)
         stored = table.schema.metadata or {}
         if b"format_version" not in stored:
             raise InputError(f"{path} does not hold a study's results: it has no format version")
-        require_known_version(path, int(stored[b"format_version"]), FORMAT_VERSION)
-        return Results(json.loads(stored[b"study"]), table.to_pandas())
+        require_known_version(path, int(stored[b"format_version"]))
+        return stored, table.to_pandas()
+
+
+def load_results(path: Path) -> Results:
+    """Those of any version, in the form of the present one."""
+    stored, folds = _load(path)
+    if b"study" not in stored:
+        raise InputError(f"{path} holds only scores; name the folds.parquet beside it")
+    with reading_stored(path):
+        study = json.loads(stored[b"study"])
+    if int(stored[b"format_version"]) == 1:
+        return Results(*migrated(study, folds))
+    if path.with_name(_SCORES).exists():
+        beside, scores = _load(path.with_name(_SCORES))
+        if beside.get(b"pair") == stored[b"pair"]:
+            return Results(study, folds, scores)
+    return Results(study, folds)
+
+
+def load_study(name: str) -> Results:
+    path = Path(layout.COLLECTED.format(study=name))
+    if not path.exists():
+        raise InputError(f"{path} does not exist; run the study first")
+    return load_results(path)

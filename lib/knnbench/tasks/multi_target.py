@@ -1,50 +1,111 @@
-"""One fold of a multi-target study: fit, predict and score."""
+"""Multi-target regression: a fit is a regressor's predictions for the test rows."""
 
 import copy
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from knnbench.data.splits import Stream, fold_rows, random_stream
+from knnbench.classifiers.classifier import Scored
+from knnbench.measures import regression
+from knnbench.measures.columns import SECONDS
+from knnbench.measures.regression import Regressed
 from knnbench.measures.relative_error import baseline_error, rrmse, squared_error
+from knnbench.methods.method import Family
+from knnbench.methods.regression.common import costs
 from knnbench.methods.regression.common.knn import KnnModel
 from knnbench.methods.regression.common.problem import TrainingSet, predictions
-from knnbench.tasks.common.fold import Record, Setting
+from knnbench.tasks.common.fold import Fold, Record
+from knnbench.tasks.common.task import Outline, Task
 from knnbench.tasks.common.timing import Stopwatch
 
+ARRMSE = regression.MEASURES["arrmse"]
 
-def run_fold(setting: Setting, fold: int, strata: list[Record]) -> Record:
-    """`strata` is always empty: that scheme is for selection."""
-    train, test = fold_rows(setting.parts, setting.split, setting.repeat, fold)
-    points, scale = setting.scale(train)
-    targets, queries = setting.table.targets, scale(test)
-    rng = random_stream(setting.split, Stream.FOLD_METHOD, setting.repeat, fold)
-    known = TrainingSet(points, targets[train], train)
-    given = copy.deepcopy(known)  # the method may change it
-    with Stopwatch(setting.time_limit) as watch:
-        model = setting.method(given, rng)
+
+def fit(fold: Fold, method: Callable[..., Any], watch: Stopwatch) -> Record:
+    known, queries = TrainingSet(fold.points, fold.known, fold.train), fold.queries
+    given, rng = copy.deepcopy(known), fold.rng(fold.stream)  # the method may change it
+    with watch:
+        model = method(given, rng)
         predicted = predictions(model, known, queries)
 
-    error = squared_error(predicted, targets[test])
-    baseline = baseline_error(targets[train], targets[test])
-    k, curves = getattr(model, "k", None), {}
+    k = getattr(model, "k", None)
+    record = {
+        "seconds": watch.seconds,
+        "k": int(k) if isinstance(k, int | np.integer) else None,
+        "predictions": predicted.tolist(),
+    }
     if hasattr(model, "k_by_target"):
-        curves["k_by_target"] = np.asarray(model.k_by_target, int).tolist()
+        record["k_by_target"] = np.asarray(model.k_by_target, int).tolist()
     if isinstance(model, KnnModel) and len(validation := model.validation_errors):
         # For the report alone, once k is chosen and the clock has stopped.
-        tested = [
-            squared_error(each, targets[test])
-            for each in model.predict_by_k(queries, len(validation))
-        ]
-        curves["validation_arrmse_by_k"] = validation.tolist()
-        curves["test_arrmse_by_k"] = rrmse(np.array(tested), baseline).mean(axis=1).tolist()
-    return {
-        **curves,
-        "seconds": watch.seconds,
+        truth, by_k = fold.truth, model.predict_by_k(queries, len(validation))
+        errors = np.array([squared_error(each, truth) for each in by_k])
+        relative = rrmse(errors, baseline_error(fold.known, truth))
+        record["validation_arrmse_by_k"] = validation.tolist()
+        record["test_arrmse_by_k"] = relative.mean(axis=1).tolist()
+    return record
+
+
+def outcome(fold: Fold, fit: Record, scored: Scored) -> Regressed:
+    return Regressed(fold.truth, np.array(fit["predictions"]), fold.known)
+
+
+def row(fold: Fold, fit: Record, scored: Scored) -> Record:
+    truth, predicted, training = outcome(fold, fit, scored)
+    error, baseline = squared_error(predicted, truth), baseline_error(training, truth)
+    names = fold.data.table.output_names
+    return fit | {
         "arrmse": float(rrmse(error, baseline).mean()),
-        "k": int(k) if isinstance(k, int | np.integer) else None,
-        "train_rows": len(train),
-        "test_rows": len(test),
         "sse": error.tolist(),
         "baseline_sse": baseline.tolist(),
-        "undefined_targets": [setting.table.output_names[i] for i in np.flatnonzero(baseline == 0)],
+        "undefined_targets": [names[target] for target in np.flatnonzero(baseline == 0)],
     }
+
+
+def _is_regressor(estimator: type) -> bool:
+    from sklearn.base import RegressorMixin  # slow to import, and built-in methods never get here
+
+    return issubclass(estimator, RegressorMixin)
+
+
+TASK = Task(
+    name="multi-target",
+    has_classes=False,
+    methods=Family("regression", "fit"),
+    job_cost=costs.one_search,
+    takes_class=_is_regressor,
+    fit=fit,
+    product="predictions",
+    outcome=outcome,
+    measures=regression.MEASURES,
+    row=row,
+    columns={
+        "seconds": "float64",
+        "arrmse": "float64",
+        "k": "int64",
+        "train_rows": "int64",
+        "test_rows": "int64",
+        "sse": "float64[]",
+        "baseline_sse": "float64[]",
+        "undefined_targets": "string[]",
+        "k_by_target": "int64[]",
+        "validation_arrmse_by_k": "float64[]",
+        "test_arrmse_by_k": "float64[]",
+    },
+    report=Outline(
+        measures=(ARRMSE, SECONDS),
+        scoring="The error is aRRMSE: each target's root squared error on the test rows, relative "
+        "to that of predicting its training mean, averaged over the targets.",
+        timing="Seconds are those of fitting and predicting one fold, without compilation.",
+        opening=[("finding", ARRMSE), "chosen_finding", "undefined_target_warning"],
+        sections={
+            "Means": ["means"],
+            "Tests": [("tests", ARRMSE)],
+            "Other measures": ["chosen_measures"],
+            "By data set": ["arrmse_with_k", "pooled_arrmse"],
+            "Targets and k": ["error_by_target", "error_against_k"],
+            "Time": ["time"],
+        },
+    ),
+)

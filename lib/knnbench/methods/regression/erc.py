@@ -17,6 +17,7 @@ from sklearn.preprocessing import MinMaxScaler
 
 from knnbench.methods.parameters import Count
 from knnbench.methods.regression import mean
+from knnbench.methods.regression.common import costs
 from knnbench.methods.regression.common.expansion import (
     Base,
     Folds,
@@ -25,6 +26,9 @@ from knnbench.methods.regression.common.expansion import (
     inputs_for,
 )
 from knnbench.methods.regression.common.problem import ExactModel, TrainingSet
+
+REFERENCES = ["spyromitros2016expansion"]
+job_cost = costs.models_by_target
 
 
 class Ensemble(ExactModel):

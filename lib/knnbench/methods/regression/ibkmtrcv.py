@@ -10,6 +10,8 @@ from knnbench.methods.parameters import Count, Share
 from knnbench.methods.regression.common.knn import KnnModel, Validation, best_k, validation_errors
 from knnbench.methods.regression.common.problem import TrainingSet
 
+REFERENCES = ["gonzalez2016knnsp"]
+
 
 def fit(
     train: TrainingSet,

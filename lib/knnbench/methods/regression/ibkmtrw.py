@@ -10,6 +10,8 @@ from knnbench.methods.parameters import Count
 from knnbench.methods.regression.common.knn import KnnModel
 from knnbench.methods.regression.common.problem import TrainingSet
 
+REFERENCES = ["gonzalez2016knnsp"]
+
 
 def fit(train: TrainingSet, rng: Generator, *, k: Count = 25) -> KnnModel:
     return KnnModel(train, k, weighted=True)

@@ -14,6 +14,8 @@ from knnbench.methods.regression.common.knn import best_k, errors_by_k, predicti
 from knnbench.methods.regression.common.problem import ExactModel, TrainingSet
 from knnbench.neighbours.nearest import k_nearest
 
+REFERENCES = ["spyromitros2016expansion"]
+
 
 @dataclass
 class PerTarget(ExactModel):

@@ -12,8 +12,12 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.preprocessing import StandardScaler
 
 from knnbench.methods.parameters import Count
+from knnbench.methods.regression.common import costs
 from knnbench.methods.regression.common.problem import TrainingSet
 from knnbench.methods.seeding import seeded
+
+REFERENCES = ["breiman2001random", "kocev2007ensembles"]
+job_cost = costs.forest
 
 
 def fit(

@@ -10,10 +10,14 @@ import numpy as np
 from numpy.random import Generator
 
 from knnbench.methods.parameters import Count
+from knnbench.methods.selection.common import costs
 from knnbench.methods.selection.common.editing import unless_empty
 from knnbench.methods.selection.common.problem import Selection, TrainingSet
 from knnbench.neighbours.majority import majority
 from knnbench.neighbours.nearest import k_nearest
+
+REFERENCES = ["tomek1976experiment"]
+job_cost = costs.passes(4)
 
 
 def select(train: TrainingSet, rng: Generator, *, k: Count = 3) -> Selection:

@@ -8,8 +8,12 @@ The rows are presented in one random order, pass after pass, and the store start
 import numpy as np
 from numpy.random import Generator
 
+from knnbench.methods.selection.common import costs
 from knnbench.methods.selection.common.condensing import condense
 from knnbench.methods.selection.common.problem import Selection, TrainingSet
+
+REFERENCES = ["hart1968condensed"]
+job_cost = costs.passes(4)
 
 
 def select(train: TrainingSet, rng: Generator) -> Selection:

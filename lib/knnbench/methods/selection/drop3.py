@@ -10,10 +10,14 @@ import numpy as np
 from numpy.random import Generator
 
 from knnbench.methods.parameters import Count
+from knnbench.methods.selection.common import costs
 from knnbench.methods.selection.common.editing import wilson_editing
 from knnbench.methods.selection.common.problem import Selection, TrainingSet
 from knnbench.neighbours.associates import end_turn, find_associates, gain_without
 from knnbench.neighbours.local_sets import nearest_enemies
+
+REFERENCES = ["wilson2000reduction"]
+job_cost = costs.passes(25)
 
 
 def select(train: TrainingSet, rng: Generator, *, k: Count = 3) -> Selection:

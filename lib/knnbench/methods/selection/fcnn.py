@@ -10,11 +10,15 @@ prototype is measured against all rows, many at a time.
 import numpy as np
 from numpy.random import Generator
 
+from knnbench.methods.selection.common import costs
 from knnbench.methods.selection.common.problem import Selection, TrainingSet
 from knnbench.neighbours.distance import Points
 from knnbench.neighbours.nearest import k_nearest
 from knnbench.neighbours.row_distances import Cells
 from knnbench.neighbours.subsets import rows_by_class
+
+REFERENCES = ["angiulli2007fast"]
+job_cost = costs.passes(4)
 
 
 def select(train: TrainingSet, rng: Generator) -> Selection:

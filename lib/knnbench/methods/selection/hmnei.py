@@ -11,11 +11,15 @@ import numpy as np
 from numpy.random import Generator
 
 from knnbench.methods.parameters import Probability
+from knnbench.methods.selection.common import costs
 from knnbench.methods.selection.common.editing import unless_empty
 from knnbench.methods.selection.common.problem import Selection, TrainingSet
 from knnbench.neighbours.distance import Points
 from knnbench.neighbours.subsets import rows_by_class
 from knnbench.neighbours.sweep import NOBODY, nearest_prototypes
+
+REFERENCES = ["marchiori2008hit"]
+job_cost = costs.passes(10)
 
 
 def select(train: TrainingSet, rng: Generator, *, epsilon: Probability = 0.1) -> Selection:

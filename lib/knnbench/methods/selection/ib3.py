@@ -14,12 +14,16 @@ import numpy as np
 from numpy.random import Generator
 
 from knnbench.methods.parameters import Share
+from knnbench.methods.selection.common import costs
 from knnbench.methods.selection.common.editing import unless_empty
 from knnbench.methods.selection.common.problem import Selection, TrainingSet
 from knnbench.neighbours.compiled import kernel, kernel_inlined
 from knnbench.neighbours.distance import Points, as_tiles, distance_buffer, measure_block, padded
 from knnbench.neighbours.lanes import LANES
 from knnbench.neighbours.row_distances import put_in_slot
+
+REFERENCES = ["aha1991instance"]
+job_cost = costs.passes(4)
 
 
 def select(

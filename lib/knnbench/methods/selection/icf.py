@@ -8,9 +8,13 @@ import numpy as np
 from numpy.random import Generator
 
 from knnbench.methods.parameters import Count
+from knnbench.methods.selection.common import costs
 from knnbench.methods.selection.common.editing import wilson_editing
 from knnbench.methods.selection.common.problem import Selection, TrainingSet
 from knnbench.neighbours.local_sets import local_sets
+
+REFERENCES = ["brighton2002advances"]
+job_cost = costs.passes(10)
 
 
 def select(train: TrainingSet, rng: Generator, *, k: Count = 3) -> Selection:

@@ -12,6 +12,8 @@ from knnbench.methods.selection.common.operators import mutate, random_pairs, ra
 from knnbench.methods.selection.common.problem import Selection, TrainingSet
 from knnbench.methods.selection.common.search import Search, best_first, sizes_of
 
+REFERENCES = ["ho2002iga"]
+
 _BLOCK = 64  # rows of the orthogonal array that are in memory at a time
 
 

@@ -9,10 +9,14 @@ import numpy as np
 from numpy.random import Generator
 
 from knnbench.methods.selection import lssm
+from knnbench.methods.selection.common import costs
 from knnbench.methods.selection.common.problem import Selection, TrainingSet
 from knnbench.neighbours.local_sets import local_sets
 from knnbench.neighbours.row_distances import Ruler
 from knnbench.neighbours.subsets import rows_by_class
+
+REFERENCES = ["leyva2015local"]
+job_cost = costs.passes(10)
 
 
 def select(train: TrainingSet, rng: Generator) -> Selection:

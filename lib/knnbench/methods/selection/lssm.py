@@ -8,10 +8,14 @@ comparative study with several approaches from a bi-objective perspective", Patt
 import numpy as np
 from numpy.random import Generator
 
+from knnbench.methods.selection.common import costs
 from knnbench.methods.selection.common.editing import unless_empty
 from knnbench.methods.selection.common.problem import Selection, TrainingSet
 from knnbench.neighbours.local_sets import local_sets
 from knnbench.neighbours.sweep import NOBODY
+
+REFERENCES = ["leyva2015local"]
+job_cost = costs.passes(4)
 
 
 def select(train: TrainingSet, rng: Generator) -> Selection:

@@ -7,11 +7,15 @@ nearest neighbor classification", Int. J. Pattern Recognit. Artif. Intell. 19(6)
 import numpy as np
 from numpy.random import Generator
 
+from knnbench.methods.selection.common import costs
 from knnbench.methods.selection.common.editing import unless_empty
 from knnbench.methods.selection.common.problem import Selection, TrainingSet
 from knnbench.neighbours.local_sets import nearest_enemies
 from knnbench.neighbours.row_distances import Ruler
 from knnbench.neighbours.subsets import rows_by_class
+
+REFERENCES = ["barandela2005decision"]
+job_cost = costs.passes(4)
 
 
 def select(train: TrainingSet, rng: Generator) -> Selection:

@@ -3,7 +3,10 @@
 import numpy as np
 from numpy.random import Generator
 
+from knnbench.methods.selection.common import costs
 from knnbench.methods.selection.common.problem import Selection, TrainingSet
+
+job_cost = costs.passes(0)
 
 
 def select(train: TrainingSet, rng: Generator) -> Selection:

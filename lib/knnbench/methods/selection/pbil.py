@@ -13,6 +13,8 @@ from knnbench.methods.selection.common.operators import random_subsets
 from knnbench.methods.selection.common.problem import Selection, TrainingSet
 from knnbench.methods.selection.common.search import Search
 
+REFERENCES = ["baluja1994pbil", "cano2003evolutionary"]
+
 
 def select(
     train: TrainingSet,

@@ -16,6 +16,8 @@ from knnbench.methods.selection.common.sampling import sample
 from knnbench.methods.selection.common.search import Search
 from knnbench.neighbours.scorer import count_correct
 
+REFERENCES = ["skalak1994prototype"]
+
 # Most swaps fail, so several are scored at once. Those after a success are neither used nor paid
 # for, and are scored again: this changes the time, never the result.
 LOOKAHEAD = 16

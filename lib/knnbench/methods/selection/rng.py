@@ -9,10 +9,14 @@ This is the paper's first-order editing.
 import numpy as np
 from numpy.random import Generator
 
+from knnbench.methods.selection.common import costs
 from knnbench.methods.selection.common.editing import unless_empty
 from knnbench.methods.selection.common.problem import Selection, TrainingSet
 from knnbench.neighbours.majority import majority
 from knnbench.neighbours.relative import relative_neighbours
+
+REFERENCES = ["sanchez1997proximity"]
+job_cost = costs.passes(25)
 
 
 def select(train: TrainingSet, rng: Generator) -> Selection:

@@ -9,9 +9,13 @@ right, so the test is that no row that is right becomes wrong.
 import numpy as np
 from numpy.random import Generator
 
+from knnbench.methods.selection.common import costs
 from knnbench.methods.selection.common.condensing import condense
 from knnbench.methods.selection.common.problem import Selection, TrainingSet
 from knnbench.neighbours.row_distances import Ruler
+
+REFERENCES = ["gates1972reduced"]
+job_cost = costs.passes(10)
 
 
 def select(train: TrainingSet, rng: Generator) -> Selection:

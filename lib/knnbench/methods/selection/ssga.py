@@ -16,6 +16,8 @@ from knnbench.methods.selection.common.operators import (
 from knnbench.methods.selection.common.problem import Selection, TrainingSet
 from knnbench.methods.selection.common.search import Search, best_first
 
+REFERENCES = ["cano2003evolutionary"]
+
 
 def select(
     train: TrainingSet,

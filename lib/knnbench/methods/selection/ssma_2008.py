@@ -19,6 +19,8 @@ from knnbench.methods.selection.common.operators import (
 from knnbench.methods.selection.common.problem import Selection, TrainingSet
 from knnbench.methods.selection.common.search import UNSCORED, Search, best_first, sizes_of
 
+REFERENCES = ["garcia2008memetic"]
+
 
 def select(
     train: TrainingSet,

@@ -9,9 +9,13 @@ an editing rule that removes both ends.
 import numpy as np
 from numpy.random import Generator
 
+from knnbench.methods.selection.common import costs
 from knnbench.methods.selection.common.editing import unless_empty
 from knnbench.methods.selection.common.problem import Selection, TrainingSet
 from knnbench.neighbours.nearest import k_nearest
+
+REFERENCES = ["tomek1976modifications"]
+job_cost = costs.passes(4)
 
 
 def select(train: TrainingSet, rng: Generator) -> Selection:

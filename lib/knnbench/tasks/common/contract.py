@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from knnbench.data.preprocess import Scaling
+from knnbench.data.splits import Stream
+from knnbench.data.table import Table
 from knnbench.methods.loading import describe_exception
-from knnbench.methods.registry import Method
-from knnbench.methods.regression.common import problem as regression
-from knnbench.methods.selection.common import problem as selection
-from knnbench.neighbours.distance import Points
+from knnbench.methods.method import Method
+from knnbench.tasks.common.fold import Fold, Partition
+from knnbench.tasks.common.lookup import find_task
+from knnbench.tasks.common.timing import Stopwatch
 
 _ROWS, _QUERIES = 60, 7
 
@@ -21,22 +22,23 @@ class Case(NamedTuple):
     inputs: np.ndarray
     outputs: np.ndarray
     levels: tuple[int, ...] = (0, 0, 0)
-    manhattan: bool = False
+    distance: str = "euclidean"
 
 
 def cases(task: str) -> Iterator[Case]:
+    has_classes = find_task(task).has_classes
     rng = np.random.default_rng(0)
     inputs = rng.normal(size=(_ROWS, 3))
     noisy = inputs + rng.normal(scale=0.5, size=inputs.shape)
-    outputs = np.digitize(noisy[:, 0], [-0.5, 0.5]) if task == "selection" else noisy[:, :2]
+    outputs = np.digitize(noisy[:, 0], [-0.5, 0.5]) if has_classes else noisy[:, :2]
     grid = np.digitize(inputs, [-0.5, 0.5]).astype(float)
     yield Case("ordinary data", inputs, outputs)
     yield Case("nominal inputs and tied distances", grid, outputs, (3, 3, 0))
-    yield Case("the Manhattan distance", inputs, outputs, manhattan=True)
+    yield Case("the Manhattan distance", inputs, outputs, distance="manhattan")
     yield Case("one input", inputs[:, :1], outputs, (0,))
     yield Case("repeated rows that disagree", inputs[np.arange(_ROWS) % 9], outputs)
     yield Case("identical rows", np.ones_like(inputs), outputs)
-    if task == "selection":
+    if has_classes:
         yield Case("one class", inputs, np.zeros(_ROWS, int))
         yield Case("a class with one row", inputs, np.append(outputs[1:], 3))
         yield Case("a class that is absent", inputs, 2 * outputs)
@@ -51,30 +53,35 @@ def cases(task: str) -> Iterator[Case]:
 
 def breach(method: Method, params: dict[str, Any], case: Case) -> str | None:
     """How the method breaks the contract on this data, if it does. `params` are resolved."""
-    scaling = Scaling(case.inputs, np.array(case.levels), "overlap", manhattan=case.manhattan)
-    points = Points(scaling.transform(case.inputs), scaling.caps, scaling.weights, case.manhattan)
-    known: Any = selection.TrainingSet(points, case.outputs)
-    if method.task != "selection":
-        known = regression.TrainingSet(points, case.outputs, np.arange(len(case.outputs)))
-    queries = scaling.transform(np.roll(case.inputs, 1, axis=1)[:_QUERIES])
+    task, results = find_task(method.task), []
+    given: list[tuple[Any, Any]] = []  # each training set, and a copy from before the call
 
-    results = []
+    def watched(train: Any, rng: np.random.Generator) -> Any:
+        given.append((train, copy.deepcopy(train)))
+        return method.bound(params)(train, rng)
+
     for _ in range(3):
-        train = copy.deepcopy(known)
         try:
-            result = method.bound(params)(train, np.random.default_rng(0))
-            if method.task == "selection":
-                results.append(selection.checked(result, len(case.outputs)).selected)
-            else:
-                results.append(regression.predictions(result, known, queries.copy()))
-        except Exception as error:
+            results.append(task.fit(_fold_of(case), watched, Stopwatch())[task.product])
+        except (Exception, SystemExit) as error:
             return describe_exception(error)
-        for name, array in _arrays(train).items():
-            if not np.array_equal(array, _arrays(known)[name]):
+        after, before = map(_arrays, given[-1])
+        for name in after:
+            if not np.array_equal(after[name], before[name]):
                 return f"it changes `train.{name}`; work on a copy"
-    if any(not np.array_equal(results[0], other) for other in results):
+    if any(other != results[0] for other in results):
         return "one seed gives different results; draw every random number from `rng`"
     return None
+
+
+def _fold_of(case: Case) -> Fold:
+    """The case's rows train, and some more rows test."""
+    inputs = np.vstack([case.inputs, np.roll(case.inputs, 1, axis=1)[:_QUERIES]])
+    outputs = np.concatenate([case.outputs, case.outputs[:_QUERIES]])
+    table = Table(inputs, np.array(case.levels), outputs, np.empty(0), [], [])
+    train, test = np.split(np.arange(len(inputs)), [len(case.inputs)])
+    data = Partition(table, np.empty(0), {"seed": 0}, 0, case.distance)
+    return Fold(data, 0, train, test, Stream.FOLD_METHOD)
 
 
 def _arrays(train: Any) -> dict[str, np.ndarray]:

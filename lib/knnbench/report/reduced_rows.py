@@ -11,16 +11,13 @@ from knnbench.data.table import checksum_of
 from knnbench.data.user_files import KEEL_FOLD
 from knnbench.plan.study import Study
 from knnbench.store import layout
-from knnbench.store.results import load_results
+from knnbench.store.results import load_study
 
 
 def reduced_rows(study: Study, dataset: str, method: str, repeat: int, fold: int) -> pd.DataFrame:
-    if study.task != "selection":
-        raise InputError(f"{study.name} is a {study.task} study, which selects no rows")
-    path = Path(layout.COLLECTED.format(study=study.name))
-    if not path.exists():
-        raise InputError(f"{path} does not exist; run the study first")
-    stored, folds = load_results(path)
+    if not study.task.kept:
+        raise InputError(f"{study.name} is a {study.task.name} study, which selects no rows")
+    path, (stored, folds, _) = layout.COLLECTED.format(study=study.name), load_study(study.name)
     described = {each["name"]: each for each in stored["datasets"]}
     configured = {each.name: each for each in study.datasets}
     _require(f"data set in {path}", dataset, described)
@@ -34,10 +31,14 @@ def reduced_rows(study: Study, dataset: str, method: str, repeat: int, fold: int
             raise InputError(f"{dataset} has no {column} {number}; they run from 0 to {last}")
     (rows,) = folds[(folds["repeat"] == repeat) & (folds["fold"] == fold)].selected_rows
 
+    if not configured[dataset].reading:
+        raise InputError(f"the file of {dataset} is not here, and the rows are taken from it")
     paths = list(map(Path, configured[dataset].paths))
     for missing in (each for each in paths if not each.exists()):
         raise InputError(f"{missing} is missing; `snakemake --cores 1 {missing}` fetches it")
-    table, frame = read_with_frame(True, configured[dataset].reading["source"], paths)
+    table, frame = read_with_frame(
+        study.task.has_classes, configured[dataset].reading["source"], paths
+    )
     if checksum_of(table) != described[dataset]["checksum"]:
         raise InputError(f"{dataset} has changed since {study.name} ran on it; run the study again")
     return frame.iloc[rows].drop(columns=KEEL_FOLD, errors="ignore")

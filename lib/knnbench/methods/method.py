@@ -1,0 +1,137 @@
+"""A method: where its function is, and how its parameters reach it."""
+
+import copy
+import importlib
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from itertools import chain, repeat
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from knnbench.core.errors import InputError
+from knnbench.methods import loading
+
+
+class Family(NamedTuple):
+    """The methods of one task."""
+
+    folder: str  # of the built-in ones, within this package
+    entry: str  # the function that each defines
+
+
+@dataclass(frozen=True)
+class Method:
+    """A module with its family's function. `name` is what finds it again."""
+
+    name: str
+    task: str
+    family: Family
+
+    @property
+    def is_built_in(self) -> bool:
+        return "." not in self.name
+
+    @property
+    def module(self) -> ModuleType:
+        if self.name.endswith(".py"):
+            return loading.import_file(Path(self.name).expanduser())
+        if not self.is_built_in:
+            module = loading.import_dotted(self.name)
+            assert isinstance(module, ModuleType)
+            return module
+        stem = "one_nn" if self.name == "1nn" else self.name.replace("-", "_")
+        with loading.importing(self.name):
+            return importlib.import_module(f"knnbench.methods.{self.family.folder}.{stem}")
+
+    @property
+    def label(self) -> str:
+        """Its part in the names of stored files. Renaming a file changes no result."""
+        return "own" if self.name.endswith(".py") else self.name
+
+    @property
+    def function(self) -> Callable[..., Any]:
+        module, wanted = self.module, self.family.entry
+        if not callable(getattr(module, wanted, None)):
+            raise InputError(f"{self.name} must define a function `{wanted}(train, rng)`")
+        return getattr(module, wanted)
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        """The method's parameters are its function's arguments after `train` and `rng`."""
+        parameters = list(inspect.signature(self.function).parameters.values())
+        if sum(each.kind <= each.POSITIONAL_OR_KEYWORD for each in parameters) < 2:
+            raise InputError(
+                f"{self.name}: `{self.family.entry}` must take `train` and `rng` first"
+            )
+        return _named_defaults(parameters[2:])
+
+    def bound(self, params: Mapping[str, Any]) -> Callable[[Any, Any], Any]:
+        """A function of `train` and `rng`. Each call gets parameters that no other has changed."""
+        function, arguments = self.function, self.arguments(params)
+        return lambda train, rng: function(train, rng, **copy.deepcopy(arguments))
+
+    def arguments(self, params: Mapping[str, Any]) -> dict[str, Any]:
+        return with_tuples(dict(params), self.defaults)
+
+    def code(self) -> tuple[list[str], list[str]]:
+        """The modules that its code starts from, and the releases that stand for the rest."""
+        return [self.module.__name__], []
+
+
+@dataclass(frozen=True)
+class LibraryMethod(Method):
+    """A scikit-learn regressor or an imbalanced-learn sampler, by the dotted path of its class."""
+
+    @property
+    def estimator(self) -> Any:
+        return loading.import_dotted(self.name)
+
+    @property
+    def module(self) -> ModuleType:
+        return importlib.import_module(f"knnbench.methods.{self.family.folder}.common.library")
+
+    @property
+    def function(self) -> Callable[..., Any]:
+        run, estimator = super().function, self.estimator
+        return lambda train, rng, **params: run(train, rng, estimator, params)
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        return defaults_of(self.estimator)
+
+    def code(self) -> tuple[list[str], list[str]]:
+        modules, releases = code_of(self.estimator)
+        return [self.module.__name__, *modules], releases
+
+
+def code_of(estimator_class: type) -> tuple[list[str], list[str]]:
+    """A release stands for the code of these two libraries. Any other is read."""
+    home = estimator_class.__module__
+    libraries = {"sklearn": ["sklearn"], "imblearn": ["imblearn", "sklearn"]}
+    names = libraries.get(home.partition(".")[0], [])
+    return [] if names else [home], [importlib.import_module(name).__version__ for name in names]
+
+
+def defaults_of(estimator_class: type) -> dict[str, Any]:
+    return _named_defaults(inspect.signature(estimator_class).parameters.values())
+
+
+def with_tuples(value: Any, default: Any) -> Any:
+    """YAML and JSON have only lists. They become tuples again where the default has tuples."""
+    if isinstance(value, dict) and isinstance(default, dict):
+        return {key: with_tuples(each, default.get(key)) for key, each in value.items()}
+    if isinstance(value, list) and isinstance(default, list | tuple):
+        examples = chain(default, repeat(default[-1] if default else None))
+        items = map(with_tuples, value, examples)
+        return tuple(items) if isinstance(default, tuple) else list(items)
+    return value
+
+
+def _named_defaults(parameters: Iterable[inspect.Parameter]) -> dict[str, Any]:
+    return {
+        each.name: each.default
+        for each in parameters
+        if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
+    }

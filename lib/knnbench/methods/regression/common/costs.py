@@ -1,0 +1,36 @@
+"""What regressors cost a scheduler."""
+
+import math
+
+from knnbench.methods.costs import Cost, Params, Size
+
+
+def one_search(size: Size, params: Params) -> Cost:
+    k = min(size.train, params.get("max_k", params.get("k", 30)))
+    return Cost(
+        size.rows * (48 * k + 48 * size.outputs + 16 * size.columns),
+        size.pair_seconds * size.train * size.rows
+        + 2e-8 * size.rows * k * (size.outputs + size.columns / 10),
+    )
+
+
+def _tree_seconds(size: Size) -> float:
+    return 2e-8 * size.train * math.log2(size.train + 1) * size.inputs
+
+
+def forest(size: Size, params: Params) -> Cost:
+    (memory, seconds), trees = one_search(size, params), params["trees"]
+    return Cost(
+        memory + trees * size.train * 2 * (64 + 8 * size.outputs),
+        seconds + trees * _tree_seconds(size) * params["input_share"] * (3 + size.outputs / 4),
+    )
+
+
+def models_by_target(size: Size, params: Params) -> Cost:
+    (memory, seconds), kept = one_search(size, params), size.outputs * params.get("chains", 2)
+    model = Cost(16 * size.train * (size.inputs + size.outputs), seconds)
+    if params["base"] == "bagging":
+        model = Cost(100 * 100 * size.train, 100 * _tree_seconds(size))
+    return Cost(
+        memory + kept * model.memory, seconds + kept * (1 + params["folds"] / 5) * model.seconds
+    )

@@ -1,0 +1,28 @@
+"""What selectors cost a scheduler."""
+
+from knnbench.methods.costs import Cost, CostModel, Params, Size
+from knnbench.neighbours.index import LIST_LENGTH, has_ranks
+
+
+def passes(count: int) -> CostModel:
+    """For a selector without an index, which in effect measures all pairs at most so often."""
+
+    def cost(size: Size, params: Params) -> Cost:
+        k = min(size.train, params.get("k", 0))
+        return Cost(
+            size.train * (1500 + 48 * k + 32 * size.columns),
+            count * (size.pair_seconds * size.train**2 + 1e-7 * size.train * k) + 1,
+        )
+
+    return cost
+
+
+def search(size: Size, params: Params) -> Cost:
+    """For a selector that builds an index and scores many subsets."""
+    train, pair_seconds = size.train, size.pair_seconds
+    memory = train * (9 * LIST_LENGTH + 1000 + 8 * params.get("population", 50))
+    evaluated_rows = train * params.get("evaluations", 10_000)
+    if not has_ranks(train):
+        return Cost(memory, 2 * pair_seconds * train**2 + 100 * pair_seconds * evaluated_rows)
+    ranks = 2 * train**2 + 10 * train**1.5  # all of them, and the meme's copy of some
+    return Cost(memory + ranks, (pair_seconds + 1e-8) * train**2 + 6e-8 * evaluated_rows + 1)

@@ -1,0 +1,52 @@
+"""Which of a user's files of code a process really loads, whatever its source names."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from knnbench.core.errors import InputError
+from knnbench.core.fingerprint import digest_of, file_checksum
+from knnbench.methods.import_scope import is_users
+
+_EVENTS = {"exec", "open", "import", "ctypes.dlopen"}
+_CODE = (".py", ".so", ".dylib", ".pyd")
+
+
+def state_of(path: Path) -> str | None:
+    """Changes when the code in the file does. None if it is gone."""
+    try:
+        return (path.suffix == ".py" and digest_of("", path)) or file_checksum(path)
+    except InputError:
+        return None
+
+
+class Watcher:
+    """Once made it listens for good, since Python cannot remove an audit hook."""
+
+    def __init__(self) -> None:
+        self._loaded: dict[Path, str | None] = {}  # each file's state when it was first loaded
+        self._skipped = {Path(sys.argv[0]).absolute()}
+        sys.addaudithook(self._hear)
+
+    def loaded(self) -> dict[Path, str]:
+        """Without the code that the process wrote for itself."""
+        return {
+            path: state
+            for path, state in self._loaded.items()
+            if state and path not in self._skipped
+        }
+
+    def _hear(self, event: str, details: tuple[Any, ...]) -> None:
+        if event not in _EVENTS:
+            return
+        name = details[event == "import"]
+        name = getattr(name, "co_filename", name)
+        if not isinstance(name, str | Path) or not str(name).endswith(_CODE):
+            return
+        path = Path(os.path.normpath(Path(name).absolute()))
+        if event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR):
+            self._skipped.add(path)
+        elif path not in self._loaded and is_users(str(path)):
+            self._loaded[path] = None  # first, since reading it is heard too
+            self._loaded[path] = state_of(path)

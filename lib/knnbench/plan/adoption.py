@@ -1,0 +1,61 @@
+"""Taking over the fits that format version 1 stored, wherever they are what a job would compute."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from knnbench.core.errors import InputError
+from knnbench.core.fingerprint import name_of
+from knnbench.plan.runs import Run
+from knnbench.run.fit import method_of
+from knnbench.run.keys import fit_sources
+from knnbench.store import layout
+from knnbench.store.tables import VERSION_1_TABLE
+from knnbench.store.version1.code import gives_the_same, released_key
+from knnbench.store.version1.runs import copy_fits, origin_of
+
+_SAME = ("task", "params", "distance", "nominal", "split")
+
+
+def earlier_folders(run: Run) -> dict[Path, bool]:
+    """Those of this run's method and settings, each with whether its code was the method's."""
+    table, spec = Path(layout.CACHE, run.dataset.table), json.loads(run.spec)
+    if not (table / VERSION_1_TABLE).exists():
+        return {}
+    found, key = {}, None
+    for folder in sorted(table.glob(f"{run.dataset.split['kind']}-*/{run.variant.label}-*")):
+        origin = origin_of(folder)
+        if origin and all(origin[name] == spec[name] for name in _SAME):
+            key = key or released_key(method_of(spec))[0]
+            if origin["code"] == key or origin["method"] == spec["method"]:
+                found[folder] = origin["code"] == key
+    return found
+
+
+def adopt(run: Run) -> str | None:
+    """Returns why not, if there are earlier fits that cannot serve and none in their place."""
+    target = Path(layout.CACHE, run.folder)
+    if target.exists() or not (earlier := earlier_folders(run)):
+        return None
+    spec = json.loads(run.spec)
+    method, folders = method_of(spec), [folder for folder in earlier if earlier[folder]]
+    if not run.task.score:
+        return "they hold no predictions"
+    if spec["depends"] or not released_key(method)[1]:
+        return "it loads code or files that their key did not cover"
+    if not folders or not gives_the_same(fit_sources(method, name_of(run.task.fit))):
+        return "code that decides them has changed"
+    with suppress(InputError, OSError):  # in a folder that can only be read, they stay pending
+        copy_fits(folders, spec, target)
+    return None
+
+
+def notice(study: str, reasons: dict[str, list[str]]) -> str:
+    """From the methods for each reason."""
+    listed = "; ".join(
+        f"{', '.join(dict.fromkeys(names))} ({why})" for why, names in reasons.items()
+    )
+    return (
+        f"{study}: these fits of format version 1 cannot be adopted, and are computed again: "
+        f"{listed}. Their files stay as they are."
+    )

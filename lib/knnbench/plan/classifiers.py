@@ -1,0 +1,88 @@
+"""A study's classifiers and measures, resolved."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from knnbench.classifiers.classifier import Classifier
+from knnbench.core.errors import InputError, unknown_name
+from knnbench.methods.checking import check_estimator
+from knnbench.methods.loading import import_dotted
+from knnbench.methods.method import defaults_of, with_tuples
+from knnbench.plan.variants import require_plain
+from knnbench.run.score import score_code
+from knnbench.tasks.common.lookup import DOTTED
+from knnbench.tasks.common.task import Task
+
+Described = dict[str, dict[str, Any]]  # by name: the method, its params and its code
+
+
+def resolve_measures(study: dict[str, Any], task: Task) -> list[str]:
+    names = study.get("measures", list(task.measures)[:1])
+    for name in names:
+        if name not in task.measures:
+            raise unknown_name(f"{task.name} measure", name, task.measures)
+    return list(names)
+
+
+def resolve_classifiers(
+    study: dict[str, Any], task: Task, ks: Iterable[int | None]
+) -> tuple[Described, list[list[str]]]:
+    """Also the names that score each method, given its `classifier_k`, which goes first."""
+    if not task.score:
+        if "classifiers" in study:
+            raise InputError(f"a {task.name} study has no `classifiers`: its methods predict")
+        return {}, [[] for _ in ks]
+    described: Described = {}
+    for item in study.get("classifiers", []):
+        name, classifier = _resolve(item, task)
+        if name in described:
+            raise InputError(f"2 classifiers are called {name!r}; give each its own `name`")
+        described[name] = classifier
+    listed, each_method = list(described), []
+    for k in ks:
+        first = listed[:1]
+        if k or not listed:
+            wanted = f"{k or 1}nn"
+            first = [name for name in described if described[name]["method"] == wanted][:1]
+            if not first:
+                first, described[wanted] = [wanted], _resolve(wanted, task)[1]
+        each_method.append(list(dict.fromkeys(first + listed)))
+    return described, each_method
+
+
+def _resolve(item: str | dict[str, Any], task: Task) -> tuple[str, dict[str, Any]]:
+    item = {"name": item} if isinstance(item, str) else item
+    classifier = Classifier(item.get("method", item["name"]), item.get("params", {}))
+    name = item["name"] if "method" in item else item["name"].rpartition(".")[2]
+    if Classifier(name, {}).k and name != classifier.method:
+        raise InputError(
+            f"the name {name!r} stands for that k-NN; give {classifier.method} another"
+        )
+    if not classifier.k:
+        _check_class(classifier)
+    elif classifier.params:
+        raise InputError(f"the classifier {classifier.method} takes no `params`")
+    code = score_code(task, classifier)
+    return name, {"method": classifier.method, "params": classifier.params, "code": code}
+
+
+def _check_class(classifier: Classifier) -> None:
+    from sklearn.base import ClassifierMixin  # slow to import, and k-NN does without
+
+    path, params = classifier.method, classifier.params
+    if not DOTTED.fullmatch(path) or path.endswith(".py"):
+        raise InputError(
+            f"there is no classifier called {path!r}; write a k-NN as 1nn or 3nn, and any other as "
+            "the dotted path of its class, such as sklearn.svm.SVC"
+        )
+    found = import_dotted(path)
+    if not (isinstance(found, type) and issubclass(found, ClassifierMixin)):
+        raise InputError(f"{path} is not a scikit-learn classifier")
+    defaults = defaults_of(found)
+    require_plain(path, params)
+    try:
+        check_estimator(path, found, with_tuples(params, defaults))
+    except InputError:
+        for unknown in params.keys() - defaults.keys():
+            raise unknown_name(f"parameter of {path}", unknown, defaults) from None
+        raise

@@ -1,0 +1,83 @@
+"""A data set's rows: their files, how these are read, and the table that holds them."""
+
+from importlib import metadata
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from knnbench.core.errors import InputError
+from knnbench.core.fingerprint import code_fingerprint, fingerprint
+from knnbench.data.catalogue import Catalogue, RemoteFile
+from knnbench.plan.tables import place_table
+from knnbench.plan.user_data import READER_OPTIONS, resolve_own_data
+from knnbench.run.prepare import READER
+from knnbench.store import layout
+from knnbench.store.version1.code import table_folder
+from knnbench.tasks.common.lookup import find_task
+from knnbench.tasks.common.task import Task
+
+
+class Rows(NamedTuple):
+    table_file: Path
+    sample: str  # the same for entries with the same rows and targets, however they are read
+    paths: list[str]
+    reading: dict[str, Any]  # the source, a user's files' checksums and the readers' code
+    given_folds: int | None
+    credits: dict[str, str]
+    remote: list[RemoteFile]
+
+
+def catalogue_rows(
+    item: dict[str, Any], key: str, catalogue: Catalogue, task: Task, kind: str, without_files: bool
+) -> Rows:
+    entry = catalogue.entry(key)
+    if find_task(entry["task"]).has_classes != task.has_classes:
+        raise InputError(f"it is a {entry['task']} data set, in a {task.name} study")
+    for option in (*READER_OPTIONS, "sha256"):
+        if option in item:
+            raise InputError(
+                f"`{option}` is for your own data, and needs a `path`, a `url` or `openml`"
+            )
+    if kind in ("given", "grouped"):
+        hint = "; for a fixed one see `holdout`" if kind == "given" else ""
+        raise InputError(f"a `{kind}` split needs your own files{hint}")
+    source, remote = entry["source"], catalogue.files_of(entry)
+    paths = [layout.DOWNLOAD.format(file=file.path) for file in remote]
+    version = metadata.version(source["package"]) if "package" in source else None
+    credits: dict[str, str] = {
+        name: entry[name] for name in ("citation", "doi", "note", "warning") if name in entry
+    }
+    reading, table = _placed(key, task, source, paths, [], version, without_files)
+    return Rows(table, table.parent.name, paths, reading, None, credits, remote)
+
+
+def users_rows(item: dict[str, Any], task: Task, kind: str, without_files: bool) -> Rows:
+    source, paths, checksums, remote, credits = resolve_own_data(item, kind)
+    reading, table = _placed("file", task, source, paths, checksums, checksums, without_files)
+    targets = source["options"].get("target")
+    if isinstance(targets, list):
+        targets = sorted(str(name).casefold() for name in targets)
+    content = checksums or source.get("id") or [source["sha256"]]
+    sample = fingerprint(content, source["options"].get("sheet"), targets)
+    given_folds = len(paths) // 2 if source["format"] == "keel-folds" else None
+    return Rows(table, sample, paths, reading, given_folds, credits, remote)
+
+
+def _placed(
+    prefix: str,
+    task: Task,
+    source: dict[str, Any],
+    paths: list[str],
+    checksums: list[str],
+    version: object,
+    without_files: bool,
+) -> tuple[dict[str, Any], Path]:
+    files = list(
+        source.get("files", {})
+    )  # their order matters, which a mapping's fingerprint loses
+    stated = {"source": source, "checksums": checksums}
+    identity = fingerprint(stated, task.has_classes, version, files)
+    earlier = table_folder(prefix, stated | {"task": task.name}, version, files)
+    reading = stated | {"has_classes": task.has_classes, "code": code_fingerprint(READER)}
+    return reading, place_table(
+        prefix, identity, reading | {"paths": paths}, earlier, without_files
+    )

@@ -1,0 +1,104 @@
+"""A run, which is one method on one data set, and a batch of runs that one classifier scores."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from knnbench.classifiers.classifier import Classifier
+from knnbench.core.fingerprint import fingerprint, name_of
+from knnbench.plan.datasets import Dataset
+from knnbench.plan.variants import Variant
+from knnbench.store import layout
+from knnbench.store.fits import fit_spans
+from knnbench.store.loaded import current_generation
+from knnbench.store.spans import Span
+from knnbench.tasks.common.task import Task
+
+
+@dataclass(frozen=True)
+class Run:
+    task: Task
+    dataset: Dataset
+    variant: Variant
+
+    @cached_property
+    def _spec(self) -> dict[str, Any]:
+        return {
+            "task": self.task.name,
+            "fit": name_of(self.task.fit),
+            "family": self.task.methods,
+            "method": self.variant.method,
+            "is_class": self.variant.is_class,
+            "params": self.variant.params,
+            "depends": list(self.variant.depends.items()),
+            "code": self.variant.code,
+            **self.dataset.protocol,
+        }
+
+    @cached_property
+    def spec(self) -> str:
+        """All that a job needs to know beyond its files. No display name is in it."""
+        return json.dumps(self._spec, sort_keys=True)
+
+    @cached_property
+    def first_folder(self) -> Path:
+        """Where its fits go, until code that the method loads as it runs is edited."""
+        label = self.variant.label
+        # Without the names of files: moving one changes no result.
+        key = fingerprint(
+            self._spec | {"method": label, "depends": [*self.variant.depends.values()]}
+        )
+        return Path(layout.CACHE, self.dataset.folder, f"{label}-{key}")
+
+    @cached_property
+    def folder(self) -> str:
+        """Below the cache."""
+        is_built_in = "." not in self.variant.method
+        path = self.first_folder if is_built_in else current_generation(self.first_folder)
+        return f"{self.dataset.folder}/{path.name}"
+
+    @property
+    def subject(self) -> str:
+        return f"{self.variant.name} on {self.dataset.name}"
+
+    def jobs(self, folds_per_job: int, repeats: int) -> list[Span]:
+        return fit_spans(self.folder, self.dataset.split, repeats, folds_per_job)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Many fits share a score job, since starting one takes longer than scoring most fits."""
+
+    name: str  # of the classifier
+    classifier: Classifier
+    code: str
+    scorer: str  # the classifier's folder
+    runs: list[Run]
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.runs[0].dataset
+
+    @property
+    def subject(self) -> str:
+        return f"scoring by {self.name} on {self.dataset.name}"
+
+    @cached_property
+    def folder(self) -> str:
+        batch = fingerprint(sorted(run.folder for run in self.runs))
+        return f"{self.dataset.folder}/{self.scorer}/{batch}"
+
+    @cached_property
+    def spec(self) -> str:
+        return json.dumps(
+            {
+                "task": self.runs[0].task.name,
+                "classifier": self.classifier,
+                "code": self.code,
+                "folder": f"{self.dataset.folder}/{self.scorer}",
+                "runs": [run.folder for run in self.runs],
+                **self.dataset.protocol,
+            }
+        )

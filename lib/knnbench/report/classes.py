@@ -1,0 +1,81 @@
+"""What the methods did to each class."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from knnbench.measures.measure import Measure
+from knnbench.report.document import Block, Cell, Folded, Table, Text
+from knnbench.report.score_tables import MISSING, number_cell, score_cells
+from knnbench.report.summary import Summary
+from knnbench.report.wording import counted, listed
+
+_RECALL = Measure("recall", "recall", "Recall %", 2)
+_MOST_NAMED = 6
+_MOST_CLASSES = 200  # of a data set; more would make the page too long to open
+
+
+def _dropped(summary: Summary) -> dict[tuple[str, str], Counter[str]]:
+    """By data set and method, the folds in which each class was dropped."""
+    runs = ((d, m) for d in summary.datasets for m in summary.methods if (d, m) in summary.runs)
+    counts = {run: Counter(summary.runs[run]["dropped_classes"].explode().dropna()) for run in runs}
+    return {run: classes for run, classes in counts.items() if classes}
+
+
+def dropped_class_warning(summary: Summary) -> list[Block]:
+    datasets: dict[str, list[str]] = {}
+    for dataset, method in _dropped(summary):
+        datasets.setdefault(method, []).append(dataset)
+    if not datasets:
+        return []
+    named = [
+        f"{method} on {listed(names) if len(names) <= 3 else counted(len(names), 'data set')}"
+        for method, names in datasets.items()
+    ]
+    if len(named) > _MOST_NAMED:
+        named[_MOST_NAMED:] = [counted(len(named) - _MOST_NAMED, "more method")]
+    text = (
+        f"In some folds a method dropped a whole class, which is then never predicted: "
+        f"{'; '.join(named)}. See By class."
+    )
+    return [Text(text, "warning")]
+
+
+def dropped_classes(summary: Summary) -> list[Block]:
+    rows = [
+        [*map(Cell, (*run, name)), number_cell(folds, 0), number_cell(len(summary.runs[run]), 0)]
+        for run, classes in _dropped(summary).items()
+        for name, folds in classes.most_common(_MOST_CLASSES)
+    ]
+    header = ["Data set", "Method", "Class", "Folds without it", "Folds"]
+    note = "The class was among the training rows, and none of its rows was kept."
+    table = Table("dropped-classes", "Classes that were dropped", header, rows, note)
+    return [Folded(table.title, [table])] if rows else []
+
+
+def _totals(folds: pd.DataFrame, column: str) -> np.ndarray | None:
+    return None if folds[column].isna().any() else np.sum(folds[column].tolist(), axis=0)
+
+
+def recall_by_class(summary: Summary) -> list[Block]:
+    rows = []
+    for name, dataset in summary.datasets.items():
+        runs = {m: summary.runs[name, m] for m in summary.methods if (name, m) in summary.runs}
+        hits = {m: h for m, run in runs.items() if (h := _totals(run, "class_hits")) is not None}
+        if not hits:
+            continue
+        tested = _totals(runs[next(iter(hits))], "class_test_rows")
+        assert tested is not None
+        recalls = pd.DataFrame(hits).reindex(columns=summary.methods).div(tested, axis=0) * 100
+        for label in np.sort(np.argsort(tested, kind="stable")[:_MOST_CLASSES]):
+            cells = zip(summary.methods, score_cells(recalls.loc[label], _RECALL), strict=True)
+            keys = [Cell(name), Cell(dataset["output_names"][label]), number_cell(tested[label], 0)]
+            rows.append([*keys, *(cell if method in runs else MISSING for method, cell in cells)])
+    note = (
+        "Per cent of a class's test rows, over all folds, that the first classifier got right. "
+        f"The best of each complete row is bold. At most the {_MOST_CLASSES} rarest are shown."
+    )
+    header = ["Data set", "Class", "Test rows", *summary.methods]
+    table = Table("recall-by-class", "Recall by class", header, rows, note)
+    return [Folded(table.title, [table])] if rows else []

@@ -1,0 +1,32 @@
+"""The code and the files that a fit's key stands for. The planner and the job both ask here."""
+
+from pathlib import Path
+
+from knnbench.core.errors import InputError
+from knnbench.core.fingerprint import Source, code_fingerprint, file_checksum, fingerprint, sources
+from knnbench.methods.method import Method
+
+_RUNNER = "knnbench.run.fit"
+
+
+def fit_sources(method: Method, fit: str) -> list[Source]:
+    """All the code between a table and a fit. `fit` names the task's function."""
+    return sources(*method.code()[0], fit, _RUNNER)
+
+
+def fit_code(method: Method, fit: str) -> str:
+    modules, releases = method.code()
+    return fingerprint(code_fingerprint(*modules, fit, _RUNNER), fit, releases)
+
+
+def depends_checksum(name: str) -> str:
+    """Of a file, or of the files in a folder."""
+    path = Path(name).expanduser()
+    if not path.exists():
+        raise InputError(f"{name} is listed under `depends`, and does not exist")
+    if not path.is_dir():
+        return file_checksum(path)
+    files = (file.relative_to(path) for file in path.rglob("*") if file.is_file())
+    # Python and version control write into these by themselves.
+    own = (each for each in files if not {"__pycache__", ".git"} & set(each.parts))
+    return fingerprint({file.as_posix(): file_checksum(path / file) for file in own})

@@ -1,0 +1,89 @@
+"""Scoring many fits of one data set with one classifier. What is stored is not scored again."""
+
+import json
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from knnbench.classifiers.classifier import Classifier
+from knnbench.core.errors import InputError
+from knnbench.core.fingerprint import code_fingerprint, fingerprint, name_of
+from knnbench.methods.loading import import_dotted
+from knnbench.methods.method import code_of
+from knnbench.run.fit import partition_of
+from knnbench.run.stored_fits import StoredFits
+from knnbench.store import layout
+from knnbench.store.scored import Entry, StoredScores, save_scored
+from knnbench.store.spans import span_of
+from knnbench.store.versions import loaded_versions
+from knnbench.tasks.common.fold import Fold, Record
+from knnbench.tasks.common.lookup import find_task
+from knnbench.tasks.common.task import Task
+
+
+def score_code(task: Task, classifier: Classifier) -> str:
+    """Of all the code between a fit and its predictions."""
+    modules: list[str] = []
+    releases: list[str] = []
+    if not classifier.k:
+        estimator = import_dotted(classifier.method)
+        assert isinstance(estimator, type)
+        modules, releases = code_of(estimator)
+    return fingerprint(code_fingerprint(*modules, name_of(task.score), __name__), releases)
+
+
+def scorer_of(
+    described: Mapping[str, Any], metric: Mapping[str, Any], is_first: bool
+) -> tuple[Classifier, str]:
+    """A study's classifier as it scores a data set, and the name of its folder."""
+    classifier = Classifier(described["method"], described["params"])
+    classifier = classifier._replace(leave_one_out=is_first and bool(classifier.k))
+    key = fingerprint(classifier, described.get("code"), metric["distance"], metric["nominal"])
+    return classifier, f"scored-{classifier.method}-{key}"
+
+
+class Scorer:
+    """One classifier on one repeat of a data set. `folder` is its own, below the cache."""
+
+    def __init__(self, task: Task, classifier: Classifier, folder: str, repeat: int) -> None:
+        self._task, self._classifier = task, classifier
+        self._stored = StoredScores(Path(layout.CACHE, folder), repeat)
+
+    def entries(self, fold: Fold, fits: Mapping[str, Record]) -> dict[str, Entry]:
+        """For each of the fits, by its key."""
+        assert self._task.score
+        found = self._stored.find(fold.number, set(fits))
+        for key in (key for key in fits if key not in found):
+            arrays = self._task.score(fold, fits[key], self._classifier)
+            found[key] = Entry(arrays, loaded_versions())
+        return found
+
+
+def main() -> None:
+    spec, repeat, numbers, *paths = sys.argv[1:]
+    output, table, parts = map(Path, paths)
+    run_score_job(json.loads(spec), int(repeat), span_of(numbers), table, parts, output)
+
+
+def run_score_job(
+    spec: dict[str, Any], repeat: int, numbers: range, table: Path, parts: Path, output: Path
+) -> None:
+    task, classifier = find_task(spec["task"]), Classifier(*spec["classifier"])
+
+    def require_planned_code() -> None:
+        if score_code(task, classifier) != spec["code"]:
+            raise InputError(
+                f"the code of {classifier.method} changed after this run started; run again"
+            )
+
+    require_planned_code()
+    data = partition_of(spec, table, parts, repeat)
+    runs = [StoredFits(task, run, data) for run in spec["runs"]]
+    scorer = Scorer(task, classifier, spec["folder"], repeat)
+    entries: dict[str, Entry] = {}
+    for number in numbers:
+        fits = {run.key(number, fit): fit for run in runs for fit in [run.of_fold(number)]}
+        entries |= scorer.entries(data.fold(number), fits)
+    require_planned_code()
+    save_scored(output, entries)

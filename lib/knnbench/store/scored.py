@@ -1,0 +1,58 @@
+"""A score job's file: one classifier's predictions from many fits.
+
+Each entry's key stands for what its fit produced, so it serves any batch that has the same fit.
+"""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from knnbench.core.files import reading_stored, write_whole
+from knnbench.store.spans import span_of
+from knnbench.store.versions import FORMAT_VERSION, require_known_version
+
+
+class Entry(NamedTuple):
+    arrays: dict[str, np.ndarray]
+    versions: dict[str, str]
+
+
+def save_scored(path: Path, entries: dict[str, Entry]) -> None:
+    index = {key: [list(entry.arrays), entry.versions] for key, entry in entries.items()}
+    description = json.dumps({"format_version": FORMAT_VERSION, "entries": index})
+    arrays = {f"{key}-{n}": a for key, entry in entries.items() for n, a in entry.arrays.items()}
+    with write_whole(path) as file:
+        np.savez_compressed(file, description=description, **arrays)  # type: ignore[arg-type]
+
+
+def load_index(path: Path) -> dict[str, tuple[list[str], dict[str, str]]]:
+    """By key, the names of an entry's arrays and its versions."""
+    with reading_stored(path), np.load(path) as stored:
+        description = json.loads(stored["description"].item())
+        require_known_version(path, description["format_version"])
+        return description["entries"]
+
+
+class StoredScores:
+    """All batches of one scorer's folder."""
+
+    def __init__(self, folder: Path, repeat: int) -> None:
+        files = sorted(folder.glob(f"*/repeat{repeat}-folds*.npz"))
+        self._spans = {path: span_of(path.stem.rpartition("folds")[2]) for path in files}
+        self._indexes: dict[Path, dict[str, tuple[list[str], dict[str, str]]]] = {}
+
+    def find(self, fold: int, keys: set[str]) -> dict[str, Entry]:
+        found: dict[str, Entry] = {}
+        for path in (path for path, span in self._spans.items() if fold in span):
+            with suppress(FileNotFoundError):  # its own job is running again
+                if path not in self._indexes:
+                    self._indexes[path] = load_index(path)
+                if wanted := (keys - found.keys()) & self._indexes[path].keys():
+                    with reading_stored(path), np.load(path) as stored:
+                        for key in wanted:
+                            names, versions = self._indexes[path][key]
+                            found[key] = Entry({n: stored[f"{key}-{n}"] for n in names}, versions)
+        return found

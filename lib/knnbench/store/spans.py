@@ -1,0 +1,43 @@
+"""A job's file holds a span of folds or strata. Stored spans serve whatever their size."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Span(NamedTuple):
+    file: str
+    repeat: int
+    numbers: range
+
+
+def span_of(text: str) -> range:
+    """From the wildcard `numbers`."""
+    first, last = map(int, text.split("-"))
+    return range(first, last + 1)
+
+
+def cover(
+    pattern: str, wildcards: dict[str, str], repeats: int, count: int, per_job: int = 1
+) -> list[Span]:
+    """Each number of each repeat once: in the stored files, and in jobs of `per_job` otherwise."""
+    stored: dict[int, list[range]] = {}
+    example = Path(pattern.format(**wildcards, repeat="*", numbers="*"))
+    for path in example.parent.glob(example.name):
+        if found := re.fullmatch(r"repeat(\d+)-[a-z]+(\d+-\d+)", path.stem):
+            stored.setdefault(int(found[1]), []).append(span_of(found[2]))
+    return [
+        Span(pattern.format(**wildcards, repeat=repeat, numbers=f"{s[0]}-{s[-1]}"), repeat, s)
+        for repeat in range(repeats)
+        for s in _spans(count, stored.get(repeat, []), per_job)
+    ]
+
+
+def _spans(count: int, stored: list[range], per_job: int) -> list[range]:
+    ends = {span.start: span.stop for span in sorted(stored, key=len) if span}
+    spans, start = [], 0
+    while start < count:
+        fresh_end = min(start + per_job, count, *(other for other in ends if other > start))
+        spans.append(range(start, ends.get(start, fresh_end)))
+        start = spans[-1].stop
+    return spans

@@ -1,0 +1,32 @@
+"""A table's folder is bound to one content, on which all that is stored in it rests."""
+
+from pathlib import Path
+
+from knnbench.core.errors import InputError
+from knnbench.core.files import write_whole
+from knnbench.data.table import Table, checksum_of, load_description, save_table
+
+VERSION_1_TABLE = "table.npz"
+_BINDING = "first-checksum.txt"
+
+
+def content_of(folder: Path) -> str | None:
+    """The checksum of the rows that the folder is for, once a table has been stored in it."""
+    if (folder / _BINDING).exists():
+        return (folder / _BINDING).read_text(encoding="ascii", errors="replace")
+    if (folder / VERSION_1_TABLE).exists():
+        return load_description(folder / VERSION_1_TABLE)["checksum"]
+    return None
+
+
+def store_table(table: Table, path: Path) -> None:
+    """OpenML can change what an id stands for, and a new reader what a download gives."""
+    checksum = checksum_of(table)
+    if content_of(path.parent) not in (None, checksum):
+        raise InputError(
+            f"the files now give other rows than the results in {path.parent} were computed from; "
+            "run again to compute them anew"
+        )
+    with write_whole(path.with_name(_BINDING)) as file:
+        file.write(checksum.encode())
+    save_table(table, path)

@@ -1,0 +1,39 @@
+"""A folds.parquet of version 1, in the form of the present version."""
+
+from typing import Any
+
+import pandas as pd
+
+from knnbench.store.tables import VERSION_1_TABLE
+from knnbench.tasks.common.lookup import all_methods, find_task
+
+_OF_STATISTICS = {"knnbench", "scipy", "statsmodels", "snakemake"}
+
+
+def migrated(study: dict[str, Any], folds: pd.DataFrame) -> tuple[dict[str, Any], pd.DataFrame]:
+    task, built_in = find_task(study["task"]), all_methods(study["task"])
+    methods = []
+    for method in study["methods"]:
+        module = built_in[method["method"]].module if method["method"] in built_in else None
+        methods.append(
+            method
+            | {
+                "references": getattr(module, "REFERENCES", []),
+                "classifiers": [f"{method['classifier_k']}nn"] if task.score else [],
+            }
+        )
+    names = dict.fromkeys(name for method in methods for name in method["classifiers"])
+    present = {
+        "methods": methods,
+        "classifiers": {name: {"method": name, "params": {}} for name in names},
+        "measures": list(task.measures)[:1],
+        "datasets": [each | {"table_file": VERSION_1_TABLE} for each in study["datasets"]],
+        "releases": {
+            name: versions.split(", ")
+            for name, versions in study["versions"].items()
+            if name not in _OF_STATISTICS
+        },
+        "refusals": [],
+    }
+    absent = dict.fromkeys(task.columns.keys() - set(folds.columns))
+    return study | present, folds.assign(**absent, noise=0.0)

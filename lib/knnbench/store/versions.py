@@ -1,0 +1,37 @@
+"""The version of a stored format, and those of the libraries that made a result."""
+
+import platform
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from knnbench.core.errors import InputError
+
+# Every version that was ever released must keep opening: see docs/stored-results.md.
+FORMAT_VERSION = 2
+_LIBRARIES = ("numpy", "numba", "llvmlite", "scipy", "sklearn")
+
+
+def require_known_version(path: Path, version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise InputError(f"{path} has format version {version}, from a later knnbench; upgrade")
+
+
+def loaded_versions() -> dict[str, str]:
+    used = {name: sys.modules[name].__version__ for name in _LIBRARIES if name in sys.modules}
+    return {"python": platform.python_version(), **used}
+
+
+def releases(each_result: Iterable[dict[str, str]]) -> dict[str, list[str]]:
+    """For each library, the releases that the results rest on. Stored fits outlive upgrades."""
+    used: dict[str, set[str]] = {}
+    for versions in each_result:
+        for name, version in versions.items():
+            used.setdefault("scikit-learn" if name == "sklearn" else name, set()).add(version)
+    return {name: sorted(found) for name, found in used.items()}
+
+
+def mixed(used: dict[str, list[str]]) -> str:
+    """A sentence, or nothing if each library has one release."""
+    several = [f"{name} {' and '.join(found)}" for name, found in used.items() if len(found) > 1]
+    return "This study mixes versions: " + "; ".join(several) + "." if several else ""

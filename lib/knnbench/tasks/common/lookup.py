@@ -1,0 +1,88 @@
+"""Finding a task by its name, and a method by its name, its file or its dotted path."""
+
+import importlib
+import re
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+
+from knnbench.core.errors import InputError, unknown_name
+from knnbench.core.fingerprint import PACKAGE
+from knnbench.methods import loading
+from knnbench.methods.method import LibraryMethod, Method
+from knnbench.tasks.common.task import Task
+
+DOTTED = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)+")
+_OWN_HINT = "Your own is a file ending in .py, or a dotted path."
+
+
+def _files(folder: Path) -> list[str]:
+    return [path.stem for path in sorted(folder.glob("[!_.]*.py"))]
+
+
+@cache
+def all_tasks() -> dict[str, Task]:
+    """Those with classes first."""
+    modules = (importlib.import_module(f"knnbench.tasks.{n}") for n in _files(PACKAGE / "tasks"))
+    tasks = sorted((module.TASK for module in modules), key=lambda task: not task.has_classes)
+    return {task.name: task for task in tasks}
+
+
+def find_task(name: str) -> Task:
+    if name not in all_tasks():
+        raise unknown_name("task", name, all_tasks())
+    return all_tasks()[name]
+
+
+def _tasks(wanted: str | None) -> list[Task]:
+    """The wanted one first, since tasks may share their methods."""
+    return sorted(all_tasks().values(), key=lambda task: task.name != wanted)
+
+
+def all_methods(task: str | None = None) -> dict[str, Method]:
+    """The built-in methods by name: the file's name, with hyphens for underscores."""
+    found: dict[str, Method] = {}
+    for each in [find_task(task)] if task else all_tasks().values():
+        for stem in _files(PACKAGE / "methods" / each.methods.folder):
+            name = "1nn" if stem == "one_nn" else stem.replace("_", "-")
+            found.setdefault(name, Method(name, each.name, each.methods))
+    return found
+
+
+def find_method(name: str, task: str | None = None, hint: str = "") -> Method:
+    if name.endswith(".py"):
+        method = _in_module(name, loading.import_file(Path(name).expanduser()), task)
+    elif DOTTED.fullmatch(name):
+        found = loading.import_dotted(name)
+        if isinstance(found, type):
+            method = _of_class(name, found, task)
+        else:
+            method = _in_module(name, found, task)
+    elif name in (built_in := all_methods() | all_methods(task)):
+        method = built_in[name]
+    else:
+        what = f"{task} method" if task else "method"
+        raise unknown_name(what, name, all_methods(task), hint or _OWN_HINT)
+    if task not in (None, method.task):
+        raise InputError(f"{name} is a {method.task} method, and cannot run in a {task} study")
+    return method
+
+
+def _in_module(name: str, module: ModuleType, wanted: str | None) -> Method:
+    for task in _tasks(wanted):
+        if callable(getattr(module, task.methods.entry, None)):
+            return Method(name, task.name, task.methods)
+    ways = (f"`{task.methods.entry}(train, rng)` for {task.name}" for task in all_tasks().values())
+    raise InputError(f"{name} must define a function {', or '.join(ways)}")
+
+
+def _of_class(name: str, estimator: type, wanted: str | None) -> Method:
+    if getattr(estimator, "_sampling_type", None) == "over-sampling":
+        raise InputError(f"{name} adds rows, and a selection keeps some of those it is given")
+    for task in _tasks(wanted):
+        if task.takes_class(estimator):
+            return LibraryMethod(name, task.name, task.methods)
+    raise InputError(
+        f"{name} is neither a scikit-learn regressor nor an imbalanced-learn sampler; "
+        "a classifier goes under `classifiers`"
+    )
