@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from knnbench.report.document import Table
 from knnbench.report.study import study_document, write_report
 from knnbench.store.results import Results
+from knnbench.store.version1.tables import migrated
 
 PUBLISHED = Path(__file__).parents[1] / "resources/published"
 AWKWARD = ["a_b & <c>", "=1+1", "_x $y_{$ 5%", "[z]\\#~^--ñ\N{GREEK SMALL LETTER ALPHA}"]
@@ -56,7 +57,7 @@ def made_up(task, datasets, methods, missing=(), alpha=0.05):
             dataset.update(dict.fromkeys(["rows", "inputs", "outputs", "output_names", "checksum"]))
     folds = pd.DataFrame(rows)
     kept = [key not in missing for key in zip(folds.dataset, folds.method, strict=True)]
-    return Results(study, folds[kept].reset_index(drop=True))
+    return Results(*migrated(study, folds[kept].reset_index(drop=True)))
 
 
 def _selection_fold(handicap, place, rng):

@@ -4,8 +4,8 @@ import pytest
 
 from knnbench.cli import main
 from knnbench.methods import checking
-from knnbench.tasks.common.lookup import all_methods, find_method
 from knnbench.tasks.common.contract import breach, cases
+from knnbench.tasks.common.lookup import all_methods, find_method
 
 SMALL = {"evaluations": 70, "trees": 3, "folds": 3}
 

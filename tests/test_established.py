@@ -9,7 +9,6 @@ import pytest
 
 import selector_twins
 import twins
-from knnbench.tasks.common.lookup import find_method
 from knnbench.methods.selection import drop3, fcnn
 from knnbench.methods.selection.common import condensing
 from knnbench.methods.selection.common.problem import TrainingSet, checked
@@ -18,6 +17,7 @@ from knnbench.neighbours.distance import Points, euclidean
 from knnbench.neighbours.majority import NO_CLASS, majority
 from knnbench.neighbours.relative import relative_neighbours
 from knnbench.report.bibliography import bibliography, keys_of_study
+from knnbench.tasks.common.lookup import find_method
 
 ESTABLISHED = [
     "enn", "renn", "allknn", "tomek", "rng", "lssm", "cnn", "rnn", "fcnn", "mss", "lsbo", "ib3",

@@ -7,13 +7,13 @@ import pandas as pd
 import pytest
 
 import twins
-from knnbench.tasks.common.lookup import find_method
 from knnbench.methods.selection.common.problem import TrainingSet
 from knnbench.neighbours.distance import euclidean
 from knnbench.neighbours.local_sets import nearest_enemies
 from knnbench.neighbours.nearest import k_nearest
 from knnbench.neighbours.relative import relative_neighbours
 from knnbench.neighbours.sweep import nearest_prototypes
+from knnbench.tasks.common.lookup import find_method
 
 
 def read_fold(path):

@@ -10,12 +10,11 @@ from sklearn.model_selection import KFold
 import knnbench
 import twins
 from knnbench.data.preprocess import Scaling
-from knnbench.tasks.common.lookup import find_method
 from knnbench.methods.regression.common.problem import TrainingSet, predictions
 from knnbench.methods.regression.erc import distinct_orders
 from knnbench.neighbours.distance import Points, euclidean
-from knnbench.tasks import multi_target
-from test_folds import CLASSIC, make_table, setting
+from knnbench.tasks.common.lookup import find_method
+from one_fold import CLASSIC, make_table, trial
 from test_regression import best_k, problem
 
 
@@ -31,7 +30,7 @@ def leave_one_out(train):
 
 
 def test_the_mean_has_an_error_of_one():
-    record = multi_target.run_fold(setting(make_table(np.sin), CLASSIC, "mean"), 0, [])
+    record = trial(make_table(np.sin), CLASSIC, "mean").fold(0)
     assert (record["arrmse"], record["k"]) == (pytest.approx(1), None)
 
 

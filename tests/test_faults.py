@@ -7,13 +7,17 @@ import subprocess
 import time
 
 import numpy as np
+import psutil
 import pytest
 
 from knnbench.store.results import load_results
 from scratch import FOLDS_ONLY, NO_REPORT, SHORT, Folder, assert_same_results, selection
 
 FAULTY = """
+import ctypes
 import os
+import subprocess
+import sys
 
 import numpy as np
 
@@ -33,7 +37,18 @@ def select(train, rng, *, fault: str = ""):
     if fault == "raises":
         raise RuntimeError("no luck\\nat all")
     if fault == "spins":
-        spin(1.0)
+        helper = subprocess.Popen(["sh", "-c", "sleep 600 & echo $! >child; wait"], process_group=0)
+        spin(float(helper.pid))
+    if fault == "exits":
+        sys.exit(0)
+    if fault == "gives up":
+        sys.exit("no licence")
+    if fault == "vanishes":
+        os._exit(0)
+    if fault == "crashes":
+        ctypes.string_at(0)
+    if fault == "wanders":
+        os.chdir("results")
     if fault == "killed":
         os.kill(os.getpid(), 9)
     if fault == "one fold" and rows == 44:
@@ -48,6 +63,10 @@ def select(train, rng, *, fault: str = ""):
 ERRORS = {
     "raises": "RuntimeError: no luck",
     "spins": "the method ran past `time_limit`",
+    "exits": "RuntimeError: the method called sys.exit(0)",
+    "gives up": "RuntimeError: the method called sys.exit('no licence')",
+    "crashes": "the job crashed (Segmentation fault)",
+    "vanishes": "the method ended its process before it gave a result",
     "killed": "the job ended without a message",
     "no rows": "ValueError: a method must select at least one row",
     "indices": "ValueError: a method must return row numbers from 0 to 44, not 45",
@@ -70,7 +89,7 @@ def test_ten_kills_change_no_result(folder, tmp_path):
         return len(list(folder.path.glob("results/_logs/**/*.log")))
 
     rng, interrupted = np.random.default_rng(0), 0
-    for jobs_started in np.sort(rng.choice(np.arange(1, 29), 10, replace=False)):
+    for jobs_started in np.sort(rng.choice(np.arange(1, 25), 10, replace=False)):
         run = subprocess.Popen(
             folder.command(studies), cwd=folder.path, start_new_session=True,
             stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
@@ -103,7 +122,7 @@ def test_failing_methods_stop_no_other_job(folder):
 
     studies = {
         "mine": selection(
-            [folder.own], ["1nn", *map(faulty, ERRORS), faulty("none")], folds_per_job=2
+            [folder.own], ["1nn", *map(faulty, ERRORS), faulty("wanders")], folds_per_job=2
         )
     }
     assert folder.run(studies, fails=True, time_limit=3) == ["run_folds"]
@@ -112,11 +131,12 @@ def test_failing_methods_stop_no_other_job(folder):
     for fault, error in ERRORS.items():
         for text in (summary, status):
             assert f"- {fault} on {folder.own['name']}: {error}" in text
-    assert "of 16 folds, 4 done, 0 pending, 12 failed" in status
+    assert "of 24 folds, 4 done, 0 pending, 20 failed" in status
+    assert not psutil.pid_exists(int((folder.path / "child").read_text()))
     logs = [
         line.removeprefix("  log: ") for line in status.splitlines() if line.startswith("  log: ")
     ]
-    assert all("faulty.py" in (folder.path / log).read_text() for log in logs[:2])
+    assert all("faulty.py" in (folder.path / log).read_text() for log in logs[:5])
 
     # The earlier table is kept, and nothing passes it off as current.
     assert (folder.path / "results/mine/folds.parquet").read_bytes() == table
@@ -160,7 +180,7 @@ def test_a_damaged_result_is_named_and_redone_alone(folder):
     folder.run({"mine": selection([folder.own], ["1nn"])})
     before = folder.folds()
     damaged = min(folder.path.glob("results/_cache/**/*folds*.json"))
-    damaged.write_text(damaged.read_text().replace('"test_rows": 45', '"test_rows": 46'))
+    damaged.write_text(damaged.read_text().replace('"evaluations": 0.0', '"evaluations": 1.0'))
     studies = {"mine": selection([folder.own], ["1nn"], alpha=0.1)}
     folder.run(studies, fails=True)
     message = f"{damaged.relative_to(folder.path)} is damaged; delete it"

@@ -2,7 +2,6 @@
 
 import os
 import time
-from functools import partial
 
 import numba
 import numpy as np
@@ -13,28 +12,8 @@ from sklearn.preprocessing import MinMaxScaler
 
 from knnbench.core.errors import InputError
 from knnbench.data.splits import fold_rows, partition
-from knnbench.data.table import Table
-from knnbench.tasks.common.lookup import find_method
-from knnbench.tasks import multi_target
-from knnbench.tasks import selection as selection_fold
-from knnbench.tasks.common.fold import Setting
 from knnbench.tasks.common.timing import Stopwatch
-
-CLASSIC = {"kind": "classic", "folds": 10, "seed": 0}
-STRATIFIED = {"kind": "stratified", "folds": 3, "strata": 6, "seed": 0}
-
-
-def make_table(targets=None):
-    rng = np.random.default_rng(0)
-    labels = rng.permutation(np.repeat([0, 1, 2], [130, 71, 2]))
-    inputs = rng.normal(size=(203, 3)) * [1, 10, 100] + labels[:, None] * 2
-    targets = labels if targets is None else targets(inputs)
-    return Table(inputs, np.zeros(3, int), targets, np.empty(0), ["a", "b", "c"], [])
-
-
-def setting(table, split, method, nominal="overlap", parts=None, **params):
-    parts = partition(table, split, 0) if parts is None else parts
-    return Setting(table, parts, split, 0, nominal, partial(find_method(method).function, **params))
+from one_fold import CLASSIC, STRATIFIED, make_table, trial
 
 
 @pytest.mark.parametrize(("split", "count"), [(CLASSIC, 10), (STRATIFIED, 6)])
@@ -118,20 +97,20 @@ def assert_scored_as_scikit_learn_does(record, table, train, test):
 
 @pytest.mark.parametrize("fold", range(3))
 def test_a_classic_fold(fold):
-    each = setting(make_table(), CLASSIC, "chc", evaluations=200)
-    record = selection_fold.run_fold(each, fold, [])
+    each = trial(make_table(), CLASSIC, "chc", evaluations=200)
+    record = each.fold(fold)
     assert_scored_as_scikit_learn_does(record, each.table, *fold_rows(each.parts, CLASSIC, 0, fold))
 
 
 def test_the_manhattan_distance_and_a_classifier_of_three():
     table = make_table()
     table = table._replace(targets=table.targets % 2)
-    each = setting(table, CLASSIC, "1nn")._replace(manhattan=True, classifier_k=3)
+    each = trial(table, CLASSIC, "1nn", distance="manhattan")
     for fold in range(10):
         train, test = fold_rows(each.parts, CLASSIC, 0, fold)
         values = MinMaxScaler().fit(table.inputs[train]).transform(table.inputs)
         model = KNeighborsClassifier(3, p=1).fit(values[train], table.targets[train])
-        record = selection_fold.run_fold(each, fold, [])
+        record = each.fold(fold, "3nn")
         assert [record["test_accuracy"], record["train_accuracy"]] == pytest.approx(
             [
                 100 * model.score(values[test], table.targets[test]),
@@ -141,13 +120,13 @@ def test_the_manhattan_distance_and_a_classifier_of_three():
 
 
 def test_a_stratified_fold_unites_the_strata_that_it_does_not_test_on():
-    each = setting(make_table(), STRATIFIED, "chc", evaluations=100)
-    strata = [selection_fold.run_stratum(each, stratum) for stratum in range(6)]
+    each = trial(make_table(), STRATIFIED, "chc", evaluations=100)
+    strata = [each.stratum(stratum) for stratum in range(6)]
     for number, stratum in enumerate(strata):
         assert set(each.parts[stratum["selected_rows"]]) == {number}
-    record, used = selection_fold.run_fold(each, 1, strata), [*strata[:2], *strata[4:]]
+    record, used = each.fold(1), [*strata[:2], *strata[4:]]
     assert record["selected_rows"] == sorted(row for s in used for row in s["selected_rows"])
-    assert record["seconds"] == sum(stratum["seconds"] for stratum in used)
+    assert each.task.unite(used)["seconds"] == sum(stratum["seconds"] for stratum in used)
     assert record["evaluations"] == 400
     assert_scored_as_scikit_learn_does(record, each.table, *fold_rows(each.parts, STRATIFIED, 0, 1))
 
@@ -170,9 +149,8 @@ def test_test_rows_do_not_influence_the_selection(split, nominal):
     table = with_gaps_and_levels(make_table())
     parts, records = partition(table, split, 0), []
     for version in (table, spoil_test_rows(table, fold_rows(parts, split, 0, 0)[1])):
-        each = setting(version, split, "ssma", nominal, parts, evaluations=100)
-        strata = [selection_fold.run_stratum(each, s) for s in range(split.get("strata", 0))]
-        records.append(selection_fold.run_fold(each, 0, strata))
+        each = trial(version, split, "ssma", nominal, parts, evaluations=100)
+        records.append(each.fold(0))
     for name in ("selected_rows", "train_accuracy"):
         assert records[0][name] == records[1][name]
     assert records[0]["test_accuracy"] != records[1]["test_accuracy"]
@@ -183,9 +161,7 @@ def test_test_rows_do_not_influence_k(validation):
     table = with_gaps_and_levels(make_table(lambda inputs: inputs + np.sin(inputs * 99)))
     parts = partition(table, CLASSIC, 0)
     clean, spoilt = (
-        multi_target.run_fold(
-            setting(t, CLASSIC, "ibkmtrcv", parts=parts, validation=validation), 0, []
-        )
+        trial(t, CLASSIC, "ibkmtrcv", parts=parts, validation=validation).fold(0)
         for t in (table, spoil_test_rows(table, parts == 0))
     )
     assert clean["k"] == spoilt["k"] > 1
@@ -194,22 +170,22 @@ def test_test_rows_do_not_influence_k(validation):
 
 def test_the_error_against_k_passes_through_the_chosen_k():
     table = make_table(lambda inputs: inputs + np.sin(inputs * 99))
-    record = multi_target.run_fold(setting(table, CLASSIC, "ibkmtrcvw"), 0, [])
+    record = trial(table, CLASSIC, "ibkmtrcvw").fold(0)
     assert np.argmin(record["validation_arrmse_by_k"]) == record["k"] - 1
     assert record["test_arrmse_by_k"][record["k"] - 1] == pytest.approx(record["arrmse"])
 
 
 def test_an_undefined_target_is_named():
     table = make_table(lambda inputs: inputs * [1, 0, 1] + 0.1)
-    record = multi_target.run_fold(setting(table, CLASSIC, "ibkmtr"), 0, [])
+    record = trial(table, CLASSIC, "ibkmtr").fold(0)
     assert np.isnan(record["arrmse"])
     assert record["undefined_targets"] == ["b"]
 
 
 def test_ordinal_needs_a_declared_order():
-    each = setting(make_table()._replace(unordered=["size"]), CLASSIC, "1nn", "ordinal")
+    each = trial(make_table()._replace(unordered=["size"]), CLASSIC, "1nn", "ordinal")
     with pytest.raises(InputError, match="levels of 'size'"):
-        selection_fold.run_fold(each, 0, [])
+        each.fold(0)
 
 
 def test_the_stopwatch_leaves_compilation_out(monkeypatch):

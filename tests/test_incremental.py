@@ -5,7 +5,7 @@ import re
 import shutil
 import time
 
-from knnbench.store.fits import load_run
+from knnbench.store.fits import load_fits
 from scratch import FOLDS_ONLY, NO_REPORT, SHORT, Folder, selection
 
 HALF = """
@@ -36,7 +36,7 @@ def test_additions_run_only_what_is_new(folder):
     own, more, chc = folder.own, folder.add_data("more.csv", 1), {"name": "chc", "params": SHORT}
     assert rerun(folder, [own], ["1nn"], *NO_REPORT) == {"1nn": 2}
     assert rerun(folder, [own], ["1nn", chc]) == {"chc": 2}
-    assert folder.rules[2:] == ["collect_folds", "write_report", "all"]
+    assert folder.rules[2:] == ["score_fits", "collect_folds", "write_report", "all"]
     assert rerun(folder, [own, more], ["1nn", chc], *FOLDS_ONLY) == {"1nn": 2, "chc": 2}
     twice = {"folds": 2, "repeats": 2}
     assert rerun(folder, [own], ["1nn"], *NO_REPORT, split=twice) == {"1nn": 2}
@@ -88,13 +88,13 @@ def test_what_decides_no_result_reruns_no_fold(folder, tmp_path):
     # A copy in which every input is newer than what was made from it.
     copy = Folder(tmp_path / "elsewhere")
     shutil.copytree(folder.path, copy.path, copy_function=shutil.copy, dirs_exist_ok=True)
-    for pattern in ("**/*.json", "**/repeat*.npz", "**/table.npz", "*.csv"):
+    for pattern in ("**/*.json", "**/repeat*.npz", "**/table-*.npz", "*.csv"):
         for path in copy.path.glob(pattern):
             path.touch()
     assert not rerun(copy, data[::-1], renamed, *FOLDS_ONLY, alpha=0.125)
 
     # A table that is made again for a new method does not drag the old methods along.
-    for table in folder.path.glob("results/_cache/*/table.npz"):
+    for table in folder.path.glob("results/_cache/*/table-*.npz"):
         table.unlink()
     new = {"name": "gga", "params": SHORT}
     assert rerun(folder, data, [chc, "1nn", new], *FOLDS_ONLY, folds_per_job=2) == {"gga": 2}
@@ -112,14 +112,14 @@ def test_code_reruns_the_methods_that_use_it(folder):
             path.write_text(path.read_text().replace(old, new, 1))
         jobs = rerun(folder, [folder.own], ["1nn", "half"], *flags, folds_per_job=2)
         latest = max(folder.path.glob("results/_cache/*/*/half-*/*.json"), key=os.path.getmtime)
-        return jobs, len(load_run(latest)["records"][-1]["selected_rows"])
+        return jobs, len(load_fits(latest)["records"][-1]["selected_rows"])
 
     assert after() == ({"1nn": 1, "half": 1}, 23)
     assert after(method, "step == REMAINDER", "step != REMAINDER") == ({"half": 1}, 22)
     assert after(helper, "0", "2 + 3", flags=()) == ({"half": 1}, 45)
 
     report = (folder.path / "results/mine/report.html").stat().st_mtime
-    for path in (package / "neighbours/distance.py", folder.home / "workflow/scripts/run_job.py"):
+    for path in (package / "neighbours/distance.py", folder.home / "workflow/scripts/fit.py"):
         path.write_text(path.read_text().replace('"""', '"""Reworded. ', 1) + "# A comment.\n")
     with (package / "report/templates/base.html").open("a") as template:
         template.write("\n")
@@ -173,3 +173,18 @@ def test_prune_lists_unused_runs_and_deletes_only_when_asked(folder):
     assert len(stored() - {unused}) == len(stored()) == 2
     assert not list(folder.path.rglob("*.plan"))
     assert folder.run(both, *FOLDS_ONLY) == []
+
+
+def test_forcing_the_strata_scores_their_folds_again(folder):
+    (folder.path / "sized.py").write_text(
+        "def select(train, rng):\n    return range(int(open('size').read()))\n"
+    )
+    cut = folder.own | {"split": {"kind": "stratified"}}
+    studies, tables = {"mine": selection([cut], ["sized.py"])}, []
+    for size, flags in [(1, ()), (40, ("--forcerun", "select_in_strata"))]:
+        (folder.path / "size").write_text(str(size))
+        rules = folder.run(studies, *NO_REPORT, *flags)
+        assert rules[-4:] == [*["select_in_strata"] * 2, "score_fits", "collect_folds"]
+        tables.append(folder.folds())
+        assert tables[-1].selected_rows.map(len).tolist() == [size] * 2
+    assert tables[0].test_accuracy.max() < 60 < tables[1].test_accuracy.min()

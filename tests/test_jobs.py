@@ -12,7 +12,6 @@ import numba
 import numpy as np
 import pytest
 
-from knnbench.core import fingerprint as fingerprint_module
 from knnbench.core.errors import InputError
 from knnbench.core.files import write_whole
 from knnbench.core.fingerprint import code_fingerprint, require_unchanged
@@ -24,10 +23,13 @@ from knnbench.data.table import (
     save_parts,
     save_table,
 )
-from knnbench.tasks.common.lookup import find_method
 from knnbench.neighbours.compiled import cache_folder
-from knnbench.run.fit import method_fingerprint, run_job
-from knnbench.store.fits import load_run
+from knnbench.run.fit import partition_of
+from knnbench.run.fit_job import run_fit_job
+from knnbench.run.stored_fits import StoredFits
+from knnbench.store.fits import load_fits
+from knnbench.tasks.common.lookup import find_task
+from test_planning import plan
 
 HOME = Path(__file__).parents[1]
 
@@ -39,25 +41,28 @@ def job(tmp_path, monkeypatch):
     table = Table(inputs, np.zeros(2, int), np.arange(40) % 2, np.empty(0), ["a", "b"], [])
     save_table(table, tmp_path / "table.npz")
     save_parts(np.arange(40) // 20, tmp_path / "parts.npz")
-    spec = {
-        "task": "selection", "method": "chc", "params": {"evaluations": 60}, "nominal": "overlap",
-        "distance": "euclidean", "classifier_k": 1,
-        "split": {"kind": "classic", "folds": 2, "seed": 0},
-        "code": method_fingerprint(find_method("chc")),
-    }  # fmt: skip
-    return spec, [tmp_path / "table.npz", tmp_path / "parts.npz"], tmp_path / "out.json"
+    monkeypatch.chdir(tmp_path)
+    return spec_of("chc"), [tmp_path / "table.npz", tmp_path / "parts.npz"], tmp_path / "out.json"
+
+
+def spec_of(method):
+    study = plan(methods=[{"name": method, "params": {"evaluations": 60}}], split={"folds": 2})
+    return json.loads(study.runs[0].spec)
+
+
+def run_job(spec, numbers, inputs, output):
+    run_fit_job(spec, 0, numbers, *inputs, output)
 
 
 def test_a_job_imports_one_method_and_nothing_heavy(job):
     spec, inputs, output = job
-    script = HOME / "workflow/scripts/run_job.py"
+    script = HOME / "workflow/scripts/fit.py"
     listing = f"import runpy, sys; runpy.run_path({str(script)!r}); print(*sys.modules)"
     command = [
         sys.executable,
         "-c",
         listing,
         json.dumps(spec),
-        "folds",
         "0",
         "0-1",
         output,
@@ -78,29 +83,27 @@ def test_a_job_imports_one_method_and_nothing_heavy(job):
         "snakemake",
     }
     assert not modules & {*heavy, "knnbench.methods.selection.ssma"}
-    assert [record["fold"] for record in load_run(output)["records"]] == [0, 1]
+    assert [record["fold"] for record in load_fits(output)["records"]] == [0, 1]
 
 
 def test_a_stored_run_says_what_produced_it(job):
     spec, inputs, output = job
-    run_job(spec, "folds", 0, range(1), inputs, output)
-    stored = load_run(output)
+    run_job(spec, range(1), inputs, output)
+    stored = load_fits(output)
     assert {key: stored[key] for key in spec} == spec  # parameters, seed and code fingerprint
-    assert (stored["format_version"], stored["versions"]["numpy"]) == (1, np.__version__)
+    assert (stored["format_version"], stored["versions"]["numpy"]) == (2, np.__version__)
     assert stored["data_checksum"] == load_description(inputs[0])["checksum"]
 
 
 def test_another_cpu_compiles_apart_and_selects_the_same_rows(job, tmp_path):
     spec, inputs, output = job
-    spec |= {"method": "ssma", "code": method_fingerprint(find_method("ssma"))}
-    run_job(spec, "folds", 0, range(2), inputs, output)
+    spec = spec_of("ssma")
+    run_job(spec, range(2), inputs, output)
     plain_cpu = os.environ | {"NUMBA_CPU_NAME": "generic"}
-    script = [sys.executable, HOME / "workflow/scripts/run_job.py", json.dumps(spec)]
-    subprocess.run(
-        [*script, "folds", "0", "0-1", tmp_path / "other", *inputs], env=plain_cpu, check=True
-    )
+    script = [sys.executable, HOME / "workflow/scripts/fit.py", json.dumps(spec)]
+    subprocess.run([*script, "0", "0-1", tmp_path / "other", *inputs], env=plain_cpu, check=True)
     ours, theirs = (
-        [r | {"seconds": 0} for r in load_run(p)["records"]] for p in (output, tmp_path / "other")
+        [r | {"seconds": 0} for r in load_fits(p)["records"]] for p in (output, tmp_path / "other")
     )
     assert ours == theirs
     ask = "from knnbench.neighbours.compiled import cache_folder; print(cache_folder(), end='')"
@@ -113,12 +116,12 @@ def test_another_cpu_compiles_apart_and_selects_the_same_rows(job, tmp_path):
 @pytest.mark.parametrize("damage", ["empty", "cut", "one digit"])
 def test_a_damaged_file_is_named(job, which, damage):
     spec, inputs, output = job
-    run_job(spec, "folds", 0, range(1), inputs, output)
-    path, load = list(zip([*inputs, output], [load_table, load_parts, load_run], strict=True))[
+    run_job(spec, range(1), inputs, output)
+    path, load = list(zip([*inputs, output], [load_table, load_parts, load_fits], strict=True))[
         which
     ]
     content = path.read_bytes()
-    at = content.index(b'"test_rows": ') + 13 if which == 2 else len(content) // 2
+    at = content.index(b'"fold": ') + 8 if which == 2 else len(content) // 2
     flipped = content[:at] + bytes([content[at] ^ 1]) + content[at + 1 :]
     path.write_bytes({"empty": b"", "cut": content[:at], "one digit": flipped}[damage])
     with pytest.raises(InputError, match=f"{path.name} is damaged; delete it"):
@@ -137,12 +140,14 @@ def test_a_write_that_finds_no_room_leaves_the_old_file(tmp_path):
     assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
 
 
-def test_a_fold_is_never_made_of_too_few_strata(job, tmp_path):
-    spec, inputs, output = job
+def test_a_fold_is_never_made_of_too_few_strata(job):
+    spec, inputs, _ = job
     spec["split"] |= {"kind": "stratified", "strata": 2}
-    run_job(spec, "strata", 0, range(1), inputs, tmp_path / "one")
-    with pytest.raises(InputError, match="stratum's selection was deleted"):
-        run_job(spec, "folds", 0, range(1, 2), [*inputs, tmp_path / "one"], output)
+    run_job(spec, range(1), inputs, Path("results/_cache/t/s/r/repeat0-strata0-0.json"))
+    stored = StoredFits(find_task("selection"), "t/s/r", partition_of(spec, *inputs, 0))
+    assert max(stored.of_fold(1)["selected_rows"]) < 20
+    with pytest.raises(InputError, match="the fit of a stratum was deleted"):
+        stored.of_fold(0)
 
 
 def test_a_fingerprint_is_the_same_in_every_python_and_follows_packages(tmp_path, monkeypatch):
@@ -152,14 +157,13 @@ def test_a_fingerprint_is_the_same_in_every_python_and_follows_packages(tmp_path
     (tmp_path / "pinned/sub.py").write_text("def f(x, *, y=0):\n    return f'{x[\"a\"]:>{y}}', u''")
     assert code_fingerprint("pinned.sub") == "86cd5e8b18afdc21"
     (tmp_path / "pinned/__init__.py").write_text("K = 2")
-    fingerprint_module._read_module.cache_clear()
     assert code_fingerprint("pinned.sub") != "86cd5e8b18afdc21"
 
 
 def test_code_or_data_edited_during_a_run_is_not_filed_as_the_old(job):
     spec, inputs, output = job
     with pytest.raises(InputError, match="changed after this run started"):
-        run_job(spec | {"code": "as planned"}, "folds", 0, range(1), inputs, output)
+        run_job(spec | {"code": "as planned"}, range(1), inputs, output)
     assert not output.exists()
     with pytest.raises(InputError, match="changed after this run started"):
         require_unchanged(inputs[:1], ["as planned"])
@@ -184,17 +188,3 @@ def test_kernels_compile_once_and_follow_a_changed_callee(tmp_path):
         ]
         outputs = sorted(each.communicate()[0].strip() for each in jobs)
         assert outputs == [f"{1 + added} 0", f"{1 + added} 0", f"{1 + added} 1"]
-
-
-def test_the_layers_import_no_sibling_and_no_snakemake():
-    for path in (HOME / "lib/knnbench").rglob("*.py"):
-        layer = path.relative_to(HOME / "lib/knnbench").parts[0]
-        imports = [
-            line.split()[1]
-            for line in map(str.strip, path.read_text().splitlines())
-            if line.startswith(("from ", "import "))
-        ]
-        assert not any(name.startswith("snakemake") for name in imports)
-        if layer in ("neighbours", "data", "stats"):
-            used = {name.split(".")[1] for name in imports if name.startswith("knnbench.")}
-            assert used <= {layer, "errors", "files", "fingerprint"}, path

@@ -27,7 +27,7 @@ def test_every_fault_is_told_before_any_fold_starts(folder):
     # By the logs: the last word of each fault is older than the first of any fold.
     logs = folder.path / "results/_logs"
     told = [log.stat().st_mtime_ns for log in logs.rglob("*.npz.log") if log.stat().st_size]
-    [fold] = logs.rglob("*folds*.log")  # the sound data set still runs
+    [fold] = logs.rglob("*folds*.json.log")  # the sound data set still runs
     assert len(told) == 4
     assert max(told) < fold.stat().st_mtime_ns
 

@@ -25,14 +25,12 @@ from knnbench.core.errors import InputError
 from knnbench.data.preprocess import Scaling
 from knnbench.data.splits import fold_rows
 from knnbench.methods import checking
-from knnbench.tasks.common.lookup import all_methods, find_method
 from knnbench.methods.selection.common.problem import TrainingSet
 from knnbench.neighbours.distance import Points, euclidean
 from knnbench.neighbours.matrix import as_plain
-from knnbench.tasks import multi_target
-from knnbench.tasks import selection as selection_fold
+from knnbench.tasks.common.lookup import all_methods, find_method
+from one_fold import CLASSIC, make_table, trial
 from scratch import NO_REPORT, selection
-from test_folds import CLASSIC, make_table, setting
 from test_planning import files, plan
 
 EVERY = """
@@ -58,15 +56,6 @@ FIRST = "def select(train, rng, count: int = 1):\n    return range(count)\n"
 def working_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
-    # A process reads each module once, and these tests edit theirs.
-    once = fingerprint._read_module
-
-    def read(module, path):
-        return (once if path.is_relative_to(fingerprint.PACKAGE) else once.__wrapped__)(
-            module, path
-        )
-
-    monkeypatch.setattr(fingerprint, "_read_module", read)
 
 
 def write(name, text):
@@ -167,9 +156,9 @@ def test_an_installed_packages_own_modules_count_as_its_code():
 @pytest.mark.parametrize("line", ["import knnbench", "from knnbench.estimators import CHC"])
 def test_a_method_built_on_an_estimator_follows_that_ones_code(line, monkeypatch):
     before = files(methods=[write("mine.py", f"{line}\n{FIRST}")])
-    read = fingerprint._read_module
-    edited = {"knnbench.methods.selection.chc": ("edited", [])}
-    monkeypatch.setattr(fingerprint, "_read_module", lambda *at: edited.get(at[0], read(*at)))
+    read = fingerprint._read
+    edited = {"knnbench.methods.selection.chc": ("edited", [], False)}
+    monkeypatch.setattr(fingerprint, "_read", lambda *at: edited.get(at[0], read(*at)))
     assert not set(files(methods=["mine.py"])) & set(before)
 
 
@@ -240,7 +229,7 @@ def test_the_plain_matrix_has_the_studys_distances(nominal, manhattan):
 )
 def test_a_regressor_gives_what_it_does_by_itself(path, regressor, targets):
     table = make_table(lambda inputs: np.sin(inputs[:, :targets]))
-    each = setting(table, CLASSIC, path, tol=1e-9)
+    each = trial(table, CLASSIC, path, tol=1e-9)
     train, test = fold_rows(each.parts, CLASSIC, 0, 0)
     values = MinMaxScaler().fit(table.inputs[train]).transform(table.inputs)
     expected = [
@@ -249,7 +238,7 @@ def test_a_regressor_gives_what_it_does_by_itself(path, regressor, targets):
         )
         for y in table.targets.T
     ]
-    assert multi_target.run_fold(each, 0, [])["sse"] == pytest.approx(expected, rel=1e-4)
+    assert each.fold(0)["sse"] == pytest.approx(expected, rel=1e-4)
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -258,8 +247,8 @@ def test_every_under_sampler_runs_and_repeats(name):
     table = make_table()
     table = table._replace(targets=table.targets % 2)
     params = {"voting": "hard"} if name == "ClusterCentroids" else {}
-    each = setting(table, CLASSIC, f"imblearn.under_sampling.{name}", **params)
-    first, again = (selection_fold.run_fold(each, 0, []) for _ in range(2))
+    each = trial(table, CLASSIC, f"imblearn.under_sampling.{name}", **params)
+    first, again = (each.fold(0) for _ in range(2))
     assert first["selected_rows"] == again["selected_rows"]
     assert 0 < first["reduction"] < 100
     assert json.dumps(first)
@@ -275,9 +264,9 @@ def test_repeated_rows_that_a_sampler_returns_all_count():
 
 
 def test_a_sampler_that_makes_rows_is_refused():
-    each = setting(make_table(), CLASSIC, "imblearn.under_sampling.ClusterCentroids")
+    each = trial(make_table(), CLASSIC, "imblearn.under_sampling.ClusterCentroids")
     with pytest.raises(InputError, match="set `voting: hard`"):
-        selection_fold.run_fold(each, 0, [])
+        each.fold(0)
 
 
 def test_a_file_as_an_estimator():

@@ -13,10 +13,11 @@ from knnbench.data.table import Shape
 from knnbench.engine.project import Project
 from knnbench.engine.staleness import flag_if_outdated, plan_mark
 from knnbench.plan.config import read_configs
-from knnbench.plan.resources import job_needs
+from knnbench.plan.resources import fit_needs
 
 HOME = Path(__file__).parents[1]
 DEFAULTS = yaml.safe_load((HOME / "config/config.yaml").read_text())
+REGRESSION = {"task": "multi-target", "datasets": ["edm"], "methods": ["mean"]}
 
 
 def plan(**settings):
@@ -27,7 +28,7 @@ def plan(**settings):
 
 
 def files(**settings):
-    return [file for *_, each in plan(**settings).jobs for file in each]
+    return plan(**settings).fit_files
 
 
 @pytest.fixture(autouse=True)
@@ -46,7 +47,7 @@ def test_the_catalogue_and_the_shipped_studies():
     project = Project(DEFAULTS, HOME)
     # Each alone, since studies that run together share their jobs' sizes.
     studies = [Project(DEFAULTS, HOME).study(name) for name in DEFAULTS["studies"]]
-    jobs = {study.name: sum(len(job[2]) for job in study.jobs) for study in studies}
+    jobs = {study.name: len(study.fit_files) for study in studies}
     assert jobs == {
         "quickstart-selection": 6 * 8, "quickstart-multi-target": 6 * 4, "ssma-paper": 8 * 8 * 10,
         "knnsp-paper": (8 * 10 + 4) * 4, "knnsp-tail": (8 * 10 + 4) * 4, "large": 8 * 3 * 10,
@@ -88,6 +89,20 @@ def test_the_catalogue_and_the_shipped_studies():
         ({"split": {"kind": "holdout", "train_rows": 9, "test_share": 0.2}}, "not both"),
         ({"split": {"kind": "given"}}, "needs your own files"),
         ({"task": "multi-target", "datasets": ["edm"], "distance": "hvdm"}, "needs classes"),
+        ({"task": "selecton"}, "did you mean 'selection'"),
+        ({"measures": ["g-mean"]}, "did you mean 'gmean'"),
+        ({"measures": ["rmse"]}, "no selection measure called 'rmse'"),
+        ({"classifiers": ["svm"]}, "such as sklearn.svm.SVC"),
+        ({"classifiers": ["0nn"]}, "no classifier called '0nn'"),
+        ({"classifiers": ["sklearn.svm.SVR"]}, "is not a scikit-learn classifier"),
+        ({"classifiers": ["3nn", "3nn"]}, "2 classifiers are called '3nn'"),
+        ({"classifiers": [{"name": "1nn", "method": "3nn"}]}, "stands for that k-NN"),
+        ({"classifiers": [{"name": "3nn", "params": {"k": 1}}]}, "takes no `params`"),
+        ({"classifiers": [{"name": "sklearn.svm.SVC", "params": {"C": -1}}]}, "'C' parameter"),
+        ({"classifiers": [{"name": "sklearn.svm.SVC", "params": {"gama": 1}}]}, "mean 'gamma'"),
+        (REGRESSION | {"classifiers": ["1nn"]}, "has no `classifiers`"),
+        (REGRESSION | {"classifier_k": 3}, "has no `classifier_k`"),
+        (REGRESSION | {"split": {"kind": "stratified"}}, "keeps none"),
     ],
 )
 def test_a_bad_study_gets_a_message(settings, message):
@@ -139,8 +154,6 @@ def test_names_and_spelled_out_defaults_share_runs():
         {"nominal": "ordinal"},
         {"distance": "manhattan"},
         {"distance": "hvdm"},
-        {"classifier_k": 3},
-        {"methods": [{"name": "chc", "classifier_k": 3}]},
         {"datasets": ["iris-sklearn"]},
     ],
 )
@@ -170,7 +183,7 @@ def test_two_studies_cut_a_shared_run_into_the_same_jobs():
     study = {"task": "selection", "datasets": ["iris"], "methods": ["chc"]}
     studies = {"a": study, "b": study | {"folds_per_job": 10}}
     project = Project(DEFAULTS | {"studies": DEFAULTS["studies"] | studies}, HOME)
-    assert project.study("a").jobs == project.study("b").jobs
+    assert project.study("a").fit_files == project.study("b").fit_files
 
 
 def test_a_repeated_key_is_refused():
@@ -179,20 +192,37 @@ def test_a_repeated_key_is_refused():
         read_configs([Path("mine.yaml")])
 
 
+def test_classifier_k_names_the_first_classifier():
+    methods = ["1nn", {"name": "chc", "classifier_k": 5}, {"name": "enn", "classifier_k": 3}]
+    study = plan(methods=methods, classifiers=["1nn", {"name": "three", "method": "3nn"}])
+    assert study.scored_by == {
+        "1nn": ["1nn", "three"],
+        "chc": ["5nn", "1nn", "three"],
+        "enn": ["three", "1nn"],
+    }
+
+
+def test_many_fits_share_a_score_job_and_dear_ones_are_spread():
+    def score_jobs(dataset, **settings):
+        study = plan(datasets=[dataset], methods=["1nn", "chc", "ssma"], **settings)
+        return sum(len(study.score_jobs(batch)) for batch in study.batches)
+
+    assert score_jobs("page-blocks") == 1
+    assert score_jobs("adult", classifiers=["sklearn.svm.SVC"]) == 10
+
+
 def test_folds_per_job():
     spans = [file.rpartition("-folds")[2] for file in files(folds_per_job=4)]
     assert spans == ["0-3.json", "4-7.json", "8-9.json"]
 
 
 def test_needs_follow_the_data_and_large_folds_fit_in_two_gigabytes():
-    spec = json.loads(plan(methods=["ssma"]).runs[0].spec)
-    needs = {
-        rows: job_needs(spec, Shape(rows, 14, 2), 1, False) for rows in range(1000, 60_000, 500)
-    }
+    (run,) = plan(methods=["ssma"]).runs
+    needs = {rows: fit_needs(run, Shape(rows, 14, 2), 1) for rows in range(1000, 60_000, 500)}
     assert max(each.mem_mb for each in needs.values()) < 2000
     assert needs[20_000].mem_mb > needs[1000].mem_mb + 2 * 18_000**2 / 1e6
     assert needs[58_000].runtime > needs[1000].runtime
-    assert job_needs(spec, Shape(58_000, 14, 2), 10, False).runtime > 5 * needs[58_000].runtime
+    assert fit_needs(run, Shape(58_000, 14, 2), 10).runtime > 5 * needs[58_000].runtime
 
 
 def test_one_file_read_in_two_ways_is_one_sample():
@@ -222,7 +252,7 @@ def test_planning_an_edited_study_leaves_what_the_running_one_will_collect():
     running = Path(plan_mark(plan()))
     plan_mark(plan(methods=["ssma"]))
     plan_mark(plan(folds_per_job=5))
-    assert json.loads(running.read_bytes())["jobs"] == [["iris", "chc", files()]]
+    assert json.loads(running.read_bytes())["study"] == plan().description
 
 
 def test_prune_stops_at_a_study_that_it_cannot_plan():

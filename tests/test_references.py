@@ -10,12 +10,10 @@ import pytest
 from knnbench.data.catalogue import Catalogue
 from knnbench.data.sources import read_source
 from knnbench.data.table import Shape, shape_of
-from knnbench.tasks.common.lookup import find_method
 from knnbench.neighbours.nearest import k_nearest
 from knnbench.plan.datasets import resolve_dataset
-from knnbench.tasks import multi_target
-from knnbench.tasks import selection as selection_fold
-from knnbench.tasks.common.fold import Setting
+from knnbench.tasks.common.fold import Fold, Partition
+from one_fold import trial
 
 CATALOGUE = Catalogue.load(Path(__file__).parents[1] / "resources/datasets.yaml")
 EVOLUTIONARY = ["chc", "gga", "ssga", "pbil", "iga", "ssma-2008"]
@@ -49,7 +47,7 @@ def test_catalogue_sets_read_to_their_stated_shape(name, test_data):
 
 def test_nursery_neighbours_are_those_of_integer_arithmetic(test_data):
     table, rows = read("nursery", test_data), np.random.default_rng(0).permutation(12960)[:4000]
-    points, _ = Setting(table, None, {}, 0, "ordinal", None).scale(rows)
+    points = Fold(Partition(table, None, {}, 0, nominal="ordinal"), 0, rows, [], None).points
     whole = table.inputs[rows].astype(np.int64) * (12 // (table.levels - 1))
     exact = sum((column[:, None] - column) ** 2 for column in whole.T)
     np.fill_diagonal(exact, 10**9)
@@ -63,8 +61,8 @@ def test_knn_sp_matches_the_reference(name, test_data):
     table = read(name, test_data)
     parts, split = np.arange(len(table.inputs)) % 10, {"kind": "given", "folds": 10, "seed": 0}
     for method, expected in reference.items():
-        setting = Setting(table, parts, split, 0, "overlap", find_method(method).function)
-        folds = [multi_target.run_fold(setting, fold, [])["arrmse"] for fold in range(10)]
+        each = trial(table, split, method, parts=parts)
+        folds = [each.fold(fold)["arrmse"] for fold in range(10)]
         assert np.mean(folds) == pytest.approx(expected, abs=1e-5)
 
 
@@ -72,7 +70,7 @@ def beside_keel(method, test_data, seeds, folds):
     """Our results and KEEL's, on the first `folds` of each of its sets."""
     keel = pd.read_csv(test_data / "reference/keel/small-sets.csv").query("method == @method")
     keel = keel.sort_values(["dataset", "fold"]).groupby("dataset").head(folds)
-    found, records = find_method(method), []
+    records = []
     for name in keel.dataset.unique():
         item = {
             "name": name,
@@ -83,10 +81,8 @@ def beside_keel(method, test_data, seeds, folds):
         table = read_source(True, dataset.reading["source"], list(map(Path, dataset.paths)))
         for seed in range(seeds):
             split = dataset.split | {"seed": seed}
-            setting = Setting(table, table.given_folds, split, 0, "ordinal", found.function)
-            records += [
-                selection_fold.run_fold(setting, fold, []) | {"seed": seed} for fold in range(folds)
-            ]
+            each = trial(table, split, method, "ordinal", table.given_folds)
+            records += [each.fold(fold) | {"seed": seed} for fold in range(folds)]
     ours = pd.DataFrame(records)
     assert ours.query("seed == 0").train_rows.tolist() == keel.train_rows.tolist()
     return ours, keel

@@ -8,9 +8,9 @@ from sklearn.neighbors import KNeighborsRegressor
 import knnbench
 import twins
 from knnbench.measures.relative_error import baseline_error, rrmse, squared_error
-from knnbench.tasks.common.lookup import find_method
 from knnbench.methods.regression.common.problem import TrainingSet
 from knnbench.neighbours.distance import euclidean
+from knnbench.tasks.common.lookup import find_method
 
 
 def problem(kind, rows, seed=0):

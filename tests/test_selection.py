@@ -7,7 +7,6 @@ from sklearn.datasets import load_iris
 import knnbench
 import twins
 from knnbench.core.errors import InputError
-from knnbench.tasks.common.lookup import all_methods, find_method
 from knnbench.methods.selection import chc, iga, ssma, ssma_2008
 from knnbench.methods.selection.common import operators
 from knnbench.methods.selection.common import search as search_module
@@ -15,6 +14,7 @@ from knnbench.methods.selection.common.problem import Selection, TrainingSet, ch
 from knnbench.methods.selection.common.search import Search
 from knnbench.neighbours.distance import euclidean
 from knnbench.neighbours.index import build_index
+from knnbench.tasks.common.lookup import all_methods, find_method
 
 METHODS = list(all_methods("selection"))
 EVOLUTIONARY = [name for name in METHODS if "population" in find_method(name).defaults]

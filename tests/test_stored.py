@@ -8,28 +8,35 @@ import pytest
 
 from knnbench.core.errors import InputError
 from knnbench.report.study import write_report
-from knnbench.store import fits, results
+from knnbench.store import fits, results, scored
+from knnbench.store.versions import FORMAT_VERSION
 from scratch import HOME
 
 STORED = Path(__file__).parent / "stored"
 
 
 def test_the_present_versions_have_samples():
-    assert list(STORED.glob(f"v{results.FORMAT_VERSION}/*.parquet"))
-    assert list(STORED.glob(f"v{fits.FORMAT_VERSION}/*.json"))
+    assert list(STORED.glob(f"v{FORMAT_VERSION}/*/*.parquet"))
+    assert list(STORED.glob(f"v{FORMAT_VERSION}/*.json"))
+    assert list(STORED.glob(f"v{FORMAT_VERSION}/*.npz"))
 
 
-@pytest.mark.parametrize("path", sorted(STORED.glob("*/*.parquet")), ids=lambda path: path.stem)
+TABLES = [*STORED.glob("*/*.parquet"), *STORED.glob("*/*/folds.parquet")]
+
+
+@pytest.mark.parametrize("path", sorted(TABLES), ids=lambda path: str(path.relative_to(STORED)))
 def test_a_stored_table_opens_whole_and_gives_a_report(path, tmp_path):
     raw, loaded = pq.read_table(path).to_pandas(), results.load_results(path)
     assert loaded.folds[raw.columns].to_json() == raw.to_json()
+    if path.with_name("scores.parquet").exists():
+        assert loaded.scores.equals(pq.read_table(path.with_name("scores.parquet")).to_pandas())
     write_report(path, HOME / "resources/published", tmp_path / "report.html")
     report = (tmp_path / "report.html").read_text()
     assert all(name in report for name in [*raw.method, *raw.dataset])
 
 
 def test_a_stored_run_of_version_1_opens_whole():
-    run = fits.load_run(STORED / "v1/run.json")
+    run = fits.load_fits(STORED / "v1/run.json")
     table = results.load_results(STORED / "v1/selection.parquet").folds
     rows = table.query("dataset == 'generated' and method == 'chc'")
     assert (run["params"]["evaluations"], run["split"]["seed"]) == (80, 0)
@@ -47,12 +54,10 @@ def test_a_later_version_is_refused_not_misread(tmp_path):
         results.load_results(tmp_path / "folds.parquet")
 
 
-def test_a_table_names_the_versions_that_its_folds_were_run_with(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for version in ("1.0", "2.0"):
-        monkeypatch.setattr(np, "__version__", version)
-        fits.save_run(Path(f"{version}.json"), {}, "", [{"fold": 0}])
-    monkeypatch.undo()
-    jobs = [("d", "m", sorted(map(str, tmp_path.glob("*.json"))))]
-    results.collect({"task": "selection", "datasets": []}, jobs, "", tmp_path / "folds.parquet")
-    assert results.load_results(tmp_path / "folds.parquet").study["versions"]["numpy"] == "1.0, 2.0"
+def test_stored_fits_and_scores_of_version_2_open_whole():
+    (row, *_) = results.load_results(STORED / "v2/selection/folds.parquet").folds.itertuples()
+    record = fits.load_fits(STORED / "v2/fits.json")["records"][0]
+    assert record["selected_rows"] == row.selected_rows.tolist()
+    index = scored.load_index(STORED / "v2/scored.npz")
+    with np.load(STORED / "v2/scored.npz") as arrays:
+        assert {len(arrays[f"{key}-predicted"]) for key in index} == {row.test_rows}

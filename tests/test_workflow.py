@@ -6,7 +6,8 @@ import re
 import yaml
 
 from knnbench.data.table import load_table
-from scratch import NO_REPORT, SHORT, Folder, assert_same_results, selection
+from knnbench.store.spans import span_of
+from scratch import HOME, NO_REPORT, SHORT, Folder, assert_same_results, selection
 
 
 def test_results_do_not_depend_on_cores_order_names_or_batching(folder, tmp_path):
@@ -14,7 +15,8 @@ def test_results_do_not_depend_on_cores_order_names_or_batching(folder, tmp_path
     methods = [{"name": "ssma", "params": SHORT}, {"name": "chc", "params": SHORT}]
     studies = {"mine": selection([folder.own, strata], methods)}
     rules = folder.run(studies, cores=4)
-    assert (rules.count("select_in_strata"), rules.count("run_folds")) == (2 * 4, 2 * 2 * 2)
+    assert (rules.count("select_in_strata"), rules.count("run_folds")) == (2 * 4, 2 * 2)
+    assert rules.count("score_fits") == 2  # one for each data set
     assert "jobs done (100 %)" in folder.output
     assert "wildcards:" not in folder.output  # Snakemake's screen of text for each job
     assert folder.run(studies) == []
@@ -81,7 +83,7 @@ def test_the_download_rule_over_http(folder, server):
     server.answers["/legacy/toy.data"] = [503, content]
     folder.run({"mine": selection(["toy"], ["1nn"])}, "--until", "read_table")
     assert (folder.path / "resources/downloads/uci/toy.data").read_bytes() == content
-    [table] = folder.path.glob("results/_cache/toy-*/table.npz")
+    [table] = folder.path.glob("results/_cache/toy-*/table-*.npz")
     assert load_table(table).inputs[:, 0].tolist() == list(range(20))
 
 
@@ -97,6 +99,19 @@ def test_a_config_error_is_one_line_and_spares_other_targets(folder):
 
 
 def test_the_default_run_is_the_quickstart_and_both_papers(folder):
-    folder.run({}, "--dry-run", "--quiet", "rules", run=["quickstart", "ssma-paper", "knnsp-paper"])
-    assert re.search(r"^run_folds +1048$", folder.output, re.M)
-    assert re.search(r"^select_in_strata +80$", folder.output, re.M)
+    folder.execute([folder.python, "-m", "snakemake", "-s", HOME / "Snakefile", "--dry-run"])
+    planned = re.findall(r"^ +output: (\S+)", folder.output, re.M)
+    assert {path for path in planned if path.endswith("report.html")} == {
+        f"results/{study}/report.html"
+        for study in (
+            "quickstart-selection",
+            "quickstart-multi-target",
+            "ssma-paper",
+            "knnsp-paper",
+        )
+    }
+    # No two jobs compute one fold, and adult is cut into strata.
+    spans = [re.fullmatch(r"(.*)-(folds|strata)(\d+-\d+)\.json", path) for path in planned]
+    fits = [(span[1], span[2], n) for span in spans if span for n in span_of(span[3])]
+    assert len(fits) == len(set(fits)) > 0
+    assert {unit for run, unit, _ in fits if "/adult-" in run} == {"strata"}

@@ -1,0 +1,146 @@
+"""Measures and classifiers, against scikit-learn and imbalanced-learn."""
+
+import numpy as np
+import pytest
+from imblearn.metrics import geometric_mean_score
+from sklearn import metrics
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import SVC, LinearSVC
+
+from knnbench.classifiers.classifier import Classifier
+from knnbench.measures import classification, regression
+from knnbench.measures.classification import Classified
+from knnbench.measures.regression import Regressed
+from knnbench.neighbours.distance import euclidean
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+
+def measured(fold):
+    return {name: measure.of(fold) for name, measure in classification.MEASURES.items()}
+
+
+def areas(truth, support):
+    return [metrics.roc_auc_score(truth == each, support[:, each]) for each in np.unique(truth)]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_class_measures_on_folds_that_lack_classes_and_have_ties(seed):
+    rng = np.random.default_rng(seed)
+    classes = int(rng.integers(2, 7))
+    truth = np.append(
+        rng.choice(classes, rng.integers(2, 40), p=rng.dirichlet([1] * classes)), [0, 1]
+    )
+    predicted = np.where(
+        rng.random(len(truth)) < 0.7, truth, rng.integers(classes, size=len(truth))
+    )
+    support = rng.integers(4, size=(len(truth), classes)) + 2 * np.eye(classes)[predicted]
+    gmean = geometric_mean_score(truth, predicted, labels=np.unique(truth))
+    assert measured(Classified(truth, predicted, classes, support)) == pytest.approx(
+        {
+            "accuracy": 100 * metrics.accuracy_score(truth, predicted),
+            "balanced_accuracy": 100 * metrics.balanced_accuracy_score(truth, predicted),
+            "kappa": metrics.cohen_kappa_score(truth, predicted),
+            "macro_f1": 100 * metrics.f1_score(truth, predicted, average="macro"),
+            "gmean": 100 * gmean,
+            "auc": 100 * np.mean(areas(truth, support)),
+        }
+    )
+    verdicts = classification.auc(Classified(truth, predicted, classes))
+    assert verdicts == pytest.approx(100 * np.mean(areas(truth, np.eye(classes)[predicted])))
+
+
+def test_auc_is_scikit_learns_one_against_the_rest():
+    rng = np.random.default_rng(0)
+    truth, shares = rng.integers(4, size=200), rng.dirichlet([1] * 4, 200)
+    ours = classification.auc(Classified(truth, shares.argmax(axis=1), 4, shares))
+    assert ours == pytest.approx(100 * metrics.roc_auc_score(truth, shares, multi_class="ovr"))
+
+
+def test_the_rules_for_a_class_that_is_lacking():
+    never_predicted = measured(Classified(np.array([0, 0, 1, 2]), np.array([0, 0, 1, 1]), 4))
+    assert never_predicted["gmean"] == 0
+    assert never_predicted["macro_f1"] == pytest.approx(100 * (1 + 2 / 3 + 0) / 3)
+    one_class = measured(Classified(np.array([0, 0]), np.array([0, 1]), 3))
+    assert np.isnan(one_class["auc"])
+    assert (one_class["gmean"], one_class["macro_f1"]) == pytest.approx((50, 100 / 3))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_measures_of_numbers(seed):
+    rng = np.random.default_rng(seed)
+    truth, predicted, training = rng.normal(3, [1, 10, 0.1], size=(3, 25, 3))
+    ours = {n: m.of(Regressed(truth, predicted, training)) for n, m in regression.MEASURES.items()}
+    for name, theirs in {
+        "mae": metrics.mean_absolute_error,
+        "rmse": metrics.root_mean_squared_error,
+        "r2": metrics.r2_score,
+    }.items():
+        np.testing.assert_allclose(ours[name], theirs(truth, predicted, multioutput="raw_values"))
+        assert ours[name].mean() == pytest.approx(theirs(truth, predicted))
+    baseline = np.sqrt(((truth - training.mean(axis=0)) ** 2).mean(axis=0))
+    np.testing.assert_allclose(ours["arrmse"], ours["rmse"] / baseline)
+
+
+def test_r2_of_a_constant_target_is_undefined():
+    truth = np.column_stack([np.full(7, 0.1), np.arange(7)])
+    np.testing.assert_array_equal(regression.r2(Regressed(truth, truth, truth)), [np.nan, 1])
+
+
+def scored(name, params, labels, selected):
+    rng = np.random.default_rng(0)
+    X, queries = rng.normal(size=(len(labels), 3)) + labels[:, None], rng.normal(1, size=(40, 3))
+    result = Classifier(name, params).score(euclidean(X), labels, selected, queries, 4, rng)
+    return result, X - X.min(axis=0), queries - X.min(axis=0)
+
+
+@pytest.mark.parametrize("kept_classes", [[1, 3], [0, 1, 3]])
+@pytest.mark.parametrize(
+    ("name", "params", "model", "evidence"),
+    [
+        ("sklearn.svm.SVC", {"C": 3}, SVC(C=3), "decision_function"),
+        ("sklearn.svm.SVC", {"decision_function_shape": "ovo"}, SVC(), "decision_function"),
+        ("sklearn.svm.LinearSVC", {}, LinearSVC(), "decision_function"),
+        ("sklearn.naive_bayes.GaussianNB", {}, GaussianNB(), "predict_proba"),
+        (
+            "sklearn.ensemble.RandomForestClassifier",
+            {"n_estimators": 5, "random_state": 4},
+            RandomForestClassifier(5, random_state=4),
+            "predict_proba",
+        ),
+    ],
+)
+def test_a_library_classifier_is_trained_on_the_kept_rows(
+    name, params, model, evidence, kept_classes
+):
+    labels = np.arange(80) % 4
+    selected = np.isin(labels, kept_classes) & (np.arange(80) < 60)
+    result, X, queries = scored(name, params, labels, selected)
+    model.fit(X[selected], labels[selected])
+    np.testing.assert_array_equal(result["predicted"], model.predict(queries))
+    expected = getattr(model, evidence)(queries)
+    expected = np.column_stack([-expected, expected]) if expected.ndim == 1 else expected
+    np.testing.assert_allclose(result["support"][:, kept_classes], expected, atol=1e-6)
+    assert not result["support"][:, 2].any()
+
+
+def test_knn_ranks_rows_by_its_votes():
+    labels, selected = np.arange(80) % 4, np.arange(80) % 3 > 0
+    result, X, queries = scored("5nn", {}, labels, selected)
+    model = KNeighborsClassifier(5).fit(X[selected], labels[selected])
+    np.testing.assert_allclose(result["support"], 5 * model.predict_proba(queries))
+
+
+def test_an_unseeded_classifier_repeats():
+    arguments = "sklearn.tree.ExtraTreeClassifier", {}, np.arange(80) % 4, np.ones(80, bool)
+    np.testing.assert_array_equal(*(scored(*arguments)[0]["predicted"] for _ in range(2)))
+
+
+def test_a_selection_that_a_classifier_cannot_learn_from():
+    labels = np.arange(80) % 4
+    assert set(scored("sklearn.svm.SVC", {}, labels, labels == 2)[0]["predicted"]) == {2}
+    refused = scored("sklearn.neighbors.KNeighborsClassifier", {}, labels, np.arange(80) < 3)[0]
+    assert list(refused) == ["refusal"]
+    assert "n_neighbors" in str(refused["refusal"])
