@@ -1,0 +1,17 @@
+"""Rows that have the same inputs. A test row with a copy among the training rows is no test."""
+
+import numpy as np
+
+from knnbench.data.table import Table
+
+
+def row_identities(table: Table) -> np.ndarray:
+    """A whole number from 0 for each row, the same for rows with the same inputs."""
+    rows, columns = table.inputs.shape
+    if rows == 0 or columns == 0:
+        return np.zeros(rows, np.intp)
+    # Rows are compared as bytes, so each value gets one spelling: adding 0 turns -0.0 into 0.0.
+    values = np.add(table.inputs, 0.0, order="C")
+    values[np.isnan(values)] = np.nan
+    whole_rows = values.view(np.dtype((np.void, values.itemsize * columns))).ravel()
+    return np.unique(whole_rows, return_inverse=True)[1]
