@@ -69,6 +69,11 @@ $defs:
       decimal: {enum: [".", ","]}
       encoding: {$ref: "#/$defs/name"}
       sheet: {$ref: "#/$defs/name"}
+      header: {type: boolean}
+      separator: {enum: [",", ";", "|", tab, space]}
+      arrays: {type: array, items: {type: string}, minItems: 1, uniqueItems: true}
+      labels: {$ref: "#/$defs/name"}
+      partition: {type: [string, integer]}
       fold_column: {$ref: "#/$defs/name"}
       group_column: {$ref: "#/$defs/name"}
       time_column: {$ref: "#/$defs/name"}

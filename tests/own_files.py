@@ -27,9 +27,21 @@ def read(path, **entry):
     return table_of(resolve(path=str(path), **entry))
 
 
+def read_content(folder, content, **entry):
+    """Without a suffix, so that only the content can tell the format."""
+    (folder / "data").write_bytes(content.encode() if isinstance(content, str) else content)
+    return read(folder / "data", **entry)
+
+
 def assert_is_the_toy(table):
     np.testing.assert_array_equal(table.inputs, [[1.5, 1], [np.nan, 0], [-20, np.nan]])
     assert (table.levels.tolist(), table.targets.tolist()) == ([0, 2], [0, 1, 0])
+
+
+def saved(save, *arguments, **keywords):
+    file = io.BytesIO()
+    save(file, *arguments, **keywords)
+    return file.getvalue()
 
 
 def zipped(members):

@@ -73,6 +73,31 @@ def test_a_bad_or_ambiguous_workbook_gets_a_message(book, sheets, options, messa
         book(sheets, **options)
 
 
+def test_a_strict_workbook(book, tmp_path):
+    book({"data": ROWS})
+    with zipfile.ZipFile(tmp_path / "data.xlsx") as archive:
+        parts = {name: archive.read(name).decode() for name in archive.namelist()}
+    for area in ("spreadsheetml", "officeDocument", "drawingml"):
+        usual, strict = f"schemas.openxmlformats.org/{area}/2006/", f"purl.oclc.org/ooxml/{area}/"
+        parts = {name: part.replace(usual, strict) for name, part in parts.items()}
+    for old, new in [
+        ("<workbook ", '<workbook conformance="strict" '),
+        ("<workbookPr ", '<workbookPr dateCompatibility="0" '),
+    ]:
+        assert old in parts["xl/workbook.xml"]
+        parts["xl/workbook.xml"] = parts["xl/workbook.xml"].replace(old, new)
+    (tmp_path / "strict.xlsx").write_bytes(zipped(parts))
+    assert_is_the_toy(read(tmp_path / "strict.xlsx", target="kind"))
+
+
+def test_a_sheet_without_a_header(book, tmp_path):
+    with pytest.raises(InputError, match="if it has no header, use `header: false`"):
+        book({"data": [["Clinic"], *ROWS[1:]]})
+    with pytest.raises(InputError, match="its first row looks like data"):
+        read(tmp_path / "data.xlsx", target="yes")
+    assert_is_the_toy(read(tmp_path / "data.xlsx", target="c3", header=False))
+
+
 def test_a_merged_cell_counts_in_each_of_its_rows_and_columns(tmp_path):
     workbook = openpyxl.Workbook()
     for row in [

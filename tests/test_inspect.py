@@ -62,6 +62,39 @@ def test_the_settings_are_flags(inspect):
     ]
 
 
+def test_a_file_without_a_header(inspect):
+    text = "1;2,5;a\n2;3,5;b\n1;0,5;a\n"
+    with pytest.raises(SystemExit, match=r"use `--no-header`, and its columns are c1 to c3"):
+        inspect(text, "--target", "1")
+    lines = inspect(text, "--no-header", "--separator", ";", "--target", "c1")
+    assert lines[:3] == ["Rows 3", "Inputs 2 (1 nominal)", "Task selection, of c1"]
+    assert inspect(text, "--header")[0] == "Rows 2"
+
+
+def test_arrays_with_a_file_of_labels(tmp_path, capsys):
+    np.savez(tmp_path / "X.npz", train=np.eye(3), test=np.eye(2))
+    np.save(tmp_path / "y.npy", [7, 8, 7])
+    files = [str(tmp_path / "X.npz"), "--labels", str(tmp_path / "y.npy")]
+    with pytest.raises(SystemExit, match=r"train \(3 x 3\), test \(2 x 2\).*`--arrays`"):
+        main(["inspect", *files])
+    main(["inspect", *files, "--arrays", "train"])
+    assert "label target nominal 0 2: 7, 8" in " ".join(capsys.readouterr().out.split())
+
+
+@pytest.mark.parametrize(
+    ("flags", "warning"),
+    [
+        ("--ignore a b", "3 of the 6 rows (50 %) repeat the inputs of an earlier row, so"),
+        ("--ignore a --fold-column b", "1 of the 6 rows (16.7 %) repeat the inputs of an earlier"),
+        ("--ignore b --group-column a", None),
+    ],
+)
+def test_copies_that_a_split_can_part(inspect, flags, warning):
+    text = "a,b,x,y\np,1,.1,u\np,1,.1,u\nq,2,,v\nq,1,,u\nr,2,0,v\nr,2,-0.0,v\n"
+    warnings = [line for line in inspect(text, *flags.split()) if line.startswith("Warning")]
+    assert [warning in line for line in warnings] == ([True] if warning else [])
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -1,21 +1,26 @@
 """The limits are lowered here, so that small files pass them."""
 
+import bz2
 import gzip
 import io
+import lzma
 import os
 import time
 
 import ncompress
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+import scipy.io
+import scipy.sparse
 
 from knnbench.core.errors import InputError
 from knnbench.data import download as download_module
 from knnbench.data import limits
 from knnbench.data.catalogue import RemoteFile
 from knnbench.data.download import download
-from own_files import read, resolve, zipped
+from own_files import read, resolve, saved, zipped
 
 LARGE = b"x,kind\n" + b"1,a\n2,b\n" * 200_000
 
@@ -35,6 +40,12 @@ def sparse_arff(rows, columns):
 
 PACKED = {
     "gzip": lambda: gzip.compress(LARGE),
+    "bz2": lambda: bz2.compress(bytes(2_000_000)),
+    "xz": lambda: lzma.compress(LARGE, preset=0),
+    "npz": lambda: saved(np.savez_compressed, X=np.zeros((1000, 200))),
+    "mat": lambda: saved(
+        scipy.io.savemat, {"s": {"X": np.zeros((1000, 200))}}, do_compression=True
+    ),
     "Z": lambda: ncompress.compress(LARGE),
     "zip": lambda: zipped({"data.csv": LARGE}),
     "xlsx": lambda: workbook({f"A{n}": f"{n:030000}" for n in range(2, 50)}),
@@ -55,6 +66,11 @@ def test_a_small_file_that_unpacks_past_the_limit(tmp_path, monkeypatch, kind):
 
 WIDE = {
     "CSV": lambda: LARGE,
+    "spaces": lambda: LARGE.replace(b",", b" "),
+    "LIBSVM": lambda: b"1 90000:1\n2 1:1\n",
+    "npy": lambda: saved(np.save, np.zeros((1000, 200), bool)),
+    "sparse npz": lambda: saved(scipy.sparse.save_npz, scipy.sparse.csr_array((10**5, 10**6))),
+    "sparse mat": lambda: saved(scipy.io.savemat, {"X": scipy.sparse.csc_array((10**7, 10**4))}),
     "sparse ARFF": lambda: sparse_arff(1000, 200),
     "xlsx": lambda: workbook({"XFD100": 1}),
     "Parquet": lambda: pd.DataFrame({"x": [0] * 60_000, "kind": 0}).to_parquet(),

@@ -1,4 +1,7 @@
+import bz2
 import gzip
+import lzma
+import pickle
 
 import ncompress
 import numpy as np
@@ -27,6 +30,7 @@ KEEL_HEADER = """@relation toy
 @outputs 'kind'
 @data
 """
+SPACED = "size colour kind\n1.5 red yes\n? blue no\n-20 ? yes\n"
 KEEL_ROWS = ["1.5, red, yes\n", "<null>, blue, no\n", "-20, ?, yes\n"]
 
 
@@ -80,6 +84,19 @@ def parse(tmp_path):
         (CSV.encode("utf-16"), {"encoding": "utf-16"}),
         (gzip.compress(CSV.encode()), {}),
         (ncompress.compress(CSV.encode()), {}),
+        (bz2.compress(CSV[:20].encode()) + bz2.compress(CSV[20:].encode()), {}),
+        (lzma.compress(CSV.encode()), {}),
+        (CSV.replace("size", "BZh9"), {}),
+        (SPACED, {}),
+        (SPACED.replace(" ", "    ").replace("\n", " \n  "), {}),
+        (SPACED.replace(" ", "\t", 4), {}),
+        (SPACED.replace(".", ","), {}),
+        (SPACED.replace("red", '"dark, deep red"'), {}),
+        ("# " + SPACED, {}),
+        ("# by A, in Oslo\nSizes and colours of some things\n" + SPACED, {}),
+        ('"size" "colour" "kind"\n"1" 1.5 "red" "yes"\n"2" NA "blue" "no"\n"3" -20 ? "yes"\n', {}),
+        ("size colour kind\n1 1.5 red yes\n2 NA blue no\n3 -20 ? yes\n", {}),
+        (SPACED.replace("red", "r;d"), {"separator": "space"}),
         (zipped({"toy/": "", "toy/toy.csv": CSV, "__MACOSX/._toy.csv": "x"}), {}),
     ],
 )
@@ -101,6 +118,12 @@ def test_csv_as_people_save_it(parse, text, options):
         (CSV, {"ignore": ["Kind"]}, "cannot also be ignored"),
         (zipped({"a.csv": CSV, "b.csv": CSV}), {}, "holds 2 files"),
         (gzip.compress(CSV.encode())[:-9], {}, "not a gzip archive that can be read"),
+        (bz2.compress(CSV.encode())[:-9], {}, "not a bz2 archive that can be read"),
+        (lzma.compress(CSV.encode())[:30] + bytes(40), {}, "not an xz archive that can be read"),
+        (zipped({"a.csv.gz": gzip.compress(b"a", mtime=0)}), {}, "an archive within an archive"),
+        (bz2.compress(bytes(257) + b"ustar\0"), {}, "it is a tar archive; unpack it"),
+        (pickle.dumps([1, 2]), {}, "it is a pickle"),
+        (SPACED + "1 dark red no\n", {}, "line 5 has 4 values.*with ' ' in it needs quotes"),
         (CSV + "unknown,red,no\n", {}, "line 5, column 'size': 'unknown' is not a number"),
         (CSV + "1,red,?\n2,red,?\n", {}, "line 5, column 'kind'.*the 2 rows without one"),
         ("x,kind\n1,0\n2,1\n3,NA\n", {}, "line 4.*a gap or a class.*`missing: \\[\\]`"),
@@ -127,7 +150,7 @@ def test_csv_as_people_save_it(parse, text, options):
         (CSV + "1,#REF!,no\n", {}, "line 5, column 'colour'.*a spreadsheet's error"),
         (CSV + "1,red,#VALUE!\n", {}, "line 5, column 'kind'.*a spreadsheet's error"),
         ("colour,kind\nred,a\n\ufeffcolour,kind\nblue,b\n", {}, "line 3 repeats the header"),
-        (CSV.replace(",", " "), {}, "Part its values with commas"),
+        (CSV.replace(",", " "), {}, "line 3 has 2 values.*a gap must be written as \\?"),
         ("size;kind\n1,500;a\n2;b\n", {}, "line 2.*decimal or thousands; set `decimal"),
         ("size;kind\n1.500;a\n20;b\n", {}, "decimal or thousands"),
         ("day,kind\n01/02/2024,a\n03/02/2024,b\n", {}, "'01/02/2024' is not a number"),
@@ -187,6 +210,22 @@ def test_codes_that_are_the_same_number_stay_apart_with_a_warning(parse):
     assert (table.groups.tolist(), len(table.warnings)) == ([0, 1, 0], 1)
 
 
+def test_whole_codes_are_never_merged_silently(parse):
+    text = "code,kind\n1,a\n1.0,b\n2,a\n"
+    table = parse(text, nominal_columns=["code"])
+    assert table.inputs[:, 0].tolist() == [0, 0, 1]
+    assert "taken for one (line 3, column 'code': '1.0')" in table.warnings[0]
+    assert parse(text, levels={"code": ["1", "1.0", "2"]}).inputs[:, 0].tolist() == [0, 1, 2]
+    table = parse(text.replace("2", "01"), nominal_columns=["code"])
+    assert table.inputs[:, 0].tolist() == [1, 2, 0]
+    assert "kept apart" in table.warnings[0]
+
+
+def test_long_numeric_codes_stay_apart(parse):
+    text = ARFF.replace("1.5", str(10**15 + 1)).replace("-20", str(10**15 + 2))
+    assert parse(text, ".arff", nominal_columns=["size"]).levels.tolist() == [2, 2]
+
+
 def test_a_row_of_totals_gets_a_warning(parse):
     text = "site,x,kind\nA,1,2\nB,3,4\nTotal,4,6\n"
     (warning,) = parse(text, task="multi-target", ignore=["site"]).warnings
@@ -243,6 +282,9 @@ def test_a_fold_column_is_sorted_as_numbers(parse):
         (ARFF.partition("1.5,")[0] + "1.5\tred\tyes\n? 'blue'  no\n-20 ? yes\n", ".arff"),
         (ARFF.replace("red", "r\u00f6d", 1).replace("red", "ro\u0308d"), ".arff"),
         (gzip.compress(ARFF.encode()), ".arff.gz"),
+        (ARFF.replace("yes\n", "yes,\n").replace("no\n", "no , ,\n"), ".arff"),
+        (ARFF.replace("red}", "red, }").replace("red", "'r,d'").replace("s\n", "s,\n"), ".arff"),
+        (ARFF.partition("1.5,")[0] + "{0 1.5, 1 red, 2 yes,}\n{0 ?},\n{2 yes,0 -20,1 ?}", ".arff"),
         ((KEEL_HEADER + "".join(KEEL_ROWS)).replace("red", "dark red"), ".dat"),
         (KEEL_HEADER + "".join(KEEL_ROWS), ".dat"),
         (KEEL_HEADER.replace("size, ", "size\n@inputs ") + "".join(KEEL_ROWS), ".dat"),
@@ -269,6 +311,15 @@ def test_a_sparse_row_leaves_out_zeros_and_first_levels(parse):
     assert (table.inputs.tolist(), table.output_names) == ([[0, 0], [0, 1]], ["no", "yes"])
 
 
+def test_a_string_that_a_sparse_row_leaves_out_is_missing(parse):
+    header = ARFF.partition("1.5,")[0].replace("{blue,red}", "string")
+    text = header + "{}\n{1 'a, 1 b', 2 yes}\n{0 3}\n"
+    table = parse(text, ".arff")
+    np.testing.assert_array_equal(table.inputs, [[0, np.nan], [0, 0], [3, np.nan]])
+    assert "leave out the string 'colour' were read as missing" in table.warnings[0]
+    assert not parse(text, ".arff", ignore=["colour"]).warnings
+
+
 def test_an_arff_date_is_ignored_or_gives_the_order(parse):
     text = '@relation r\n@attribute day date "dd/MM/yyyy"\n@attribute x real\n'
     text += "@attribute kind {a,b}\n@data\n01/03/2024,1,a\n02/01/2024,2,b\n"
@@ -288,6 +339,8 @@ def test_an_arff_date_is_ignored_or_gives_the_order(parse):
         ("blue,no", "blue,no, {2.5}", "line 8 .* instance weights are not supported"),
         (ARFF, "\n", "it is empty"),
         ("-20", "Infinity", "line 9, column 'size': inf is infinite"),
+        ("blue,no", "blue,", "line 8, column 'kind': the value is missing"),
+        ("?,blue,no", "{0 1, 1 red, 0 2}", "line 8 .* index 0 repeats"),
         ("blue,no", "blue,?", "line 8, column 'kind': the value is missing"),
         ("blue,no", "'b\\lue',no", "line 8 .* Not valid ARFF"),
     ],
@@ -301,6 +354,60 @@ def test_targets_by_name_or_by_count(parse):
     text = "@relation r\n" + "".join(f"@attribute {n} real\n" for n in "abc") + "@data\n1,2,3\n"
     assert parse(text, ".arff", task="multi-target", target=2).targets.tolist() == [[2, 3]]
     assert parse(text, ".arff", task="multi-target", target=["c", "a"]).targets.tolist() == [[3, 1]]
+
+
+def four_columns(relation):
+    attributes = "".join(f"@attribute {name} real\n" for name in "abcd")
+    return f"@relation {relation}\n{attributes}@data\n1,2,3,4\n"
+
+
+@pytest.mark.parametrize(
+    ("relation", "options", "targets", "inputs"),
+    [
+        ("'r: -C 2'", {}, [1, 2], [3, 4]),
+        ("'r: -C 2'", {"target": 2}, [1, 2], [3, 4]),
+        ("'r: -C 2'", {"target": 1, "ignore": ["a"]}, [2], [3, 4]),
+        ('"r:-split-number 9 -C 3 -R"', {}, [1, 2, 3], [4]),
+        ("'r: -C 1-weka.filters.unsupervised.instance.Randomize-S42'", {}, [1], [2, 3, 4]),
+        ("'r: -C -3'", {}, [2, 3, 4], [1]),
+        ("'r: -C -3'", {"target": 3}, [2, 3, 4], [1]),
+        ("'r-weka.filters.unsupervised.attribute.AddCluster-WCanopy -C 2'", {}, [4], [1, 2, 3]),
+        ("vitamin-C", {}, [4], [1, 2, 3]),
+    ],
+)
+def test_meka_says_where_the_targets_are(parse, relation, options, targets, inputs):
+    table = parse(four_columns(relation), ".arff", task="multi-target", **options)
+    assert (table.targets.tolist(), table.inputs.tolist()) == ([targets], [inputs])
+    assert not table.warnings
+
+
+def test_declared_targets_do_not_become_inputs_silently(parse):
+    meka = four_columns("'r: -C 2'")
+    for text in (meka, four_columns("r").replace("@data", "@outputs a, b\n@data")):
+        with pytest.raises(
+            InputError, match="counts 3, but the file declares the targets 'a', 'b'"
+        ):
+            parse(text, ".arff", task="multi-target", target=3)
+        (warning,) = parse(text, ".arff", task="multi-target", target="a").warnings
+        assert "marks as a target counts as an input: 'b'" in warning
+
+
+def test_one_of_several_sets_of_keel_folds_is_chosen(tmp_path):
+    for name, order in [("toy-3", [0, 1, 2]), ("toy-3dobscv", [2, 1, 0])]:
+        for fold, tested in enumerate(order, 1):
+            others = "".join(row for n, row in enumerate(KEEL_ROWS) if n != tested)
+            (tmp_path / f"{name}-{fold}tra.dat").write_text(KEEL_HEADER + others)
+            (tmp_path / f"{name}-{fold}tst.dat").write_text(KEEL_HEADER + KEEL_ROWS[tested])
+    given = {"split": {"kind": "given"}}
+    for partition, first in [(3, 1.5), ("toy-3", 1.5), ("3dobscv", -20), ("-3dobscv-", -20)]:
+        assert read(tmp_path, partition=partition, **given).inputs[0, 0] == first
+    for entry, message in [
+        (given, "several sets of folds; choose with `partition: 3` or `partition: 3dobscv`"),
+        (given | {"partition": 5}, "no folds called 5"),
+        ({"partition": 3}, "`partition` is for KEEL's folds"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            read(tmp_path, **entry)
 
 
 def test_keel_partitions(tmp_path):

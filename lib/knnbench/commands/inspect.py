@@ -1,6 +1,6 @@
 """Show how a study would read a data file."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,9 @@ from knnbench.core.errors import InputError, about
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "file", type=Path, help="CSV, TSV, xlsx, Parquet, ARFF, KEEL, or a folder of KEEL's folds"
+        "file",
+        type=Path,
+        help="text, xlsx, Parquet, ARFF, KEEL, LIBSVM, npy, npz, mat, or a folder of KEEL's folds",
     )
     parser.add_argument(
         "--task",
@@ -18,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="by default selection, unless there are several targets",
     )
     for flag, meaning in [
-        ("--target", "by default KEEL's @outputs, or the last column"),
+        ("--target", "by default what the file marks as such, or the last column"),
         ("--ignore", "columns to drop"),
         ("--nominal-columns", "columns that are nominal although they look like numbers"),
     ]:
@@ -37,30 +39,51 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="VALUE",
         help="the values that are gaps, besides an empty cell",
     )
+    parser.add_argument(
+        "--header",
+        action=BooleanOptionalAction,
+        help="whether the first row names the columns; if not, they are c1, c2, ...",
+    )
+    parser.add_argument(
+        "--separator",
+        choices=[",", ";", "|", "tab", "space"],
+        metavar="MARK",
+        help="what parts a text file's values: , ; | tab or space",
+    )
     add_file_arguments(parser)
+    parser.add_argument(
+        "--arrays", nargs="+", metavar="NAME", help="in an npz or mat file: the inputs, the labels"
+    )
+    parser.add_argument("--labels", type=Path, metavar="FILE", help="the labels of an array's rows")
+    parser.add_argument("--partition", help="which of KEEL's sets of folds, such as 10dobscv")
     for role in ("fold", "group", "time"):
         parser.add_argument(f"--{role}-column", metavar="COLUMN", help=f"gives each row's {role}")
 
 
 def run(arguments: Namespace) -> None:
     # These take a second to import, which --help should not.
-    from knnbench.data.overview import describe_reading
+    from knnbench.data.overview import copies_warning, describe_reading
     from knnbench.data.tabulate import NotClasses, tabulate
     from knnbench.data.user_files import read_own
     from knnbench.plan.user_data import keel_partition_files
 
     path, options = arguments.file, _options(arguments)
-    if path.is_dir():
-        source, paths = {"format": "keel-folds", "options": options}, keel_partition_files(path)
-    else:
-        source, paths = {"format": "file", "options": options}, [path]
     with settings_as_flags():
+        if path.is_dir() or arguments.partition:
+            kind, paths = "keel-folds", keel_partition_files(path, arguments.partition)
+        else:
+            kind, paths = "file", [path]
+        if arguments.labels:
+            if kind != "file":
+                raise InputError("`labels` is for NumPy and MATLAB files, and this is not one")
+            paths.append(arguments.labels)
+        source = {"format": kind, "options": options}
         task = arguments.task or (
             "multi-target" if len(arguments.target or []) > 1 else "selection"
         )
         has_classes = task == "selection"
         frame, options, warnings = read_own(has_classes, source, paths, guess_target=True)
-        if not arguments.task and len(options["target"]) > 1:  # KEEL's @outputs
+        if not arguments.task and len(options["target"]) > 1:  # as the file declares
             task, has_classes = "multi-target", False
         show(describe_reading(frame, task, has_classes, options))
         if not arguments.target:
@@ -69,7 +92,8 @@ def run(arguments: Namespace) -> None:
             show(f"\nWarning: {with_flags(warning)}")
         with about(path):
             try:
-                tabulate(frame, has_classes, options)
+                if copies := copies_warning(tabulate(frame, has_classes, options)):
+                    show(f"\nWarning: {with_flags(copies)}")
             except NotClasses as refusal:  # the file is sound, and only the task is in doubt
                 show(f"\nWarning: a selection study will refuse this: {with_flags(str(refusal))}.")
 

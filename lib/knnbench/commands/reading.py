@@ -10,7 +10,8 @@ from typing import Any
 from knnbench.core.errors import InputError
 
 _SETTING = re.compile(
-    r"`(task|target|ignore|nominal_columns|levels|missing|decimal|encoding|sheet|\w+_column)"
+    r"`(task|target|ignore|nominal_columns|levels|missing|decimal|encoding|sheet|\w+_column"
+    r"|header|separator|arrays|labels|partition)"
     r"(?:: \[?([^`\]]*)\]?)?`"
 )
 
@@ -30,6 +31,8 @@ def with_flags(message: str) -> str:
     """The readers name a setting by its key in the config: `decimal: ","` becomes --decimal ,"""
 
     def flag(setting: re.Match[str]) -> str:
+        if setting[1] == "header" and setting[2]:
+            return "`--header`" if setting[2] == "true" else "`--no-header`"
         value = re.sub(r'"(.+)"', r"\1", setting[2] or "")
         return f"`--{setting[1].replace('_', '-')}{value and ' ' + value}`"
 

@@ -14,10 +14,15 @@ def check_bytes(size: int, verb: str = "holds") -> None:
 
 
 def check_shape(rows: int, columns: int) -> None:
-    for size, limit, unit in [
-        (rows, MAX_ROWS, "rows"),
-        (columns, MAX_COLUMNS, "columns"),
-        (rows * columns, MAX_VALUES, "values (rows times columns)"),
-    ]:
-        if size > limit:
-            raise InputError(f"it has more than the limit of {limit:,} {unit}")
+    _check(rows, MAX_ROWS, "rows")
+    _check(columns, MAX_COLUMNS, "columns")
+    check_values(rows * columns)
+
+
+def check_values(count: int) -> None:
+    _check(count, MAX_VALUES, "values (rows times columns)")
+
+
+def _check(size: int, limit: int, unit: str) -> None:
+    if size > limit:
+        raise InputError(f"it has more than the limit of {limit:,} {unit}")

@@ -1,11 +1,14 @@
-"""What `knnbench inspect` prints of a data set's columns."""
+"""What `knnbench inspect` prints of a data set."""
 
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from knnbench.data.copies import row_identities
 from knnbench.data.roles import SPLIT_COLUMNS, input_names
+from knnbench.data.table import Table
 from knnbench.data.tabulate import is_nominal
 
 _MOST_LEVELS, _MOST_CLASSES = 6, 50
@@ -44,6 +47,24 @@ def describe_reading(
     if has_classes and len(targets) == 1:
         blocks.append(_class_counts(frame[targets[0]]))
     return "\n\n".join(map(_aligned, blocks))
+
+
+def copies_warning(table: Table) -> str | None:
+    """Of copies that a split can part: not within one fold, one group or one time."""
+    identities = row_identities(table)
+    rows, different = len(identities), int(identities.max()) + 1
+    keys = {"fold": table.given_folds, "group": table.groups, "time": table.times}
+    unit, parts = next(((u, key) for u, key in keys.items() if len(key)), ("", np.arange(rows)))
+    part_of_first = parts[np.unique(identities, return_index=True)[1]]
+    repeats = int((parts != part_of_first[identities]).sum())
+    if not repeats or different == 1:  # among rows that are all alike, a copy is no help
+        return None
+    return (
+        f"{repeats:,} of the {rows:,} rows ({100 * repeats / rows:.3g} %) repeat the inputs of an "
+        f"earlier row{unit and ' of another ' + unit}, so test rows can have copies among the "
+        "training rows, which flatters nearest neighbours. If they are the same cases, remove "
+        "them, or keep them together with a `group_column`."
+    )
 
 
 def _details(column: pd.Series) -> list[str]:

@@ -78,9 +78,15 @@ def is_nominal(column: pd.Series) -> bool:
     return isinstance(column.dtype, pd.CategoricalDtype)
 
 
+def number_as_code(number: float) -> str:
+    """Short, but never the same for two numbers."""
+    short = f"{number + 0.0:.15g}"  # adding 0 turns -0.0 into 0.0
+    return short if float(short) == number else repr(float(number)).removesuffix(".0")
+
+
 def _as_nominal(column: pd.Series, levels: list[str] | None) -> pd.Series:
     if pd.api.types.is_numeric_dtype(column):
-        column = column.map("{:.15g}".format, na_action="ignore")
+        column = column.map(number_as_code, na_action="ignore")
     if not is_nominal(column):
         column = column.astype("category")
     if levels is None:

@@ -1,13 +1,17 @@
-"""The bytes of a file, taken out of any gzip, zip or .Z archive and never past the size limit."""
+"""The bytes of a file, taken out of any archive and never past the size limit."""
 
+import bz2
 import gzip
 import io
+import lzma
+import re
 import shutil
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 import ncompress
 
@@ -16,6 +20,14 @@ from knnbench.data.limits import check_bytes
 
 ZIP_START = b"PK\x03\x04"
 _CHUNK = 2**20
+_STREAMS: dict[str, tuple[bytes, Callable[..., Any]]] = {
+    "gzip": (rb"\x1f\x8b", gzip.open),
+    "bz2": (rb"BZh[1-9](1AY&SY|\x17rE8P)", bz2.open),  # text could start with the first three
+    "xz": (rb"\xfd7zXZ\x00", lzma.open),
+}
+_DAMAGE = (
+    ValueError, OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError,
+)  # fmt: skip
 
 
 class LimitedBuffer(io.BytesIO):
@@ -41,8 +53,9 @@ def read_stored(path: Path) -> bytes:
 
 def unpacked(content: bytes) -> bytes:
     """An archive is known by its first bytes, since a URL need not have a suffix."""
-    if content.startswith(b"\x1f\x8b"):
-        return _unpack_gzip(content)
+    for kind, (start, opener) in _STREAMS.items():
+        if re.match(start, content):
+            return _unpack_stream(content, kind, opener)
     if content.startswith(b"\x1f\x9d"):
         return unpack_z(content)
     if content.startswith(ZIP_START):
@@ -57,9 +70,9 @@ def unpack_z(raw: bytes) -> bytes:
     return content.getvalue()
 
 
-def _unpack_gzip(raw: bytes) -> bytes:
+def _unpack_stream(raw: bytes, kind: str, opener: Callable[..., Any]) -> bytes:
     content = LimitedBuffer("unpacks to")
-    with _unpacking("gzip"), gzip.open(io.BytesIO(raw)) as file:
+    with _unpacking(kind), opener(io.BytesIO(raw)) as file:
         shutil.copyfileobj(file, content, _CHUNK)
     return content.getvalue()
 
@@ -80,10 +93,14 @@ def read_member(archive: zipfile.ZipFile, name: str) -> bytes:
     return content.getvalue()
 
 
+def holds_arrays(archive: zipfile.ZipFile) -> bool:
+    return all(name.endswith(".npy") for name in archive.namelist())
+
+
 def _only_member(raw: bytes) -> bytes:
-    """A workbook is a zip archive too, and stays whole."""
+    """Workbooks and NumPy's .npz files are zip archives too, and stay whole."""
     with open_zip(raw) as archive:
-        if "[Content_Types].xml" in archive.namelist():
+        if "[Content_Types].xml" in archive.namelist() or holds_arrays(archive):
             return raw
         if "mimetype" in archive.namelist():
             raise InputError("it is an OpenDocument file; save it as .xlsx or CSV")
@@ -103,5 +120,7 @@ def _unpacking(kind: str) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (ValueError, OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(f"it is not a {kind} archive that can be read: {error}") from None
+    except _DAMAGE as error:
+        raise InputError(
+            f"it is not {'an' if kind == 'xz' else 'a'} {kind} archive that can be read: {error}"
+        ) from None

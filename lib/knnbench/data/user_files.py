@@ -1,6 +1,5 @@
 """A user's own data, in whatever format, as columns with their roles."""
 
-from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,19 +9,29 @@ import pandas as pd
 
 from knnbench.core.errors import InputError, about
 from knnbench.data.checksum import verified_content
-from knnbench.data.limits import check_shape
 from knnbench.data.openml import parse_description
 from knnbench.data.readers.arff import Relation, read_arff
-from knnbench.data.readers.cells import is_arff, read_cells, text_of
-from knnbench.data.readers.columns import summary_warnings, typed_columns, without_row_names
-from knnbench.data.readers.grid import is_mostly_figures
+from knnbench.data.readers.array_files import read_arrays
+from knnbench.data.readers.arrays import Columns, join_arrays, usable
+from knnbench.data.readers.cells import (
+    is_arff,
+    is_arrays,
+    is_parquet,
+    read_cells,
+    read_grid,
+    text_of,
+)
+from knnbench.data.readers.columns import typed_arrays, typed_columns, without_row_names
+from knnbench.data.readers.first_row import check_header, headerless_warnings
+from knnbench.data.readers.grid import cells_of
+from knnbench.data.readers.keel_folds import KEEL_FOLD, read_keel_folds
+from knnbench.data.readers.libsvm import LABEL, QUERY, is_libsvm, read_libsvm
 from knnbench.data.readers.text import decode
-from knnbench.data.roles import plain, resolve_columns
+from knnbench.data.roles import input_names, plain, resolve_columns, split_columns
+from knnbench.data.summary_rows import summary_warnings
 from knnbench.data.suspicions import suspicions
 from knnbench.data.tabulate import with_declared_types
 from knnbench.data.unpack import read_stored, unpacked
-
-KEEL_FOLD = "(partition file)"  # the column that is added for it
 
 
 class Reading(NamedTuple):
@@ -34,18 +43,25 @@ class Reading(NamedTuple):
 def read_own(
     has_classes: bool, source: Mapping[str, Any], paths: list[Path], guess_target: bool = False
 ) -> Reading:
-    """With `guess_target`, the last column is the default target of every format."""
-    options = source["options"]
+    """With `guess_target`, the last column is the default target of every format.
+
+    After a plain file, `paths` may have the file of its labels.
+    """
+    options, labels = source["options"], None
     if source["format"] == "keel-folds":
-        relation = _read_keel_folds(paths, options.get("encoding"))
+        relation = read_keel_folds(paths, options.get("encoding"))
+    elif source["format"] == "file" and len(paths) > 1:
+        with about(paths[1]):
+            labels = _read_labels(unpacked(read_stored(paths[1])), options)
     with about(subject_of(source, paths)):
         if source["format"] == "keel-folds":
             frame, options, warnings = _declared(relation, options | {"fold_column": KEEL_FOLD})
         elif source["format"] == "openml":
             frame, options, warnings = _read_openml(paths[0], paths[1], source)
         else:
+            content = unpacked(_stored(paths[0], source))
             frame, options, warnings = _read_file(
-                _stored(paths[0], source), has_classes, options, guess_target
+                content, labels, has_classes, options, guess_target
             )
         frame = with_declared_types(frame, options)
     return Reading(frame, options, [*suspicions(frame, has_classes, options), *warnings])
@@ -53,7 +69,9 @@ def read_own(
 
 def subject_of(source: Mapping[str, Any], paths: list[Path]) -> Path:
     """The file or folder that a message about the rows should name."""
-    return paths[0].parent if source["format"] == "keel-folds" else paths[-1]
+    if source["format"] == "keel-folds":
+        return paths[0].parent
+    return paths[0] if source["format"] == "file" else paths[-1]
 
 
 def _stored(path: Path, source: Mapping[str, Any]) -> bytes:
@@ -65,31 +83,140 @@ def _stored(path: Path, source: Mapping[str, Any]) -> bytes:
 
 
 def _read_file(
-    raw: bytes, has_classes: bool, options: Mapping[str, Any], guess_target: bool
+    content: bytes,
+    labels: np.ndarray | None,
+    has_classes: bool,
+    options: Mapping[str, Any],
+    guess_target: bool,
 ) -> Reading:
-    content = unpacked(raw)
+    if is_arrays(content):
+        _reject_settings(options, "NumPy and MATLAB files", False, "sheet", "separator")
+        columns = join_arrays(read_arrays(content), labels, options)
+        return _numbered(columns, has_classes, options, guess_target)
+    if labels is not None or "arrays" in options:
+        key = "arrays" if labels is None else "labels"
+        raise InputError(f"`{key}` is for NumPy and MATLAB files, and this is not one")
     text = text_of(content, options)
     if text is not None and (not text or text.isspace()):
         raise InputError("it is empty")
     if text and is_arff(text):
-        return _declared(read_arff(text), options)
+        return _declared(read_arff(text, options.get("time_column")), options)
+    if text and "separator" not in options and is_libsvm(text):
+        return _read_libsvm(text, has_classes, options)
+    return _read_cells(content, text, has_classes, options, guess_target)
+
+
+def _read_cells(
+    content: bytes,
+    text: str | None,
+    has_classes: bool,
+    options: Mapping[str, Any],
+    guess_target: bool,
+) -> Reading:
     wanted = options["target"] if isinstance(options.get("target"), list) else []
-    if not wanted and not guess_target:
-        raise InputError("it has no @attribute lines, so it needs `target`: a column's name")
-    cells = read_cells(content, text, wanted, options)
-    warnings = summary_warnings(cells)
-    if not wanted and is_mostly_figures(cells.text.columns):
-        raise InputError("its first row looks like data; add a header, or name the `target` in it")
+    warnings = []
+    if is_parquet(content):
+        _reject_settings(options, "Parquet files", True, "separator")
+        cells = read_cells(content, text, wanted, options)
+    else:
+        grid = read_grid(content, text, wanted, options)
+        if "header" not in options:
+            warnings = check_header(grid, wanted, options.get("missing", []))
+        elif not options["header"]:
+            warnings = headerless_warnings(grid)
+        cells = cells_of(grid)
     cells = without_row_names(cells, options.get("ignore", []), warnings)
+    if not wanted and not guess_target:
+        raise _needs_target(list(cells.text.columns))
     options = resolve_columns(options, list(cells.text.columns))
-    return Reading(typed_columns(cells, has_classes, options, warnings), options, warnings)
+    frame = typed_columns(cells, has_classes, options, warnings)
+    return Reading(frame, options, [*summary_warnings(cells.text, frame), *warnings])
+
+
+def _read_libsvm(text: str, has_classes: bool, options: Mapping[str, Any]) -> Reading:
+    _reject_settings(options, "LIBSVM files", False, "decimal")
+    frame, warnings = read_libsvm(text), []
+    named = map(plain, [*options.get("ignore", []), *split_columns(options)])
+    if QUERY in frame and QUERY not in named:
+        options = {**options, "ignore": [*options.get("ignore", []), QUERY]}
+        warnings.append(
+            f"The {QUERY} was left out; `group_column: {QUERY}` keeps a query together."
+        )
+    return _numbered(Columns(frame, [LABEL], warnings), has_classes, options, guess_target=False)
+
+
+def _read_labels(content: bytes, options: Mapping[str, Any]) -> np.ndarray:
+    """One array, or text with a label on each line."""
+    if is_arrays(content):
+        if len(arrays := read_arrays(content)) != 1:
+            raise InputError(f"a file of `labels` must hold one array, not {len(arrays)}")
+        return usable(arrays, next(iter(arrays)))
+    if (text := text_of(content, options)) is None:
+        raise InputError("a file of `labels` must hold an array, or text with one on each line")
+    return np.array(text.rstrip().split("\n"), np.dtypes.StringDType())
+
+
+def _numbered(
+    columns: Columns, has_classes: bool, options: Mapping[str, Any], guess_target: bool
+) -> Reading:
+    frame, outputs, warnings = columns
+    if "target" not in options and outputs:
+        options = {**options, "target": outputs}
+    if not isinstance(options.get("target"), list) and not guess_target:
+        raise _needs_target(list(frame.columns))
+    options = resolve_columns(options, list(frame.columns))
+    warnings = [*warnings, *_outputs_among_inputs(outputs, frame, options)]
+    return Reading(typed_arrays(frame, has_classes, options, warnings), options, warnings)
+
+
+def _needs_target(names: list[str]) -> InputError:
+    """A number will not do: it could be a position, or a count of last columns."""
+    return InputError(f"it needs `target`: a column's name, from {names[0]!r} to {names[-1]!r}")
 
 
 def _declared(relation: Relation, options: Mapping[str, Any]) -> Reading:
-    for key in sorted(options.keys() & {"missing", "decimal"}):
-        raise InputError(f"`{key}` does not apply to ARFF and KEEL files")
-    options = {"target": relation.outputs or 1, **options}
-    return Reading(relation.frame, resolve_columns(options, list(relation.frame.columns)), [])
+    _reject_settings(options, "ARFF and KEEL files", True, "missing", "decimal", "separator")
+    frame, outputs = relation.frame, relation.outputs
+    names, count = list(frame.columns), options.get("target")
+    options = {"target": outputs or 1, **options}
+    if isinstance(count, int) and outputs:
+        others = resolve_columns(options | {"target": []}, names)
+        remaining = input_names(others, names)
+        kept = [name for name in remaining if name in outputs]
+        if kept and kept != remaining[-len(kept) :]:  # so the last columns are inputs
+            if count != len(kept):
+                raise InputError(
+                    f"`target` counts {count}, but the file declares the targets "
+                    f"{', '.join(map(repr, kept))}; leave `target` out, or name the columns"
+                )
+            options["target"] = kept
+    options = resolve_columns(options, names)
+    warnings = _outputs_among_inputs(outputs, frame, options)
+    warnings += [
+        f"Sparse rows that leave out the string {name!r} were read as missing it."
+        for name in input_names(options, names)
+        if name in relation.omitted
+    ]
+    return Reading(frame, options, warnings)
+
+
+def _outputs_among_inputs(
+    outputs: list[str], frame: pd.DataFrame, options: Mapping[str, Any]
+) -> list[str]:
+    inputs = set(input_names(options, list(frame.columns)))
+    if not (leaked := [repr(name) for name in outputs if name in inputs]):
+        return []
+    return [
+        f"What the file marks as a target counts as an input: {', '.join(leaked)[:200]}. If it "
+        "should not, list it under `target` or `ignore`."
+    ]
+
+
+def _reject_settings(options: Mapping[str, Any], files: str, has_names: bool, *keys: str) -> None:
+    for key in sorted(options.keys() & keys):
+        raise InputError(f"`{key}` does not apply to {files}")
+    if options.get("header", has_names) != has_names:
+        raise InputError(f"`header` does not apply to {files}")
 
 
 def _read_openml(described: Path, data: Path, source: Mapping[str, Any]) -> Reading:
@@ -100,7 +227,7 @@ def _read_openml(described: Path, data: Path, source: Mapping[str, Any]) -> Read
     options = {"target": description.targets, **source["options"]}
     if not options["target"]:
         raise InputError("OpenML names no target for it; set `target`")
-    relation = read_arff(decode(raw, options.get("encoding")))
+    relation = read_arff(decode(raw, options.get("encoding")), options.get("time_column"))
     asked_for = [] if isinstance(options["target"], int) else options["target"]
     ignored = set(map(plain, description.ignored)) - set(map(plain, asked_for))
     dropped = [name for name in relation.frame if plain(name) in ignored]
@@ -108,34 +235,3 @@ def _read_openml(described: Path, data: Path, source: Mapping[str, Any]) -> Read
     if not description.active:
         reading.warnings.append("OpenML has deactivated this data set, so it may have faults.")
     return reading
-
-
-def _read_keel_folds(paths: list[Path], encoding: str | None) -> Relation:
-    """The test files' rows one after the other. `paths` has each fold's training and test file."""
-    tests: list[pd.DataFrame] = []
-    for path in paths[1::2]:
-        with about(path):
-            frame, outputs = _read_like(path, encoding, tests, paths[1])
-            tests.append(frame)
-            check_shape(sum(map(len, tests)), frame.shape[1])
-    everything = pd.concat(tests, ignore_index=True)
-    all_rows = _count_rows(everything)
-    for path, test in zip(paths[::2], tests, strict=True):
-        with about(path):
-            train = _read_like(path, encoding, tests, paths[1]).frame
-            if _count_rows(train) + _count_rows(test) != all_rows:
-                raise InputError("its rows are not those of the other folds' test files")
-    everything[KEEL_FOLD] = np.repeat(np.arange(len(tests)), [len(test) for test in tests])
-    everything.index = pd.RangeIndex(1, len(everything) + 1, name="test row")
-    return Relation(everything, outputs)
-
-
-def _read_like(path: Path, encoding: str | None, read: list[pd.DataFrame], first: Path) -> Relation:
-    relation = read_arff(decode(read_stored(path), encoding))
-    if read and not relation.frame.dtypes.equals(read[0].dtypes):
-        raise InputError(f"its attributes are not those of {first}")
-    return relation
-
-
-def _count_rows(frame: pd.DataFrame) -> Counter[int]:
-    return Counter(pd.util.hash_pandas_object(frame, index=False))

@@ -14,12 +14,13 @@ from knnbench.data.roles import SPLIT_COLUMNS
 from knnbench.store import layout
 
 ORIGINS = ("path", "url", "openml")
+_CHOICE_OF_FILES = ("labels", "partition")  # the files' checksums stand for these
 READER_OPTIONS = (
     "target", "ignore", "nominal_columns", "levels", "missing", "decimal", "encoding", "sheet",
-    *SPLIT_COLUMNS,
+    "header", "separator", "arrays", *SPLIT_COLUMNS, *_CHOICE_OF_FILES,
 )  # fmt: skip
 _KIND_OF_COLUMN = dict(zip(SPLIT_COLUMNS, ("given", "grouped", "time"), strict=True))
-_WITHOUT_DEFAULT_TARGET = {".csv", ".tsv", ".xlsx", ".parquet"}
+_WITHOUT_DEFAULT_TARGET = {".csv", ".tsv", ".xlsx", ".parquet", ".npy"}
 
 
 class OwnData(NamedTuple):
@@ -41,10 +42,14 @@ def resolve_own_data(item: dict[str, Any], split_kind: str) -> OwnData:
     if split_kind == "grouped" and "group_column" not in options:
         raise InputError("a `grouped` split needs a `group_column`")
     in_fold_files = split_kind == "given" and "fold_column" not in options
+    if "partition" in item and not in_fold_files:
+        raise InputError("`partition` is for KEEL's folds, and needs `split: {kind: given}`")
+    if "labels" in item and (in_fold_files or "path" not in item):
+        raise InputError("`labels` needs the `path` of a NumPy or MATLAB file")
     if "path" in item:
         if "sha256" in item:
             raise InputError("`sha256` is for a download; a `path` is read as it is")
-        return _local(Path(item["path"]).expanduser(), options, in_fold_files)
+        return _local(item, options, in_fold_files)
     if in_fold_files:
         raise InputError("a `given` split of a download needs a `fold_column`")
 
@@ -64,7 +69,9 @@ def resolve_own_data(item: dict[str, Any], split_kind: str) -> OwnData:
 
 
 def reader_options(item: dict[str, Any]) -> dict[str, Any]:
-    options = {name: item[name] for name in READER_OPTIONS if name in item}
+    options = {
+        name: item[name] for name in READER_OPTIONS if name in item and name not in _CHOICE_OF_FILES
+    }
     if isinstance(options.get("target"), str):
         options["target"] = [options["target"]]
     elif isinstance(options.get("target"), float):  # to the schema, 2.0 is a whole number
@@ -94,7 +101,8 @@ def _remote_file(url: str, sha256: str | None, options: dict[str, Any]) -> tuple
     return RemoteFile(f"sha256/{sha256}", sha256, url, None), shown
 
 
-def _local(path: Path, options: dict[str, Any], in_fold_files: bool) -> OwnData:
+def _local(item: dict[str, Any], options: dict[str, Any], in_fold_files: bool) -> OwnData:
+    path = Path(item["path"]).expanduser()
     if in_fold_files:
         if not path.is_dir() and path.suffix.lower() != ".dat":
             raise InputError(
@@ -102,11 +110,13 @@ def _local(path: Path, options: dict[str, Any], in_fold_files: bool) -> OwnData:
                 if path.exists()
                 else f"{path} does not exist"
             )
-        kind, paths = "keel-folds", keel_partition_files(path)
+        kind, paths = "keel-folds", keel_partition_files(path, item.get("partition"))
     elif path.is_dir():
         raise InputError(
             f"{path} is a folder; KEEL's partition files need `split: {{kind: given}}`"
         )
+    elif "labels" in item:
+        kind, paths = "file", [path, Path(item["labels"]).expanduser()]
     else:
         _require_target(PurePosixPath(path.name), options)
         kind, paths = "file", [path]
@@ -123,20 +133,35 @@ def _require_target(name: PurePosixPath, options: dict[str, Any]) -> None:
     """The reader would say so too, but only once the file is fetched and the jobs have started."""
     has_no_default = _WITHOUT_DEFAULT_TARGET & {suffix.lower() for suffix in name.suffixes[-2:]}
     if has_no_default and not isinstance(options.get("target"), list):
-        raise InputError(f"{name.name} needs `target`: a column's name, or a list of names")
+        is_array = ".npy" in name.name.lower()
+        hint = ", such as c1" * (is_array or options.get("header") is False)
+        hint += "; or a file of `labels`" * is_array
+        raise InputError(f"{name.name} needs `target`: a column's name, or a list of names{hint}")
 
 
-def keel_partition_files(path: Path) -> list[Path]:
-    """Each fold's training and test file, in a folder or beside the whole set's file."""
+def keel_partition_files(path: Path, wanted: str | int | None = None) -> list[Path]:
+    """Each fold's training and test file, in a folder or beside the whole set's file.
+
+    Of several sets of folds, the `wanted` one is named like `10dobscv` or `iris-10dobscv`.
+    """
     folder, stem = (path, ".+") if path.is_dir() else (path.parent, re.escape(path.stem))
     pattern = re.compile(rf"({stem}-(\d+)(?:dobscv)?)-\d+tst\.dat")
     matches = [pattern.fullmatch(file.name) for file in folder.glob("*.dat")]
     partitions = {(match[1], int(match[2])) for match in matches if match}
-    if len(partitions) != 1:
+    if not partitions:
         raise InputError(
-            f"{folder} must hold one set of files like name-10-1tra.dat and name-10-1tst.dat, "
-            f"not {len(partitions)}"
+            f"{folder} must hold a set of files like name-10-1tra.dat and name-10-1tst.dat"
         )
+    prefixes = sorted(prefix for prefix, _ in partitions)
+    endings = [prefix.rpartition("-")[2] for prefix in prefixes]
+    if wanted is not None:
+        name = str(wanted).strip("-")
+        partitions = {each for each in partitions if name in (each[0], each[0].rpartition("-")[2])}
+    if len(partitions) != 1:
+        choices = endings if len(set(endings)) == len(endings) else prefixes
+        settings = " or ".join(f"`partition: {choice}`" for choice in choices)
+        problem = "several sets of folds" if partitions else f"no folds called {wanted!r}"
+        raise InputError(f"{folder} holds {problem}; choose with {settings}")
     prefix, folds = partitions.pop()
     names = [
         f"{prefix}-{fold}{role}.dat" for fold in range(1, folds + 1) for role in ("tra", "tst")

@@ -1,10 +1,12 @@
-"""Weka's and Mulan's ARFF files, dense or sparse, and KEEL's, which are ARFF with additions.
+"""ARFF files, dense or sparse, with what KEEL and MEKA add to the format.
 
 The library reads the values. It takes only plain declarations, so those are rewritten for it.
 """
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 from unicodedata import normalize
@@ -14,9 +16,11 @@ import pandas as pd
 
 from knnbench.core.errors import InputError, about
 from knnbench.data.limits import check_shape
-from knnbench.data.readers.grid import TEXT
+from knnbench.data.readers.grid import TEXT, describe_cell
+from knnbench.data.readers.java_dates import iso_dates
 from knnbench.data.readers.text import lines_of
-from knnbench.data.roles import find_name
+from knnbench.data.roles import find_name, plain
+from knnbench.data.times import numbers_as_times, time_ranks
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _BARE = r"""[^,{}'"\s]++"""
@@ -31,17 +35,21 @@ _SPACED = re.compile(rf"{_QUOTED}|({_BARE}(?: +{_BARE})+)|{_BARE}")
 _NULL = re.compile(rf"{_QUOTED}|(<null>)")
 _VALUE = re.compile(rf"{_QUOTED}|\S+")
 _WEIGHT = re.compile(r"[,}]\s*\{\s*[0-9.]+\s*\}$")
-_JAVA_DATE = {"yyyy": "%Y", "MM": "%m", "dd": "%d", "HH": "%H", "mm": "%M", "ss": "%S", "'T'": "T"}
+_SPARSE_INDEX = re.compile(rf"{_QUOTED}|[{{,]\s*([0-9]+)\s")
+_LAST_COMMA = re.compile(r",\s*\}$")
+# Weka's filters add their own options to the name, and some of those are called -C too.
+_MEKA_TARGETS = re.compile(r"""(?:(?!weka\.).)*?[\s:'"]-C\s+(-?[0-9]{1,9})(?![.\w])""")
 
 
 class Relation(NamedTuple):
     frame: pd.DataFrame  # nominal attributes are categorical, in their declared order; dates text
-    outputs: list[str]  # those under KEEL's @outputs, or none
+    outputs: list[str]  # those under KEEL's @outputs or MEKA's -C, or none
+    omitted: Collection[str] = ()  # the strings that some sparse row leaves out
 
 
-def read_arff(text: str) -> Relation:
+def read_arff(text: str, time_column: str | None = None) -> Relation:
     """The ranges in KEEL's declarations are not used, since they span the test rows."""
-    source = _Source(normalize("NFC", text))
+    source = _Source(normalize("NFC", text), time_column)
     try:
         content = arff.load(source.plain_lines(), return_type=arff.DENSE_GEN)
         kinds = [kind for _, kind in content["attributes"]]
@@ -59,7 +67,7 @@ def read_arff(text: str) -> Relation:
     values = pd.concat(blocks).set_axis(pd.Index(source.row_lines, name="line"))
     frame = pd.DataFrame(
         {
-            name: _typed(values[position], kind, source.dates.get(name))
+            name: _typed(values[position].rename(name), kind, source)
             for position, (name, kind) in enumerate(zip(source.names, kinds, strict=True))
         }
     )
@@ -68,21 +76,30 @@ def read_arff(text: str) -> Relation:
             role: [find_name(name, list(source.names), "attribute") for name in names]
             for role, names in source.roles.items()
         }
-    outputs = roles.get("out", list(frame.columns[-1:]) if "in" in roles else [])
+    count = source.meka_targets or (-1 if "in" in roles else 0)  # below 0, from the end
+    outputs = roles.get("out", list(frame.columns[count:] if count < 0 else frame.columns[:count]))
     listed = {*roles.get("in", frame.columns), *outputs}
-    return Relation(frame[[name for name in frame if name in listed]], outputs)
+    return Relation(frame[[name for name in frame if name in listed]], outputs, source.omitted)
 
 
 class _Source:
     """A file's lines, and what they declare that the library does not know of."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, time_column: str | None) -> None:
+        self._time_column = time_column
         self._text, self._line, self.number = text, "", 0
         self.names: dict[str, None] = {}
         self.dates: dict[str, str] = {}  # each one's pattern
         self.roles: dict[str, list[str]] = {}
         self.row_lines: list[int] = []
+        self.meka_targets = 0
+        self.numeric_times: set[str] = set()  # read as text, since 2024.10 is not 2024.1
+        self.omitted: set[str] = set()
+        self._strings: dict[int, str] = {}  # and dates, by position
         self._has_spaced_levels = False
+
+    def is_time(self, name: str) -> bool:
+        return self._time_column is not None and plain(name) == plain(self._time_column)
 
     @property
     def place(self) -> str:
@@ -100,12 +117,16 @@ class _Source:
             elif role := _ROLE.match(line):
                 names = re.findall(rf"{_QUOTED}|[^,\s][^,]*", role[2])
                 self.roles.setdefault(role[1].lower(), []).extend(map(_unquoted, names))
-            elif self.names and not line.lower().startswith("@relation"):
+            elif line.lower().startswith("@relation"):
+                self.meka_targets = int(found[1]) if (found := _MEKA_TARGETS.match(line)) else 0
+            elif self.names:
                 raise InputError(f"{self.place}: @attribute or @data was expected")
         else:
             raise InputError("it has no @data line")
         yield "@data"
         for line in lines:
+            if line.endswith(","):
+                line = self._without_spare_commas(line)
             if line.endswith("}") and _WEIGHT.search(line):
                 raise InputError(f"{self.place}: instance weights are not supported; remove them")
             if "," not in line and not line.startswith("{") and len(self.names) > 1:
@@ -115,7 +136,26 @@ class _Source:
             if self._has_spaced_levels and not line.startswith("{"):
                 line = _with_quotes(line)
             self.row_lines.append(self.number)
-            yield line
+            yield self._sparse(line) if line.startswith("{") and line.endswith("}") else line
+
+    def _without_spare_commas(self, line: str) -> str:
+        """Weka skips them. In a row that is short without them, they end in gaps."""
+        filled = line.rstrip(", \t")
+        lacking = len(self.names) - 1 - re.sub(_QUOTED, "", filled).count(",")
+        spare = line.count(",", len(filled))
+        return filled if line.startswith("{") else filled + "," * min(lacking, spare)
+
+    def _sparse(self, line: str) -> str:
+        """The library would let a repeated index overwrite, and make an omitted string "0"."""
+        line = _LAST_COMMA.sub("}", line)
+        indices = [int(index) for index in _SPARSE_INDEX.findall(line) if index]
+        if len(given := set(indices)) < len(indices):
+            raise InputError(f"{self.place}: index {Counter(indices).most_common(1)[0][0]} repeats")
+        if not (omitted := self._strings.keys() - given):
+            return line
+        self.omitted.update(self._strings[index] for index in omitted)
+        values = [line[1:-1].strip(), *(f"{index} ?" for index in omitted)]
+        return "{" + ",".join(filter(None, values)) + "}"
 
     def _content(self) -> Iterator[str]:
         for line in lines_of(self._text):
@@ -129,12 +169,17 @@ class _Source:
         if name in self.names:
             raise InputError(f"{self.place}: two attributes are called {name!r}")
         self.names[name] = None
+        if _NUMERIC.fullmatch(kind) and self.is_time(name):
+            self.numeric_times.add(name)
+            return "string"
         if _NUMERIC.fullmatch(kind):
             return "numeric"  # the library reads `integer` by cutting off decimals
         if date := _DATE.fullmatch(kind):
             self.dates[name] = _unquoted(date[1] or "")
         if date or kind.lower() == "string":
+            self._strings[len(self.names) - 1] = name
             return "string"
+        kind = _LAST_COMMA.sub("}", kind)
         if _LEVELS.fullmatch(quoted := _with_quotes(kind)):
             self._has_spaced_levels |= quoted != kind
             return quoted.replace("\t", " ")
@@ -156,18 +201,32 @@ def _unquoted(name: str) -> str:
     return name[1:-1] if re.fullmatch("'[^']*'", name) else name  # some of Mulan's are quoted twice
 
 
-def _typed(column: pd.Series, kind: Any, date_pattern: str | None) -> pd.Series:
+def _typed(column: pd.Series, kind: Any, source: _Source) -> pd.Series:
+    name = column.name
     if isinstance(kind, list):
         levels = [level for level in dict.fromkeys(kind) if level is not None]
         return column.astype(pd.CategoricalDtype(levels, ordered=True))
-    if date_pattern is None:
+    if name in source.numeric_times:
+        if len(wrong := column[column.notna() & pd.to_numeric(column, errors="coerce").isna()]):
+            raise InputError(f"{describe_cell(wrong)} is not a number")
+        return numbers_as_times(column, column.astype(float))
+    if name not in source.dates:
         return column.astype("category" if kind == "STRING" else float)
-    form = re.sub("|".join(_JAVA_DATE), lambda found: _JAVA_DATE[found[0]], date_pattern)
-    if form and len(set(codes := re.findall("%.", form))) == len(codes):
-        times = pd.to_datetime(column, format=form, errors="coerce")
-        if times.count() == column.count():  # else the text is left to speak for itself
-            column = times.dt.strftime("%Y-%m-%d %H:%M:%S")
-    return column.astype(TEXT)
+    text = column.astype(TEXT)
+    try:
+        return iso_dates(text, source.dates[name]) if source.dates[name] else text
+    except InputError:
+        if source.is_time(name) and not _speak_for_themselves(text.dropna()):
+            raise
+        return text
+
+
+def _speak_for_themselves(dates: pd.Series) -> bool:
+    """As 2024-02-01 does under a wrong pattern. Bare digits would be sorted as numbers."""
+    with suppress(InputError):
+        time_ranks(dates)
+        return bool(pd.to_numeric(dates, errors="coerce").isna().all())
+    return False
 
 
 def _describe(error: Exception) -> str:

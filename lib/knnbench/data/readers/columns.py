@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from knnbench.core.errors import InputError
-from knnbench.data.readers.grid import SUMMARY, Cells, describe_cell, other_spellings
+from knnbench.data.readers.grid import TEXT, Cells, describe_cell, other_spellings
 from knnbench.data.readers.numbers import (
     MAYBE_MISSING,
     Notation,
@@ -19,13 +19,14 @@ from knnbench.data.readers.numbers import (
     to_numbers,
 )
 from knnbench.data.roles import split_columns
+from knnbench.data.tabulate import number_as_code
+from knnbench.data.times import numbers_as_times
 
 # Units, currencies, dates and ranges: not a number, and not plainly a word either.
 _NUMBER_LIKE = r"[^\pL\pN]*[0-9]|[A-Z]{3} [0-9]"
 _DATE = r"[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}"
 _SPREADSHEET_ERROR = r"#(DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!)|Err:[0-9]{3}"
 _ZERO_DECIMALS = r"[.,](00?|0{4,})$"  # three zeros may be thousands
-_SUMMARY_ROWS = 5
 _SAY_WHICH = "list under `missing` the values that are gaps, or set `missing: []`"
 
 
@@ -48,14 +49,25 @@ def without_row_names(cells: Cells, ignored: list[str], warnings: list[str]) -> 
     return cells._replace(text=cells.text.drop(columns=""))
 
 
-def summary_warnings(cells: Cells) -> list[str]:
-    """A row of totals has numbers wherever the others have, so only its label gives it away."""
-    last = cells.text.tail(_SUMMARY_ROWS)
-    for (row, place), value in np.ndenumerate(last.to_numpy(object)):
-        if SUMMARY.fullmatch(value) and (cells.text.iloc[:, place] == value).sum() == 1:
-            cell = describe_cell(last.iloc[row:, place])
-            return [f"A row that looks like a summary counts as data ({cell}); if so, remove it."]
-    return []
+def typed_arrays(
+    frame: pd.DataFrame, has_classes: bool, options: Mapping[str, Any], warnings: list[str]
+) -> pd.DataFrame:
+    """Numbers stay as they are, and text is read as in a CSV file. `options` are resolved."""
+    words = [name for name, kind in frame.dtypes.items() if kind == TEXT]
+    typed = dict(typed_columns(Cells(frame[words]), has_classes, options, warnings).items())
+    if missing := options.get("missing"):
+        frame = frame.mask(frame.isin(pd.to_numeric(missing, errors="coerce").astype(float)))
+    for name in {*(options["target"] if has_classes else []), options.get("time_column")}:
+        if name is not None and name not in words:
+            codes = frame[name].map(number_as_code, na_action="ignore").astype(object)
+            is_time = name == options.get("time_column")
+            typed[name] = (
+                numbers_as_times(codes, frame[name]) if is_time else codes.astype("category")
+            )
+    frame = frame.copy(deep=False)
+    for name, column in typed.items():
+        frame[name] = column
+    return frame
 
 
 def typed_columns(
@@ -75,7 +87,8 @@ def typed_columns(
             continue
         column = _Column(text, notation, options.get("missing"))
         if name not in words and column.words.empty:
-            columns[name] = column.numbers
+            is_time = name == options.get("time_column")
+            columns[name] = numbers_as_times(text, column.numbers) if is_time else column.numbers
         elif name == options.get("time_column"):
             columns[name] = text.mask(column.gaps | column.doubtful)
         elif name in options["levels"] or (name in cells.nominal and name not in classes):
@@ -150,6 +163,7 @@ class _Column:
                 f"{cell} is the number of another class, written differently; correct it, or "
                 "list the classes under `levels`"
             )
+        self._warn_of_spellings(self._merged(classes), None, warnings)
         return classes
 
     def as_keys(self) -> pd.Series:
@@ -170,11 +184,21 @@ class _Column:
         return self._categories(self.gaps | self.doubtful)
 
     def warn_of_equal_numbers(self, values: pd.Series, warnings: list[str]) -> None:
-        if cell := self._equal_number(values):
-            warnings.append(
-                f"Codes that are one number written in two ways were kept apart ({cell}); if they "
-                "mean the same, write them alike."
-            )
+        self._warn_of_spellings(self._merged(values), self._equal_number(values), warnings)
+
+    @staticmethod
+    def _warn_of_spellings(merged: str | None, apart: str | None, warnings: list[str]) -> None:
+        outcomes = [f"kept apart ({apart}); if they mean the same, write them alike"] * bool(apart)
+        if merged:
+            outcomes.append(f"taken for one ({merged}); if they differ, list all under `levels`")
+        if outcomes:
+            what = ". Others were ".join(outcomes)
+            warnings.append(f"Codes that are one number written in two ways were {what}.")
+
+    def _merged(self, values: pd.Series) -> str | None:
+        """The first cell such as 1.0 that has the same one of the `values` as 1."""
+        again = self.text[~self.text.duplicated() & values.duplicated() & values.notna()]
+        return describe_cell(again) if len(again) else None
 
     def _equal_number(self, values: pd.Series) -> str | None:
         """The first cell such as 01 beside 1. Longer codes than a float holds are not compared."""
@@ -201,7 +225,12 @@ class _Column:
         text = self.text
         # The class 1.0 is the class 1, but beside 250.01, the codes 250.0 and 250.00 may differ.
         if self.words.empty and not (are_codes and (self.numbers % 1 > 0).any()):
-            text = text.str.replace(_ZERO_DECIMALS, "", regex=True)
+            short = text.str.replace(_ZERO_DECIMALS, "", regex=True)
+            # Beside 01, how a code is written matters.
+            if not (
+                are_codes and text.str.match("0[0-9]").any() and short.nunique() < text.nunique()
+            ):
+                text = short
         if len(variants := other_spellings(text[~gaps])):
             raise InputError(
                 f"{describe_cell(variants)} differs from another value only in case, spacing or a "

@@ -1,58 +1,159 @@
-"""CSV and TSV files as people save them."""
+"""Text files as people save them: values parted by commas, semicolons, tabs, bars or spaces."""
 
 import csv
+import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import islice
+from statistics import mode
+from typing import NamedTuple
 
 from knnbench.core.errors import InputError
 from knnbench.data.limits import check_shape
 from knnbench.data.readers.grid import (
+    FIGURE,
     TOP_ROWS,
-    Cells,
+    Grid,
     Row,
+    columns_of,
+    count_titles,
     find_header,
+    is_comment,
     is_filled,
-    named_columns,
+    is_mostly_figures,
     no_header,
     width_of,
 )
 from knnbench.data.readers.text import lines_of
 
 SEPARATORS = ",;\t|"
+_SPELT_OUT = {"tab": "\t", "space": " "}
+_QUOTED = re.compile(r'"[^"]*"')
+_NUMBER_AND_MORE = re.compile(r"[+-]?[0-9.]+ +\S")
 
 
-def read_delimited(text: str, wanted: Collection[str]) -> Cells:
-    """Empty rows and columns, and title lines above the header, are left out."""
+class _Layout(NamedTuple):
+    separator: str
+    top: list[Row]
+    start: int  # the position in `top` of the header or, without one, of the first row
+    row_names: bool = False  # which have no heading
+
+    @property
+    def first(self) -> list[str]:
+        return [""] * self.row_names + self.top[self.start][1]
+
+    @property
+    def is_even(self) -> bool:
+        return all(len(values) == len(self.first) for _, values in self.top[self.start + 1 :])
+
+
+def read_delimited(
+    text: str, wanted: Collection[str], has_header: bool = True, separator: str | None = None
+) -> Grid:
+    """Empty rows, and title lines above the table, are left out."""
     if not text or text.isspace():
         raise InputError("it is empty")
     check_shape(text.count("\n") - 1, 1)
-    candidates = []
-    for separator in SEPARATORS:
-        top: list[Row] = []
-        with suppress(InputError):  # under the right separator, it is raised again below
-            top.extend(islice(_rows(text, separator), TOP_ROWS))
-        if (position := find_header(top, wanted)) is not None:
-            header = top[position][1]
-            even = all(len(values) == len(header) for _, values in top[position:])
-            candidates.append((even, len(header), separator, position, top))
-    if not candidates:
-        error = no_header(text.lstrip().partition("\n")[0], wanted)
-        if not any(separator in text for separator in SEPARATORS):
-            raise InputError(f"{error}. Part its values with commas, semicolons, tabs or bars")
-        raise error
-    *_, separator, position, top = max(candidates)
-    header = top[position][1]
-    if _has_row_names(text, top[position:]):
-        header = ["", *header]
-    check_shape(text.count("\n") - top[position][0], width_of(header))
-    rows = _fitted(islice(_rows(text, separator), position + 1, None), header, separator)
-    return Cells(named_columns(header, rows, "line"), semicolons=separator == ";")
+    wanted = wanted if has_header else []
+    if separator:
+        layout = _layout(text, _SPELT_OUT.get(separator, separator), wanted, has_header)
+    else:
+        layout = _likeliest_layout(text, wanted, has_header)
+    if layout is None:
+        first_line = text.lstrip().partition("\n")[0]
+        if has_header and (wanted or any(each in text for each in SEPARATORS)):
+            raise no_header(first_line, wanted)
+        raise InputError(
+            f"no two columns were found in {first_line[:200]!r}; part the values with commas, "
+            "semicolons, tabs, bars or spaces"
+        )
+    separator, top, start, _ = layout
+    first, line = layout.first, top[start][0]
+    if has_header:
+        least, model = width_of(first), "the header"
+    else:
+        least = min(len(first), max(width_of(values) for _, values in top[start:]))
+        model = f"line {line}"
+    check_shape(text.count("\n") - line, least)
+    rows = islice(_rows(text, separator), start + has_header, None)
+    columns = columns_of(_fitted(rows, least, len(first), separator, model), len(first), "line")
+    if has_header:
+        return Grid(first, columns, separator == ";")
+    return Grid(None, columns, separator == ";", top[:start])
+
+
+def _likeliest_layout(text: str, wanted: Collection[str], has_header: bool) -> _Layout | None:
+    def merit(layout: _Layout) -> tuple[bool, int, str]:
+        if has_header:
+            return layout.is_even and not layout.row_names, len(layout.top[layout.start][1]), ""
+        # Decimal commas can outnumber the separators, and there is no header to show it.
+        return layout.is_even, layout.separator != ",", ""
+
+    found = filter(None, (_layout(text, each, wanted, has_header) for each in SEPARATORS))
+    best = max(found, key=lambda each: (merit(each), each.separator), default=None)
+    if best and best.is_even and (wanted or not any(map(_NUMBER_AND_MORE.match, best.first))):
+        return best
+    # Spaces come last, since they are also found in names, in values and after separators.
+    spaced = _layout(text, " ", wanted, has_header)
+    if not spaced or _has_other_separators(text, spaced):
+        return best
+    if best and best.separator == "\t" and best.is_even and "  " not in "\t".join(best.first):
+        return best  # 1 500 is one number, but columns that are lined up have wider gaps
+    return spaced if spaced.is_even or not best else best
+
+
+def _layout(text: str, separator: str, wanted: Collection[str], has_header: bool) -> _Layout | None:
+    top: list[Row] = []
+    with suppress(InputError):  # under the right separator, it is raised again later
+        top.extend(islice(_rows(text, separator), TOP_ROWS))
+    if not top:
+        return None
+    if not has_header:
+        start = count_titles(top)
+        return _Layout(separator, top, start) if len(top[start][1]) > 1 else None
+    # Its header is narrower than its rows, as a title is.
+    is_from_r = _has_row_names(text, top) and (wanted or _starts_with_data(top[1:]))
+    if is_from_r and find_header(top[:1], wanted) is not None:
+        return _Layout(separator, top, 0, row_names=True)
+    skipped = _count_spaced_titles(text, top) if separator == " " else 0
+    if (position := find_header(top[skipped:], wanted)) is None:
+        return None
+    start = skipped + position
+    return _Layout(separator, top, start, _has_row_names(text, top[start:]))
+
+
+def _count_spaced_titles(text: str, top: list[Row]) -> int:
+    """A title can have more words than the table has columns. NumPy's `# ` goes from a header."""
+    comments = next((n for n, (_, values) in enumerate(top) if not is_comment(values)), 0)
+    width = mode(len(values) for _, values in top[comments:])
+    start = next(n for n, row in enumerate(top) if n >= comments and len(row[1]) == width)
+    if start and _starts_with_data(top[start:]):  # so the line above must be the header
+        start -= 1
+        if top[start][1][0] == "#" and len(top[start][1]) == width + 1:
+            del top[start][1][0]
+        elif is_comment(top[start][1]):
+            start += 1
+    return start
+
+
+def _starts_with_data(rows: list[Row]) -> bool:
+    values = rows[0][1]
+    return bool(FIGURE.fullmatch(values[0])) or is_mostly_figures(values[1:])
+
+
+def _has_other_separators(text: str, spaced: _Layout) -> bool:
+    """Outside quotes, and other than decimal commas."""
+    lines = islice(lines_of(text), spaced.top[spaced.start][0] - 1, spaced.top[-1][0])
+    values = (value for line in lines for value in _QUOTED.sub("", line).split())
+    return any(re.search("[,;|]", value) and not FIGURE.fullmatch(value) for value in values)
 
 
 def _rows(text: str, separator: str) -> Iterator[Row]:
     """Those that are not empty, each with the line on which it starts."""
-    reader = csv.reader(lines_of(text), delimiter=separator, skipinitialspace=True)
+    lines = lines_of(text)
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     line = 1
     try:
         for values in reader:
@@ -73,23 +174,29 @@ def _reject_swallowed_rows(values: list[str], separator: str, first: int, last: 
 
 
 def _has_row_names(text: str, top: list[Row]) -> bool:
-    """R's write.table starts each row with its name in quotes, and gives those no heading."""
+    """R's write.table starts each row with its name, in quotes or counting from 1."""
     (_, header), *rows = top
     if not rows or any(len(values) != len(header) + 1 for _, values in rows):
         return False
     first = next(islice(lines_of(text), rows[0][0] - 1, None))
-    return first.startswith('"') and any(values[-1].strip() for _, values in rows)
+    counted = len(rows) > 2 and all(row[1][0] == str(n) for n, row in enumerate(rows, 1))
+    return (counted or first.startswith('"')) and any(values[-1].strip() for _, values in rows)
 
 
-def _fitted(rows: Iterator[Row], header: list[str], separator: str) -> Iterator[Row]:
-    """As long as the header: only empty values at a row's end may be lacking or to spare."""
-    length, named = len(header), width_of(header)
+def _fitted(
+    rows: Iterator[Row], least: int, length: int, separator: str, model: str
+) -> Iterator[Row]:
+    """Of one `length`: only empty values beyond the `least` may be lacking or to spare."""
     for line, values in rows:
         if len(values) != length:
-            if len(values) < named or is_filled(values[length:]):
-                quote = f"; a value with {separator!r} in it needs quotes" * (len(values) > named)
+            if len(values) < least or is_filled(values[length:]):
+                if len(values) > least:
+                    hint = f"; a value with {separator!r} in it needs quotes"
+                    hint += ", and runs of tabs need `separator: space`" * (separator == "\t")
+                else:
+                    hint = "; between spaces, a gap must be written as ?" * (separator == " ")
                 raise InputError(
-                    f"line {line} has {len(values)} values, but the header has {named}{quote}"
+                    f"line {line} has {len(values)} values, but {model} has {least}{hint}"
                 )
             values = values[:length] + [""] * (length - len(values))
         yield line, values

@@ -16,7 +16,7 @@ Row = tuple[int, list[str]]  # its number in the file, and its values
 TEXT = "string[pyarrow]"
 TOP_ROWS = 40  # that are not empty, and are searched for the header
 _SPACES = " \t\n\xa0\u2007\u2009\u202f\u3000\u200b\ufeff"
-_FIGURE = re.compile(r"[+-]?[0-9.,]*[0-9]([eE][+-]?[0-9]+)?")
+FIGURE = re.compile(r"[+\N{MINUS SIGN}-]?[0-9.,]*[0-9]\.?([eE][+-]?[0-9]+)?")
 _STATISTIC = r"mean|average|avg\.?|median|(grand |sub)?total|sum|overall"
 _MEASURE = r"rank(s|ings?)?|scores?|acc(uracy|\.)?|errors?|auc|mean|average"
 # What a summary row is called. In capitals, ALL is a leukaemia data set.
@@ -25,6 +25,15 @@ SUMMARY = re.compile(
     r"|ties|sd|std?\.? ?dev\.?|std\.?|standard deviation)( ?\(.*\))?:?",
     re.I,
 )
+
+
+class Grid(NamedTuple):
+    """A file's columns before they have names."""
+
+    header: list[str] | None
+    columns: list[pd.Series]  # trimmed, and indexed by line or row number
+    semicolons: bool = False
+    titles: Collection[Row] = ()  # what was left out above a table without a header
 
 
 class Cells(NamedTuple):
@@ -43,7 +52,7 @@ def is_filled(values: list[str]) -> bool:
 
 def is_mostly_figures(values: Collection[str]) -> bool:
     filled = list(filter(None, values))
-    return 2 * sum(bool(_FIGURE.fullmatch(value)) for value in filled) >= len(filled)
+    return 2 * sum(bool(FIGURE.fullmatch(value)) for value in filled) >= len(filled)
 
 
 def width_of(values: list[str]) -> int:
@@ -78,42 +87,72 @@ def _is_title(above: list[list[str]], header: list[str]) -> bool:
     return all(row[0].startswith("# ") or sum(map(bool, row)) < full for row in above)
 
 
+def count_titles(top: list[Row]) -> int:
+    """The comments and titles above a table without a header. A title is one cell of words."""
+    for position, (_, values) in enumerate(top):
+        filled = list(filter(None, map(clean_name, values)))
+        is_title = len(filled) == 1 and not FIGURE.fullmatch(filled[0])
+        if not is_title and not is_comment(values):
+            return position
+    return 0
+
+
+def is_comment(values: list[str]) -> bool:
+    return values[0] == "#" or values[0].startswith("# ")
+
+
 def no_header(first_row: str, wanted: Collection[str]) -> InputError:
     need = f"names the `target` {', '.join(map(repr, wanted))}" if wanted else "has two names"
-    return InputError(f"no header was found that {need}; it starts with {first_row[:200]!r}")
+    hint = "; if it has no header, use `header: false`" if wanted else ""
+    return InputError(f"no header was found that {need}; it starts with {first_row[:200]!r}{hint}")
 
 
-def named_columns(header: list[str], rows: Iterable[Row], unit: str) -> pd.DataFrame:
-    """The rows must be as long as the header. Empty columns without a name are left out."""
+def numbered_names(count: int, first: int = 1) -> list[str]:
+    """For columns that have none. Not bare numbers, since `target: 2` is a count."""
+    return [f"c{number}" for number in range(first, first + count)]
+
+
+def columns_of(rows: Iterable[Row], width: int, unit: str) -> list[pd.Series]:
+    """Each row must have `width` values."""
     blocks, rows = [], iter(rows)
     # In blocks, since as Python strings a large file would take many gigabytes.
-    while block := list(islice(rows, max(100, 1_000_000 // len(header)))):
+    while block := list(islice(rows, max(100, 1_000_000 // width))):
         numbers, values = zip(*block, strict=True)
         blocks.append(pd.DataFrame(list(values), pd.Index(numbers, name=unit), dtype=TEXT))
     if not blocks:
         raise InputError("it has a header but no rows")
-    cells = trimmed(header, [column for _, column in pd.concat(blocks).items()])
-    _reject_repeated_header(cells)
-    return cells
+    return [trimmed(column) for _, column in pd.concat(blocks).items()]
 
 
-def _reject_repeated_header(cells: pd.DataFrame) -> None:
+def cells_of(grid: Grid) -> Cells:
+    if grid.header is None:
+        numbered = zip(numbered_names(len(grid.columns)), grid.columns, strict=True)
+        filled = {name: column for name, column in numbered if (column != "").any()}
+        return Cells(pd.DataFrame(filled), grid.semicolons)
+    text = with_names(grid.header, grid.columns)
+    if place := repeated_header(grid.header, grid.columns):
+        raise InputError(f"{place} repeats the header; remove it")
+    return Cells(text, grid.semicolons)
+
+
+def repeated_header(header: list[str], columns: list[pd.Series]) -> str | None:
     """Joined files have one each. Among words alone, it would pass for a row of a new class."""
-    if is_mostly_figures(cells.columns):
-        return
-    rows = cells.index
-    for name in filter(None, cells.columns):
-        if (rows := rows[cells[name].loc[rows] == name]).empty:
-            return
-    raise InputError(f"{rows.name} {rows[0]} repeats the header; remove it")
+    names, rows = list(map(clean_name, header)), columns[0].index
+    if is_mostly_figures(names):
+        return None
+    for name, column in zip(names, columns, strict=True):
+        if name and (rows := rows[column.loc[rows] == name]).empty:
+            return None
+    return f"{rows.name} {rows[0]}"
 
 
-def trimmed(header: list[str], columns: list[pd.Series]) -> pd.DataFrame:
+def with_names(header: list[str], columns: list[pd.Series]) -> pd.DataFrame:
+    """Empty columns without a name are left out."""
     named = [
-        (clean_name(name), _normalised(column.str.strip(_SPACES)))
-        for name, column in zip(header, columns, strict=True)
+        (name, column)
+        for name, column in zip(map(clean_name, header), columns, strict=True)
+        if name or (column != "").any()
     ]
-    named = [(name, column) for name, column in named if name or (column != "").any()]
     for name, count in Counter(name for name, _ in named).items():
         if count > 1:
             problem = f"are called {name!r}" if name else "have no name"
@@ -121,7 +160,8 @@ def trimmed(header: list[str], columns: list[pd.Series]) -> pd.DataFrame:
     return pd.DataFrame(dict(named))
 
 
-def _normalised(column: pd.Series) -> pd.Series:
+def trimmed(column: pd.Series) -> pd.Series:
+    column = column.str.strip(_SPACES)
     return column.str.normalize("NFC") if column.str.contains("[^ -~]").any() else column
 
 

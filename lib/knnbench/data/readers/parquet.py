@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from knnbench.core.errors import InputError
 from knnbench.data.limits import check_bytes, check_shape
-from knnbench.data.readers.grid import TEXT, Cells, clean_name, trimmed
+from knnbench.data.readers.grid import TEXT, Cells, clean_name, trimmed, with_names
 from knnbench.data.roles import plain
 
 _PANDAS_INDEX = re.compile(r"__index_level_[0-9]+__")
@@ -69,7 +69,7 @@ def _read(content: pa.Buffer, ignored: set[str], mark: str) -> Cells:
                 ) from None
             columns.append(pd.Series("", rows, TEXT))
     header = ["" if _PANDAS_INDEX.fullmatch(name) else name for name in schema.names]
-    text = trimmed(header, columns)
+    text = with_names(header, list(map(trimmed, columns)))
     # pandas stores the names of the rows last; in its CSV files they come first.
     index = pandas.get("index_columns", [])
     first = [name for name, stored in zip(header, schema.names, strict=True) if stored in index]

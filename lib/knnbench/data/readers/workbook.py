@@ -3,6 +3,7 @@
 import io
 import re
 import warnings
+import zipfile
 from bisect import bisect_left
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
@@ -16,11 +17,12 @@ from knnbench.core.errors import InputError, about
 from knnbench.data.limits import check_shape
 from knnbench.data.readers.grid import (
     TOP_ROWS,
-    Cells,
+    Grid,
     Row,
+    columns_of,
+    count_titles,
     find_header,
     is_filled,
-    named_columns,
     no_header,
     width_of,
 )
@@ -28,10 +30,15 @@ from knnbench.data.roles import find_name
 from knnbench.data.unpack import open_zip, read_member
 
 _MERGED = re.compile(rb'mergeCell\s+ref="([A-Z]{1,3}[0-9]+:[A-Z]{1,3}[0-9]+)"')
+# "Strict Open XML" is the same format under other namespaces, which the library does not know.
+_STRICT = re.compile(rb"""(?<==["'])http://purl\.oclc\.org/ooxml/(\w+)/""")
 
 
-def read_workbook(content: bytes, wanted: Collection[str], sheet: str | None, mark: str) -> Cells:
+def read_workbook(
+    content: bytes, wanted: Collection[str], sheet: str | None, mark: str, has_header: bool = True
+) -> Grid:
     """Numbers are written with the decimal `mark`, as those that were typed as text are."""
+    content = _transitional(content)
     with open_zip(content) as archive, _opened(content, results=False) as workbook:
         name = _choose_sheet(workbook, sheet)
         rows, formulas = _read_sheet(workbook[name], mark)
@@ -43,12 +50,34 @@ def read_workbook(content: bytes, wanted: Collection[str], sheet: str | None, ma
                 rows, _ = _read_sheet(workbook[name], mark, formulas)
         if not rows:
             raise InputError("it is empty")
-        if (position := find_header(rows[:TOP_ROWS], wanted)) is None:
+        top = rows[:TOP_ROWS]
+        position = find_header(top, wanted) if has_header else count_titles(top)
+        if position is None:
             raise no_header(", ".join(rows[0][1]), wanted)
-        _fill_merged(rows[position][1], rows[position + 1 :], merged)
         width = max(len(values) for _, values in rows[position:])
-        padded = ((row, values + [""] * (width - len(values))) for row, values in rows[position:])
-        return Cells(named_columns(next(padded)[1], padded, "row"))
+        header = _padded(rows[position][1], width) if has_header else None
+        body = rows[position + has_header :]
+        _fill_merged(header or ["any"] * width, body, merged)
+        columns = columns_of(((row, _padded(values, width)) for row, values in body), width, "row")
+        return Grid(header, columns, titles=[] if has_header else rows[:position])
+
+
+def _padded(values: list[str], width: int) -> list[str]:
+    return values + [""] * (width - len(values))
+
+
+def _transitional(content: bytes) -> bytes:
+    with open_zip(content) as archive:
+        lists = (name for name in archive.namelist() if name.endswith(".rels"))
+        if not any(_STRICT.search(read_member(archive, name)) for name in lists):
+            return content
+        copy = io.BytesIO()
+        with zipfile.ZipFile(copy, "w") as rewritten:
+            for name in dict.fromkeys(archive.namelist()):
+                part = read_member(archive, name)
+                usual = _STRICT.sub(rb"http://schemas.openxmlformats.org/\1/2006/", part)
+                rewritten.writestr(name, usual)
+    return copy.getvalue()
 
 
 @contextmanager

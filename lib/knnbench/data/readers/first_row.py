@@ -1,0 +1,127 @@
+"""Whether a first row is a header, by how it compares with the values below it."""
+
+from collections import Counter
+from collections.abc import Collection
+from enum import Enum, auto
+from textwrap import shorten
+
+import numpy as np
+import pandas as pd
+
+from knnbench.core.errors import InputError
+from knnbench.data.readers.grid import (
+    FIGURE,
+    Grid,
+    clean_name,
+    is_comment,
+    repeated_header,
+)
+from knnbench.data.readers.numbers import MAYBE_MISSING
+from knnbench.data.roles import plain
+
+_SAMPLE = 30  # rows that show whether a column holds numbers
+_MANY_ROWS = 20  # in so many, a class that has only the first row is unusual
+
+
+class _Heading(Enum):
+    NAME = auto()  # a word above numbers
+    STRANGER = auto()  # not among the words that repeat below it
+    VALUE = auto()  # a number above numbers, or a word that comes again
+    UNCLEAR = auto()
+
+
+def check_header(grid: Grid, wanted: Collection[str], missing: Collection[str]) -> list[str]:
+    """For a file of which the user has not said. Refuses, or returns the warnings."""
+    assert grid.header is not None
+    names = list(map(clean_name, grid.header))
+    kinds = [_kind(*pair, missing) for pair in zip(names, grid.columns, strict=True)]
+    count = Counter(kinds)
+    targets = set(map(plain, wanted))
+    named = {kind for name, kind in zip(names, kinds, strict=True) if plain(name) in targets}
+    if count[_Heading.NAME] >= count[_Heading.VALUE] or named == {_Heading.NAME}:
+        return []
+    numbers = [name for name in names if FIGURE.fullmatch(name)]
+    counts_up = _counts_up(names, grid.columns)
+    if counts_up and named and _Heading.VALUE not in named:  # as in 0,1,2,label
+        return []
+    unlike = count[_Heading.NAME] + count[_Heading.STRANGER]
+    has_word_target = bool(named) and named <= {_Heading.NAME, _Heading.STRANGER}
+    if len(grid.columns[0]) >= _MANY_ROWS:
+        is_likely = _could_be_names(numbers) and (
+            has_word_target or unlike >= count[_Heading.VALUE]
+        )
+    else:
+        is_likely = not numbers and (has_word_target or unlike > count[_Heading.VALUE] + 1)
+    if wanted and counts_up >= (2 if _has_other_values(names, grid.columns) else 5):
+        is_likely = True
+
+    shown = repr(shorten(", ".join(names), 80, placeholder=" ..."))
+    if is_likely:
+        return [
+            f"The first row ({shown}) was taken for the header, but some of it looks like data; "
+            "say which it is with `header: true` or `header: false`."
+        ]
+    fix = f"If it has no header, use `header: false`, and its columns are c1 to c{len(names)}"
+    if not numbers and (place := repeated_header(names, grid.columns)):
+        raise InputError(f"{place} repeats the header; remove it. {fix}")
+    raise InputError(
+        f"its first row looks like data ({shown}). {fix}. If that row names the columns, use "
+        "`header: true`"
+    )
+
+
+def headerless_warnings(grid: Grid) -> list[str]:
+    warnings = []
+    if titles := [" ".join(values).strip() for _, values in grid.titles if not is_comment(values)]:
+        warnings.append(f"What stands above the table was left out: {' '.join(titles)[:200]!r}.")
+    # Above numbers, a name is an error. Above words, it would pass for one more level.
+    filled = (column for column in grid.columns if column.iloc[0])
+    if len(grid.columns[0]) >= _MANY_ROWS and all(
+        _kind(column.iloc[0], column.iloc[1:], ()) is _Heading.STRANGER for column in filled
+    ):
+        warnings.append("The first row counts as data, but looks like names; check `header`.")
+    return warnings
+
+
+def _kind(name: str, column: pd.Series, missing: Collection[str]) -> _Heading:
+    gaps = {"", "?", "inf", "-inf", *MAYBE_MISSING, *map(str.lower, missing)}
+    sample = [value for value in column.iloc[:_SAMPLE].tolist() if value.lower() not in gaps]
+    if name.lower() in gaps:
+        return _Heading.UNCLEAR
+    if FIGURE.fullmatch(name):
+        above_words = sample and not any(map(FIGURE.fullmatch, sample))
+        return _Heading.STRANGER if above_words and not (column == name).any() else _Heading.VALUE
+    if (column == name).any():
+        return _Heading.VALUE
+    if sample and all(map(FIGURE.fullmatch, sample)):
+        return _Heading.NAME if any(map(str.isalpha, name)) else _Heading.UNCLEAR
+    return _Heading.STRANGER if len(set(sample)) < len(sample) else _Heading.UNCLEAR
+
+
+def _could_be_names(numbers: list[str]) -> bool:
+    """Codes and years are whole numbers, and wavelengths come in order."""
+    steps = _steps(numbers)
+    return all(map(str.isdecimal, numbers)) or (len(steps) > 2 and abs(np.sign(steps).mean()) == 1)
+
+
+def _steps(numbers: list[str]) -> np.ndarray:
+    return np.diff(pd.to_numeric([each.replace(",", ".") for each in numbers], errors="coerce"))
+
+
+def _counts_up(names: list[str], columns: list[pd.Series]) -> int:
+    """How many headings are numbers in even steps, as years are, unless a row is like that too."""
+    places = [place for place, name in enumerate(names) if FIGURE.fullmatch(name)]
+    headings = [names[place] for place in places]
+    if len(places) < 3:
+        return 2 * (headings == ["0", "1"])
+    steps, below = _steps(headings), _steps([columns[place].iloc[0] for place in places])
+    is_even = steps[0] > 0 and np.allclose(steps, steps[0])
+    return len(places) if is_even and not np.allclose(below, steps) else 0
+
+
+def _has_other_values(names: list[str], columns: list[pd.Series]) -> bool:
+    """Whether whole numbers head columns that hold none."""
+    return any(
+        name.isdecimal() and not column.iloc[:_SAMPLE].str.fullmatch("[+-]?[0-9]+").any()
+        for name, column in zip(names, columns, strict=True)
+    )
