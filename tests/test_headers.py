@@ -79,10 +79,23 @@ def test_a_header_may_hold_numbers(tmp_path, header, target, is_doubtful):
     assert not read(tmp_path / "data", target=target, header=True).warnings
 
 
-def test_a_header_of_numbers_alone_gets_a_warning(tmp_path):
-    table = read_content(tmp_path, "0,1\n0.5,2.5\n0.25,3.5\n", task="multi-target", target="1")
-    assert table.targets.tolist() == [[2.5], [3.5]]
-    assert "('0, 1') was taken for the header" in table.warnings[0]
+@pytest.mark.parametrize(
+    ("text", "target", "rows"),
+    [
+        ("0,1\n0.5,2.5\n0.25,3.5\n", "1", 2),
+        ("2020,2021,2022\n" + "5,9,7\n8,3,4\n" * 10, "2022", 20),
+    ],
+)
+def test_a_header_of_numbers_alone_gets_a_warning(tmp_path, text, target, rows):
+    table = read_content(tmp_path, text, task="multi-target", target=target)
+    assert len(table.targets) == rows
+    assert "was taken for the header" in table.warnings[0]
+
+
+def test_a_year_above_a_few_small_numbers(tmp_path):
+    table = read_content(tmp_path, "2020,kind\n5.5,a\n8,b\n", target="kind")
+    assert table.inputs.tolist() == [[5.5], [8]]
+    assert "was taken for the header" in table.warnings[0]
 
 
 def test_a_heading_may_be_one_of_its_own_levels(tmp_path):
@@ -93,7 +106,11 @@ def test_a_heading_may_be_one_of_its_own_levels(tmp_path):
 
 @pytest.mark.parametrize(
     ("above", "warning"),
-    [("|a remark\n", "was left out: '|a remark'"), ("tone,kind\n", "but looks like names")],
+    [
+        ("|a remark\n", "was left out: '|a remark'"),
+        ("#,a\n", "was left out: '# a'"),
+        ("tone,kind\n", "but looks like names"),
+    ],
 )
 def test_what_stands_above_headerless_rows_gets_a_warning(tmp_path, above, warning):
     table = read_content(tmp_path, above + "loud,a\nsoft,b\n" * 10, header=False, target="c2")

@@ -20,15 +20,17 @@ _RARER: dict[str, Statistic] = {
     "standard deviation": partial(np.nanstd, ddof=1),
 }
 _EDGE_ROWS = 6  # summaries come in blocks, above or below the data
-_MOST_COLUMNS, _SMALL_TABLE = 12, 20_000  # these bound the time
+_SMALL_TABLE = 20_000  # rows. A larger one gets fewer trials, to bound the time
+_MOST_COLUMNS, _MOST_COLUMNS_IF_LARGE = 12, 4
 _ACCEPTED_CHANCE = 0.005  # that a row of data fits as well
 
 
 def summary_warnings(text: pd.DataFrame, frame: pd.DataFrame) -> list[str]:
     """`frame` has the typed columns of the `text`."""
     numeric = [name for name, kind in frame.dtypes.items() if kind == np.float64]
+    compared = numeric[: _MOST_COLUMNS if len(frame) <= _SMALL_TABLE else _MOST_COLUMNS_IF_LARGE]
     with warnings.catch_warnings(action="ignore"):  # of empty columns and infinite values
-        found = _find(frame[numeric[:_MOST_COLUMNS]].to_numpy(), text.drop(columns=numeric))
+        found = _find(frame[compared].to_numpy(), text.drop(columns=numeric))
     if found:
         row, statistic = found
         labels = (name for name in text if name not in numeric and text[name].iloc[row])

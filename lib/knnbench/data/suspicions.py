@@ -45,9 +45,9 @@ def suspicions(frame: pd.DataFrame, has_classes: bool, options: Mapping[str, Any
 
 
 def _is_id_like(column: pd.Series) -> bool:
-    rows, different = len(column), column.nunique()
     if not is_nominal(column) and (column.dtype != float or (column % 1 != 0).any()):
         return False
+    rows, different = len(column), column.nunique()
     if _ID_NAME.search(column.name) and different > 2:
         return True
     if rows < _FEWEST_ROWS:

@@ -70,8 +70,9 @@ def _read_mat(content: bytes) -> Arrays:
 
     with _reading("a MATLAB"):
         _check_unpacked_size(content)
-        for _, shape, _ in whosmat(io.BytesIO(content)):
-            _check_size(shape)
+        for _, shape, kind in whosmat(io.BytesIO(content)):
+            if kind != "sparse":
+                _check_size(shape)
         variables = loadmat(io.BytesIO(content), simplify_cells=True)
         return dict(_usable({n: v for n, v in variables.items() if not n.startswith("__")}))
 
@@ -84,7 +85,10 @@ def _usable(variables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[st
         if isinstance(value, dict):
             yield from _usable(value, f"{prefix}{name}.")
         elif issparse(value):
-            yield prefix + name, _dense(value)
+            try:
+                yield prefix + name, _dense(value)
+            except InputError as error:  # such as a graph of the rows, which nobody asked for
+                yield prefix + name, f"is too large: {error}"
         elif not (array := np.asarray(value)).dtype.hasobject:
             yield prefix + name, array
         elif array.dtype == object and all(np.isscalar(x) or not np.size(x) for x in array.flat):

@@ -116,7 +116,7 @@ def _frame(array: np.ndarray, name: str | None) -> pd.DataFrame:
     else:
         names = [f"{name}{n + 1}" for n in range(values.shape[1])] if values[0].size > 1 else [name]
     if values.dtype.kind in "iu" and max(int(values.max()), -int(values.min())) > _LARGEST_EXACT:
-        values = values.astype(str)  # as floats, long ids would merge
+        values = values.astype(np.dtypes.StringDType())  # as floats, long ids would merge
     if values.dtype.kind in "biuf":
         return pd.DataFrame(values.astype(float), columns=names, copy=False)
     if values.dtype.kind not in "USTM":
@@ -125,4 +125,8 @@ def _frame(array: np.ndarray, name: str | None) -> pd.DataFrame:
         values = np.where(np.isnat(values), "", values.astype(str))
     if values.dtype.kind == "S":
         values = np.char.decode(values, "utf-8", "backslashreplace")
+    if values.dtype.kind == "U":
+        codes = np.ascontiguousarray(values, values.dtype.newbyteorder("=")).view(np.uint32)
+        if ((codes > 0x10FFFF) | ((codes >= 0xD800) & (codes < 0xE000))).any():  # no characters
+            raise InputError("its text is damaged")
     return pd.DataFrame(values, columns=names, dtype=TEXT).apply(trimmed)

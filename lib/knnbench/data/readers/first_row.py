@@ -1,7 +1,7 @@
 """Whether a first row is a header, by how it compares with the values below it."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from enum import Enum, auto
 from textwrap import shorten
 
@@ -54,6 +54,8 @@ def check_header(grid: Grid, wanted: Collection[str], missing: Collection[str]) 
         is_likely = not numbers and (has_word_target or unlike > count[_Heading.VALUE] + 1)
     if wanted and counts_up >= (2 if _has_other_values(names, grid.columns) else 5):
         is_likely = True
+    if numbers and _Heading.VALUE not in named and _dwarf_their_columns(names, grid.columns):
+        is_likely = True
 
     shown = repr(shorten(", ".join(names), 80, placeholder=" ..."))
     if is_likely:
@@ -72,7 +74,12 @@ def check_header(grid: Grid, wanted: Collection[str], missing: Collection[str]) 
 
 def headerless_warnings(grid: Grid) -> list[str]:
     warnings = []
-    if titles := [" ".join(values).strip() for _, values in grid.titles if not is_comment(values)]:
+    titles = [
+        " ".join(values).strip()
+        for _, values in grid.titles
+        if not is_comment(values) or (values[0] == "#" and len(values) == len(grid.columns))
+    ]
+    if titles:
         warnings.append(f"What stands above the table was left out: {' '.join(titles)[:200]!r}.")
     # Above numbers, a name is an error. Above words, it would pass for one more level.
     filled = (column for column in grid.columns if column.iloc[0])
@@ -100,12 +107,12 @@ def _kind(name: str, column: pd.Series, missing: Collection[str]) -> _Heading:
 
 def _could_be_names(numbers: list[str]) -> bool:
     """Codes and years are whole numbers, and wavelengths come in order."""
-    steps = _steps(numbers)
+    steps = np.diff(_floats(numbers))
     return all(map(str.isdecimal, numbers)) or (len(steps) > 2 and abs(np.sign(steps).mean()) == 1)
 
 
-def _steps(numbers: list[str]) -> np.ndarray:
-    return np.diff(pd.to_numeric([each.replace(",", ".") for each in numbers], errors="coerce"))
+def _floats(numbers: Iterable[str]) -> np.ndarray:
+    return pd.to_numeric([each.replace(",", ".") for each in numbers], errors="coerce")
 
 
 def _counts_up(names: list[str], columns: list[pd.Series]) -> int:
@@ -114,14 +121,28 @@ def _counts_up(names: list[str], columns: list[pd.Series]) -> int:
     headings = [names[place] for place in places]
     if len(places) < 3:
         return 2 * (headings == ["0", "1"])
-    steps, below = _steps(headings), _steps([columns[place].iloc[0] for place in places])
+    steps = np.diff(_floats(headings))
+    below = np.diff(_floats(columns[place].iloc[0] for place in places))
     is_even = steps[0] > 0 and np.allclose(steps, steps[0])
     return len(places) if is_even and not np.allclose(below, steps) else 0
 
 
-def _has_other_values(names: list[str], columns: list[pd.Series]) -> bool:
-    """Whether whole numbers head columns that hold none."""
-    return any(
-        name.isdecimal() and not column.iloc[:_SAMPLE].str.fullmatch("[+-]?[0-9]+").any()
+def _dwarf_their_columns(names: list[str], columns: list[pd.Series]) -> bool:
+    """Whether every number among the headings does, as a year above rates."""
+    return all(
+        name.isdecimal() and float(name) > 10 * np.abs(_floats(column.iloc[:_SAMPLE])).max()
         for name, column in zip(names, columns, strict=True)
+        if FIGURE.fullmatch(name)
     )
+
+
+def _has_other_values(names: list[str], columns: list[pd.Series]) -> bool:
+    """Whether a whole number heads a column that holds none, or many and none near it."""
+    for name, column in zip(names, columns, strict=True):
+        if name.isdecimal():
+            sample = column.iloc[:_SAMPLE]
+            whole = sample[sample.str.fullmatch("[+-]?[0-9]+")].astype(float)
+            is_outside = not whole.min() <= float(name) <= whole.max()
+            if whole.empty or (len(whole) >= _MANY_ROWS and is_outside):
+                return True
+    return False
