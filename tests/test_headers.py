@@ -51,6 +51,7 @@ def test_the_numbers_name_any_role_and_count_empty_columns(tmp_path):
         ("low,small,ok\nhigh,small,bad\nlow,small,ok\n", "ok"),
         ("Ann,Oslo,34\nBo,Rome,30\nCy,Rome,22\n", "Oslo"),
         ("2024-01-01,5,up\n2024-01-02,6,down\n", "up"),
+        ("a,first\n" + "".join(f"{'ab'[n % 2]},id{n % 28}\n" for n in range(30)), "a"),
         (ROWS, "c3"),
     ],
 )

@@ -102,7 +102,8 @@ def _kind(name: str, column: pd.Series, missing: Collection[str]) -> _Heading:
         return _Heading.VALUE
     if sample and all(map(FIGURE.fullmatch, sample)):
         return _Heading.NAME if any(map(str.isalpha, name)) else _Heading.UNCLEAR
-    return _Heading.STRANGER if len(set(sample)) < len(sample) else _Heading.UNCLEAR
+    has_levels = 0 < len(set(sample)) <= 0.75 * len(sample)  # among ids, any one is new
+    return _Heading.STRANGER if has_levels else _Heading.UNCLEAR
 
 
 def _could_be_names(numbers: list[str]) -> bool:
