@@ -2,14 +2,15 @@ from pathlib import Path
 
 from snakemake.utils import min_version
 
+from knnbench.core.errors import exit_on_input_error
 from knnbench.home import config_files
+from knnbench.plan.config import workflow_config
 
 min_version("9.27")
 
-
-for path in config_files(Path(str(workflow.current_basedir))):
-
-    configfile: path
+# Not `configfile:`, to which `010` is 8 and `1e-3` is text.
+with exit_on_input_error():
+    config = workflow_config(workflow, config_files(Path(str(workflow.current_basedir))))
 
 
 include: "workflow/rules/common.smk"

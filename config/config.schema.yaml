@@ -21,6 +21,7 @@ $defs:
   names: {type: array, items: {type: string}, uniqueItems: true}
   values: {type: array, items: {type: [string, number]}, uniqueItems: true}
   count: {type: integer, minimum: 1}
+  k: {type: integer, minimum: 1, maximum: 10000}
   distance: {enum: [euclidean, manhattan, hvdm]}
   nominal: {enum: [overlap, ordinal]}
 
@@ -35,7 +36,7 @@ $defs:
       split: {$ref: "#/$defs/split"}
       distance: {$ref: "#/$defs/distance"}
       nominal: {$ref: "#/$defs/nominal"}
-      classifier_k: {$ref: "#/$defs/count"}
+      classifier_k: {$ref: "#/$defs/k"}
       folds_per_job: {$ref: "#/$defs/count"}
       alpha: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
 
@@ -85,16 +86,16 @@ $defs:
         type: object
         minProperties: 1
         additionalProperties: {type: array, minItems: 1, uniqueItems: true}
-      classifier_k: {$ref: "#/$defs/count"}
+      classifier_k: {$ref: "#/$defs/k"}
 
   split:
     type: object
     additionalProperties: false
     properties:
       kind: {enum: [classic, stratified, holdout, given, grouped, time]}
-      folds: {$ref: "#/$defs/count"}
-      strata: {type: integer, minimum: 2}
+      folds: {$ref: "#/$defs/count", maximum: 100000}
+      strata: {type: integer, minimum: 2, maximum: 100000}
       train_rows: {$ref: "#/$defs/count"}
       test_share: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
-      repeats: {$ref: "#/$defs/count"}
+      repeats: {$ref: "#/$defs/count", maximum: 1000}
       seed: {type: integer, minimum: 0}

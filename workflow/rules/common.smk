@@ -7,7 +7,6 @@ from pathlib import Path
 
 from knnbench.core.errors import exit_on_input_error
 from knnbench.store import layout
-from knnbench.plan.config import reject_repeated_keys
 from knnbench.engine.console import Console
 from knnbench.engine.project import Project
 
@@ -21,8 +20,6 @@ PYTHON = sys.executable
 gc.set_threshold(100_000)
 
 with exit_on_input_error():
-    for path in workflow.configfiles:
-        reject_repeated_keys(Path(path))
     project = Project(config, HOME)
 console = Console(project)
 # Not rules' parameters: neither is a reason to run a job again, and a mirror's URL can hold a

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from knnbench.core.errors import InputError
+from knnbench.core.errors import InputError, about
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -11,16 +11,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    import yaml
-
     from knnbench.methods import checking
     from knnbench.methods.registry import find_method
+    from knnbench.plan.meaning import as_it_looks
+    from knnbench.plan.yaml_reading import parse_yaml
     from knnbench.tasks.common.contract import breach, cases
 
-    try:
-        given = yaml.safe_load(arguments.params)
-    except yaml.YAMLError:
-        given = None
+    with about("--params"):
+        given = as_it_looks(parse_yaml(arguments.params))
     if not isinstance(given, dict):
         raise InputError("--params takes names and values, such as '{k: 3, share: 0.5}'")
     method = find_method(arguments.method)

@@ -11,6 +11,11 @@ from knnbench.core.errors import InputError, about, unknown_name
 from knnbench.methods.registry import LibraryMethod, Method
 
 _JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string"}
+# Memory grows with these. config/README.md states them.
+MAX_K = 10_000
+_LIMITS = {"k": MAX_K, "max_k": MAX_K, "population": 100_000, "trees": 100_000, "chains": 10_000}
+_MAX_COUNT = 10**15  # of any other: kernels and floats hold it exactly
+_SWITCH_WORDS = ("yes", "no", "on", "off")
 
 
 def resolve(method: Method, params: Mapping[str, Any]) -> dict[str, Any]:
@@ -18,6 +23,9 @@ def resolve(method: Method, params: Mapping[str, Any]) -> dict[str, Any]:
     reject_unknown(method, params)
     if isinstance(method, LibraryMethod):
         # Only those that are given: the defaults may be objects, which cannot be stored.
+        for name in filter(lambda name: name.endswith("n_neighbors"), params):
+            with about(f"{method.name}: parameter {name}"):
+                _check_limit(params[name], MAX_K)
         check_estimator(method.name, method.estimator, method.arguments(params))
         return dict(params)
     resolved, function = {}, method.function
@@ -25,6 +33,8 @@ def resolve(method: Method, params: Mapping[str, Any]) -> dict[str, Any]:
         if value is inspect.Parameter.empty:
             raise InputError(f"{method.name} needs a value for its parameter {name}")
         with about(f"{method.name}: parameter {name}"):
+            if isinstance(value, bool) and _is_switch_word(method.defaults[name]):
+                raise InputError(f"it takes a word, not {value}; put the word in quotes")
             resolved[name] = _checked_value(function, name, value)
     budget, population = resolved.get("evaluations"), resolved.get("population")
     if isinstance(budget, int) and isinstance(population, int) and budget < population:
@@ -60,11 +70,24 @@ def _checked_value(function: Callable[..., Any], name: str, value: Any) -> Any:
     value = value.tolist() if hasattr(value, "tolist") else value  # from a NumPy grid
     kind, schema = _schema(hint)
     for error in jsonschema.Draft202012Validator(schema).iter_errors(value):
-        text = isinstance(value, str) and kind in (int, float)
-        raise InputError(error.message + ("; YAML reads 1e4 as text, so write it out" * text))
+        wants_text = kind is str or any(isinstance(each, str) for each in schema.get("enum", []))
+        unquoted = wants_text and isinstance(value, int | float)
+        raise InputError(error.message + ("; put text in quotes" * unquoted))
+    if kind is int and get_origin(hint) is Annotated:
+        _check_limit(value, schema.get("maximum", _LIMITS.get(name, _MAX_COUNT)))
     if value != value:
         raise InputError("it is not a number")
     return kind(value) if kind in _JSON_TYPES else value
+
+
+def _check_limit(value: Any, limit: int) -> None:
+    if isinstance(value, int | float) and value > limit:
+        raise InputError(f"{value:,} is more than the limit of {limit:,}")
+
+
+def _is_switch_word(default: Any) -> bool:
+    """Whether it is a word that, unquoted in YAML, would have been a truth value."""
+    return isinstance(default, str) and default.lower() in _SWITCH_WORDS
 
 
 def _schema(hint: Any) -> tuple[Any, dict[str, Any]]:

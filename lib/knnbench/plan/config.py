@@ -1,13 +1,19 @@
-"""Checking a config against its schema, and the studies that each target name stands for."""
+"""Reading a config, checking it against its schema, and the studies that each target stands for."""
 
 import difflib
+from collections.abc import Iterable
+from functools import cache, reduce
 from pathlib import Path
 from typing import Any
 
 import jsonschema
 import yaml
 
-from knnbench.core.errors import InputError, unknown_name
+from knnbench.core.errors import InputError, about, unknown_name
+from knnbench.home import HOME
+from knnbench.plan.limits import check_study_size
+from knnbench.plan.meaning import as_it_looks, as_wanted
+from knnbench.plan.yaml_reading import Unquoted, parse_yaml, read_yaml
 
 # A study's name is also a rule's name and a folder's in results/.
 RESERVED_NAMES = {
@@ -16,41 +22,69 @@ RESERVED_NAMES = {
 }  # fmt: skip
 
 
-def read_configs(paths: list[Path]) -> dict[str, Any]:
+def read_configs(paths: Iterable[Path]) -> dict[str, Any]:
     """The files merged as Snakemake merges them: mappings key by key, all else replaced."""
-    config: dict[str, Any] = {}
-    for path in paths:
-        try:
-            with path.open("rb") as file:
-                content = yaml.safe_load(file)
-        except (OSError, yaml.YAMLError) as error:
-            raise InputError(f"{path} cannot be read: {error}") from None
+    return reduce(_merged, map(_read_config, paths), {})
+
+
+def workflow_config(workflow: Any, paths: list[Path]) -> dict[str, Any]:
+    """In place of Snakemake's `config`: `paths`, its `--configfile` and its `--config`.
+
+    They are read again, so that they mean what they do to the `knnbench` commands. A cluster's
+    nodes are given the same files and arguments, and come here too.
+    """
+    if workflow.modifier.skip_configfile:  # a `module`, which is handed its config
+        return _merged(read_configs(paths[:1]), _as_config(workflow.config))
+    settings = workflow.config_settings
+    for path in settings.configfiles:
+        if not path.is_file():
+            raise InputError(f"{path} can be read only once; put the config in a plain file")
+    layers = [read_configs(settings.configfiles), *map(_read_argument, settings.config_args or [])]
+    if not (settings.replace_workflow_config and settings.overwrite_config):
+        layers.insert(0, read_configs(paths))
+        workflow.configfiles += paths
+    for path in set(workflow.configfiles) - {*paths, *settings.configfiles}:
+        _read_config(Path(path))  # for its faults
+    if workflow.config != settings.overwrite_config:  # a Snakefile that includes ours has set some
+        layers.insert(0, _as_config(workflow.config))
+    return reduce(_merged, layers)
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    with about(path):
+        content = read_yaml(path)
         if not isinstance(content, dict):
-            raise InputError(f"{path} must hold keys and values")
-        reject_repeated_keys(path)
-        config = _merged(config, content)
-    return config
+            raise InputError("it must hold keys and values")
+        if as_it_looks(content.pop("__use_yte__", None)):
+            content = _from_template(content)
+    return _as_config(content)
 
 
-def reject_repeated_keys(path: Path) -> None:
-    """Of two studies or keys of one name, YAML would keep the last without a word."""
+def _from_template(content: dict[str, Any]) -> Any:
+    import yte  # Snakemake's templates, which few configs are
+
     try:
-        nodes = [yaml.compose(path.read_bytes(), yaml.SafeLoader)]
-    except yaml.YAMLError:
-        return  # Snakemake has read it, so it is JSON that YAML cannot follow
-    while nodes:
-        node = nodes.pop()
-        if isinstance(node, yaml.SequenceNode):
-            nodes += node.value
-        elif isinstance(node, yaml.MappingNode):
-            seen = set()
-            for key, value in node.value:
-                if str(key.value) in seen:
-                    raise InputError(
-                        f"{path}, line {key.start_mark.line + 1}: {key.value!r} is there twice"
-                    )
-                seen.add(str(key.value))
-                nodes.append(value)
+        return yte.process_yaml(yaml.safe_dump(as_it_looks(content), sort_keys=False))
+    except Exception as error:  # it runs the config's own expressions
+        raise InputError(f"its template fails: {error}") from None
+
+
+def _read_argument(argument: str) -> dict[str, Any]:
+    key, _, text = argument.partition("=")
+    text = text.strip("'\"")  # as Snakemake does, which may have added them
+    with about(f"--config {key}"):
+        # A path or a URL may hold what YAML takes for a comment or an alias.
+        is_nested = text.lstrip().startswith(("[", "{", "- ")) or ": " in text or "\n" in text
+        return _as_config({key: parse_yaml(text) if is_nested else Unquoted(text)})
+
+
+def _as_config(content: dict[str, Any]) -> dict[str, Any]:
+    return as_wanted(content, _schema(HOME / "config" / "config.schema.yaml"))
+
+
+@cache
+def _schema(path: Path) -> dict[str, Any]:
+    return yaml.safe_load(path.read_bytes())
 
 
 def _merged(old: Any, new: Any) -> Any:
@@ -60,7 +94,7 @@ def _merged(old: Any, new: Any) -> Any:
 
 
 def check_config(config: dict[str, Any], schema_path: Path) -> None:
-    validator = jsonschema.Draft202012Validator(yaml.safe_load(schema_path.read_bytes()))
+    validator = jsonschema.Draft202012Validator(_schema(schema_path))
     # A misspelt key is also a missing one, and the spelling is the better message.
     for error in sorted(validator.iter_errors(config), key=lambda e: e.validator == "required"):
         place = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in error.path)
@@ -75,6 +109,9 @@ def check_config(config: dict[str, Any], schema_path: Path) -> None:
     for name in config["run"]:
         if name not in studies and name not in groups:
             raise unknown_name("study", name, [*groups, *studies])
+    for name, study in studies.items():
+        with about(f"config.studies.{name}"):
+            check_study_size(study)
 
 
 def _explain(error: jsonschema.ValidationError) -> str:
@@ -88,6 +125,8 @@ def _explain(error: jsonschema.ValidationError) -> str:
         return str(unknown_name("choice", error.instance, error.validator_value))
     if error.validator == "pattern":
         return f"{error.instance!r} must be letters, digits, dots, hyphens and underscores"
+    if error.validator == "maximum":
+        return f"{error.instance:,} is more than the limit of {error.validator_value:,}"
     scalar = isinstance(error.instance, bool | int | float)
     if error.validator == "type" and "string" in error.validator_value and scalar:
         return f"{error.message}; put it in quotes"

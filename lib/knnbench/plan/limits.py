@@ -1,0 +1,57 @@
+"""The largest config and study that are planned. config/README.md states these.
+
+The limits on single values are in the schema, and for parameters in `methods.checking`.
+"""
+
+import math
+from typing import Any
+
+from knnbench.core.errors import InputError
+
+MAX_CONFIG_BYTES = 1_000_000
+MAX_CONFIG_VALUES = 100_000
+MAX_CONFIG_DEPTH = 32
+MAX_GRID_POINTS = 10_000  # of one entry
+MAX_JOBS = 200_000  # of one study
+MAX_FITS = 2_000_000  # of one study, whose table has a row for each
+
+
+def check_study_size(study: dict[str, Any]) -> None:
+    """By arithmetic on the settings: listing the jobs is what would take the time and memory."""
+    for entries in study.values():
+        for entry in entries if isinstance(entries, list) else []:
+            if (points := _grid_points(entry)) > MAX_GRID_POINTS:
+                raise InputError(
+                    f"the grid of {entry.get('name')} has {points:,} points, "
+                    f"more than the limit of {MAX_GRID_POINTS:,}"
+                )
+    variants = sum(map(_grid_points, study["methods"]))
+    per_job, jobs, fits = int(study.get("folds_per_job", 1)), 0, 0
+    for entry in study["datasets"]:
+        split = study.get("split", {}) | (entry.get("split", {}) if isinstance(entry, dict) else {})
+        folds, strata = _folds_and_strata(split)
+        runs = variants * int(split.get("repeats", 1))
+        jobs += runs * (-(-folds // per_job) + strata)
+        fits += runs * folds
+    if fits > MAX_FITS:
+        raise InputError(
+            f"it has {fits:,} fits (data sets x methods x repeats x folds), more than the limit "
+            f"of {MAX_FITS:,}; divide it into several studies"
+        )
+    if jobs > MAX_JOBS:
+        raise InputError(
+            f"it has {jobs:,} jobs, more than the limit of {MAX_JOBS:,}; raise `folds_per_job`, "
+            "or divide it into several studies"
+        )
+
+
+def _grid_points(entry: Any) -> int:
+    return math.prod(map(len, entry.get("grid", {}).values())) if isinstance(entry, dict) else 1
+
+
+def _folds_and_strata(split: dict[str, Any]) -> tuple[int, int]:
+    kind = split.get("kind")
+    if kind == "holdout":
+        return 1, 0
+    folds = int(split.get("folds", 1 if kind == "time" and "test_share" in split else 10))
+    return folds, int(split.get("strata", folds)) if kind == "stratified" else 0

@@ -1,0 +1,135 @@
+"""What a config's values mean, by what the schema wants where they stand.
+
+Where it wants a name, `no`, `010` and `2024-01-01` are that name. Where it wants a number, `010` is
+ten. Where it wants a list, one item is a list of one. What fits nothing is left for the validator.
+"""
+
+import math
+import re
+from contextlib import suppress
+from typing import Any
+
+from knnbench.plan.yaml_reading import Unquoted
+
+Schema = dict[str, Any]
+
+_NOTHING = ("", "~", "null", "Null", "NULL")
+_TRUTH = {
+    spelling: truth
+    for truth, words in [(True, "true yes on"), (False, "false no off")]
+    for word in words.split()
+    for spelling in (word, word.title(), word.upper())
+}
+_DIGITS = r"[0-9]+(_[0-9]+)*"
+_DECIMAL = re.compile(rf"[-+]?({_DIGITS}(\.({_DIGITS})?)?|\.{_DIGITS})([eE][-+]?[0-9]+)?")
+_SPECIAL = re.compile(r"[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)")
+_CLOCK = re.compile(r"([0-9]{1,9}):([0-5]?[0-9]):([0-5]?[0-9])")
+_JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", type(None): "null"}
+
+
+def as_it_looks(value: Any) -> Any:
+    """For where no schema says more, as among a method's parameters."""
+    if isinstance(value, dict):
+        # A key is a name sooner than a truth value.
+        return {
+            str(key) if key in _TRUTH else as_it_looks(key): as_it_looks(each)
+            for key, each in value.items()
+        }
+    if isinstance(value, list):
+        return list(map(as_it_looks, value))
+    if not isinstance(value, Unquoted):
+        return value
+    if value in _NOTHING:
+        return None
+    number = _number(value)
+    return _TRUTH.get(value, str(value)) if number is None else number
+
+
+def as_wanted(value: Any, schema: Schema) -> Any:
+    return _as_wanted(value, [schema], schema)
+
+
+def _as_wanted(value: Any, schemas: list[Any], root: Schema) -> Any:
+    parts = [part for schema in schemas for part in _parts(schema, root)]
+    types = {name for part in parts for name in _types(part)}
+    if not types:
+        return as_it_looks(value)
+    if isinstance(value, dict) and "object" in types:
+        return {
+            str(key) if isinstance(key, str) else key: _as_wanted(each, _under(key, parts), root)
+            for key, each in value.items()
+        }
+    items = [part["items"] for part in parts if "items" in part]
+    if isinstance(value, list):
+        return [_as_wanted(each, items, root) for each in value]
+    meant = _scalar(value, types) if isinstance(value, Unquoted) else value
+    # `key:` alone is more likely unfinished than a list of nothing.
+    if "array" in types and meant is not None and not _fits(meant, types):
+        return [_as_wanted(value, items, root)]
+    return as_it_looks(meant)
+
+
+def _parts(schema: Any, root: Schema) -> list[Schema]:
+    """A schema, with all that it refers to or offers as a choice."""
+    if not isinstance(schema, dict):
+        return []
+    others = [each for key in ("allOf", "anyOf", "oneOf") for each in schema.get(key, [])]
+    if "$ref" in schema:
+        target = root
+        for step in schema["$ref"].split("/")[1:]:
+            target = target[step]
+        others.append(target)
+    return [schema, *(part for other in others for part in _parts(other, root))]
+
+
+def _types(schema: Schema) -> list[str]:
+    named = schema.get("type", [])
+    choices = [schema["const"]] if "const" in schema else schema.get("enum", [])
+    implied = [_JSON_TYPES.get(type(choice), "") for choice in choices]
+    return [*([named] if isinstance(named, str) else named), *implied]
+
+
+def _under(key: Any, parts: list[Schema]) -> list[Any]:
+    named = [part["properties"][key] for part in parts if key in part.get("properties", {})]
+    return named or [part.get("additionalProperties") for part in parts]
+
+
+def _scalar(text: str, types: set[str]) -> Any:
+    # `None` is how Snakemake passes nothing on to a cluster's nodes.
+    if not text or (text in (*_NOTHING, "None") and "null" in types):
+        return None
+    if text in _TRUTH and "boolean" in types:
+        return _TRUTH[text]
+    number = _number(text)
+    if "string" in types:  # so `010` and `1.10` can be names, and keep their zeros
+        loses_nothing = str(number) == text or _SPECIAL.fullmatch(text)
+        return (
+            number if number is not None and loses_nothing and _fits(number, types) else str(text)
+        )
+    if "number" in types and (clock := _CLOCK.fullmatch(text)):
+        hours, minutes, seconds = map(int, clock.groups())
+        return 3600 * hours + 60 * minutes + seconds
+    # NaN would pass every limit, as no comparison with it is true.
+    if number is None or number != number or not types & {"integer", "number"}:
+        return str(text)
+    return int(number) if "number" not in types and _fits(number, types) else number
+
+
+def _number(text: str) -> int | float | None:
+    with suppress(ValueError):  # from more digits than Python converts
+        if re.fullmatch(rf"[-+]?{_DIGITS}", text):
+            return int(text)
+        if re.fullmatch(r"[-+]?0(x[0-9a-fA-F_]+|o[0-7_]+|b[01_]+)", text):
+            return int(text, 0)
+        if _SPECIAL.fullmatch(text):
+            return float(text.replace(".", ""))
+        if _DECIMAL.fullmatch(text) and math.isfinite(float(text)):
+            return float(text)
+    return None
+
+
+def _fits(value: Any, types: set[str]) -> bool:
+    name = _JSON_TYPES.get(type(value))
+    if name == "integer" or (name == "number" and value.is_integer()):
+        return bool(types & {"integer", "number"})
+    return name in types
