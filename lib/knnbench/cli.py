@@ -2,6 +2,9 @@
 
 import argparse
 import importlib
+import os
+import signal
+import sys
 
 from knnbench.core.errors import exit_on_input_error
 from knnbench.home import HOME
@@ -25,6 +28,14 @@ def main(argv: list[str] | None = None) -> None:
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
-    arguments = parser.parse_args(argv)
-    with exit_on_input_error():
-        arguments.run(arguments)
+    try:
+        try:
+            arguments = parser.parse_args(argv)
+            with exit_on_input_error():
+                arguments.run(arguments)
+        finally:
+            if sys.stdout:  # or Python would, at exit, where nothing can catch the error
+                sys.stdout.flush()
+    except BrokenPipeError:  # the reader has seen enough, as with `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(128 + signal.SIGPIPE)
