@@ -1,6 +1,7 @@
 """The `kernel` decorator: numba compilation with a disk cache that cannot go stale."""
 
 import hashlib
+import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import cache, partial
@@ -9,10 +10,12 @@ from typing import Any, TypeVar, cast
 
 import llvmlite.binding as llvm
 import numba
+from numba.core import caching
 from numba.core.compiler_lock import global_compiler_lock
 from platformdirs import user_cache_path
 
 from knnbench.core.fingerprint import code_fingerprint
+from knnbench.neighbours.kernel_files import KernelFiles
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -34,6 +37,15 @@ def cache_folder() -> Path:
             digest.update(source)
     root = Path(numba.config.CACHE_DIR or user_cache_path("knnbench"))
     return root / f"kernels-{digest.hexdigest()[:16]}"
+
+
+def _cache_files(numbas_own: Callable[..., Any], cache_path: str, **details: Any) -> Any:
+    """Ours for all in our folder, where a job also puts a method's own `njit(cache=True)`."""
+    is_ours = Path(cache_path).absolute().is_relative_to(cache_folder().absolute())
+    return (KernelFiles if is_ours else numbas_own)(cache_path, **details)
+
+
+caching.IndexDataCacheFile = partial(_cache_files, caching.IndexDataCacheFile)
 
 
 def _compile(function: Function, **options: Any) -> Function:
@@ -60,14 +72,15 @@ def _compile_once(compile_or_load: Callable[[Any], Any], name: str, signature: A
     done = cache_folder() / hashlib.sha256(f"{name}{signature}".encode()).hexdigest()[:16]
     if done.exists():
         return compile_or_load(signature)
-    with global_compiler_lock, _folder_lock():
+    with global_compiler_lock, _folder_lock(os.getpid()):
         compiled = compile_or_load(signature)
         done.touch()
     return compiled
 
 
 @cache
-def _folder_lock() -> AbstractContextManager[Any]:
+def _folder_lock(process: int) -> AbstractContextManager[Any]:
+    """One for each process: a forked child may not use its parent's."""
     from filelock import FileLock  # slow to import, and not needed once the cache is warm
 
     return FileLock(cache_folder() / "lock")

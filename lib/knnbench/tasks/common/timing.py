@@ -1,14 +1,18 @@
-"""A method's CPU seconds and its time limit, with the compiling and loading of kernels left out."""
+"""A method's CPU seconds and its time limit, without imports and the compiling of kernels."""
 
 import faulthandler
 import os
 import sys
+import threading
 import time
+from importlib import _bootstrap
 from typing import Any, Self
 
 from numba.core import event
 
 _COMPILING = "numba:compiler_lock"  # held while a kernel is compiled or loaded from the cache
+# Unlike compiling, an import runs the user's code, so it is stopped too if it takes this much more.
+IMPORT_SECONDS = 120
 
 
 def _seconds_of_children() -> float:
@@ -26,29 +30,64 @@ class Stopwatch(event.Listener):
 
     def __init__(self, limit: float | None = None) -> None:
         self.seconds, self._left, self._depth = 0.0, limit, 0
+        self._process, self._lock = os.getpid(), threading.RLock()
 
     def __enter__(self) -> Self:
         event.register(_COMPILING, self)
+        # Python has no hook for the end of an import. Every way to import calls this function.
+        self._find_and_load = _bootstrap._find_and_load  # type: ignore[attr-defined]
+        _bootstrap._find_and_load = self._import  # type: ignore[attr-defined]
+        self._running = True
         self._resume()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._pause()
+        with self._lock:
+            if self._depth:
+                self._resume()
+            self._pause()
+            self._running = False
+        _bootstrap._find_and_load = self._find_and_load  # type: ignore[attr-defined]
         event.unregister(_COMPILING, self)
 
     def on_start(self, _: Any) -> None:
-        self._depth += 1
-        if self._depth == 1:
-            self._pause()
+        self._nest(1)
 
     def on_end(self, _: Any) -> None:
-        self._depth -= 1
-        if self._depth == 0:
-            self._resume()
+        self._nest(-1)
+
+    def _import(self, name: str, *arguments: Any, **options: Any) -> Any:
+        if name in sys.modules:
+            return self._find_and_load(name, *arguments, **options)
+        self._nest(1, IMPORT_SECONDS)
+        try:
+            return self._find_and_load(name, *arguments, **options)
+        finally:
+            self._nest(-1)
+
+    def _nest(self, step: int, extra_seconds: float | None = None) -> None:
+        """Enter or leave work that is not charged."""
+        # A forked child has no watchdog thread, and would wait for ever for it to stop.
+        if os.getpid() != self._process:
+            return
+        with self._lock:
+            self._depth += step
+            if not self._running:  # a thread's import has outlived the method
+                return
+            if self._depth == 0:
+                self._resume()
+            elif self._depth == step == 1:
+                self._pause()
+                if extra_seconds is not None:
+                    self._watch(extra_seconds)
+
+    def _watch(self, extra_seconds: float = 0) -> None:
+        if self._left is not None:
+            seconds = max(self._left + extra_seconds, 1e-3)
+            faulthandler.dump_traceback_later(seconds, exit=True, file=sys.stderr)
 
     def _resume(self) -> None:
-        if self._left is not None:
-            faulthandler.dump_traceback_later(max(self._left, 1e-3), exit=True, file=sys.stderr)
+        self._watch()
         self._cpu, self._wall = time.process_time(), time.monotonic()
         self._children = _seconds_of_children()
 
