@@ -10,7 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from knnbench.neighbours.compiled import kernel_in_place
-from knnbench.neighbours.distance import Points, as_tiles, distance_buffer, measure_block
+from knnbench.neighbours.distance import (
+    Points,
+    as_tiles,
+    distance_buffer,
+    measure_block,
+    measure_pair,
+)
 from knnbench.neighbours.lanes import LANES
 from knnbench.neighbours.majority import winner
 from knnbench.neighbours.row_distances import put_in_slot
@@ -32,6 +38,10 @@ class Associates(NamedTuple):
     removed: np.ndarray
     lists: np.ndarray  # [row, rank], of which `lengths[row]` count; some may have been removed
     lengths: np.ndarray
+    # Where a list ends among many equally near prototypes: their distance, and the row from which
+    # more of them are to be looked for. That is past the last row if there are none.
+    tied_at: np.ndarray
+    tied_from: np.ndarray
     first_waiting: np.ndarray  # for each turn, a chain of rows through `next_waiting`
     next_waiting: np.ndarray
     # Room to work in.
@@ -55,7 +65,8 @@ def find_associates(
     first_waiting[0] = rows - 1  # every row starts in the first turn's chain
     return Associates(
         points, labels.astype(np.int64), k, turn_of, order.copy(), tiles, np.zeros(1, np.int64),
-        lists, np.full(rows, found.shape[1]), first_waiting, next_waiting,
+        lists, np.full(rows, found.shape[1]), np.zeros(rows), np.full(rows, rows),
+        first_waiting, next_waiting,
         distance_buffer(1, tiles), np.empty(lists.shape[1]), np.empty(k, np.int64),
         np.zeros(int(labels.max()) + 1, np.int64),
     )  # fmt: skip
@@ -120,25 +131,63 @@ def _refresh(state: Associates, row: int, turn: int) -> int:
         nearest[length] = prototype
         length += state.turn_of[prototype] != _REMOVED
     state.lengths[row] = length
-    if length > state.k:
+    if length > state.k or _extend_by_ties(state, row) > state.k:
         return turn
-    return _safe_until(state, row, turn, _measure_list(state, row))
+    due = _safe_until(state, row, turn, _measure_list(state, row))
+    if due == turn:
+        _note_ties(state, row)
+    return due
+
+
+@kernel_in_place
+def _note_ties(state: Associates, row: int) -> None:
+    """After `_measure_list`. Repeated rows would use up list after list at one distance."""
+    start, size = state.removed[0], state.lists.shape[1]
+    if state.lengths[row] == size:
+        measured, ties = state.measured[0, start % LANES :], 0
+        for slot in range(len(state.slots) - start):
+            ties += measured[slot] == state.shortest[-1]
+        if ties > 4 * size:  # fewer are not worth a walk through all rows
+            state.tied_at[row], state.tied_from[row] = state.shortest[-1], state.lists[row, -1] + 1
+
+
+@kernel_in_place
+def _extend_by_ties(state: Associates, row: int) -> int:
+    """Ties go to the lower row, so the list goes on where it ended. Returns its length."""
+    values, length, other = state.points.values, state.lengths[row], state.tied_from[row]
+    while other < len(values) and length < state.lists.shape[1]:
+        is_prototype = state.turn_of[other] != _REMOVED and other != row
+        if (
+            is_prototype
+            and measure_pair(values[row], values[other], state.points) == state.tied_at[row]
+        ):
+            state.lists[row, length] = other
+            length += 1
+        other += 1
+    state.lengths[row], state.tied_from[row] = length, other
+    return length
 
 
 @kernel_in_place
 def _measure_list(state: Associates, row: int) -> float:
-    """List the row's nearest prototypes. Returns the distance to the nearest of another class."""
+    """List the row's nearest prototypes.
+
+    Returns the distance within which they are all of the row's class, or all of others.
+    """
     start, values, label = state.removed[0], state.points.values, state.labels[row]
     measure_block(
         values[row : row + 1], state.tiles[start // LANES :], state.points, state.measured
     )
     slots, measured = state.slots[start:], state.measured[0, start % LANES :]
     nearest, shortest = state.lists[row], state.shortest
-    length, farthest, enemy = 0, np.inf, np.inf
+    length, farthest, friend, enemy = 0, np.inf, np.inf, np.inf
     for slot in range(len(slots)):
         distance = measured[slot]
-        if distance < enemy and state.labels[slots[slot]] != label:
-            enemy = distance
+        if distance < max(friend, enemy):
+            if state.labels[slots[slot]] != label:
+                enemy = min(enemy, distance)
+            elif slots[slot] != row:
+                friend = min(friend, distance)
         if distance <= farthest and slots[slot] != row:
             place, entry = length, (distance, slots[slot])
             while place > 0 and entry < (shortest[place - 1], nearest[place - 1]):
@@ -151,19 +200,19 @@ def _measure_list(state: Associates, row: int) -> float:
             if length == len(nearest):
                 farthest = shortest[-1]
     state.lengths[row] = length
-    return enemy
+    return max(friend, enemy)
 
 
 @kernel_in_place
-def _safe_until(state: Associates, row: int, turn: int, enemy: float) -> int:
-    """A row is right whatever is removed while k prototypes nearer than any enemy are unvisited.
+def _safe_until(state: Associates, row: int, turn: int, radius: float) -> int:
+    """A row stays right, or stays wrong, while k prototypes within that radius are unvisited.
 
     Without this, the rows inside a class would follow the removals all the way to its border.
     """
-    skipped, friends = state.removed[0] // LANES * LANES, 0
+    skipped, within = state.removed[0] // LANES * LANES, 0
     for slot in range(len(state.slots) - 1, turn, -1):
-        if state.measured[0, slot - skipped] < enemy and state.slots[slot] != row:
-            friends += 1
-            if friends == state.k:
+        if state.measured[0, slot - skipped] < radius and state.slots[slot] != row:
+            within += 1
+            if within == state.k:
                 return slot
     return turn

@@ -185,9 +185,27 @@ def _write_nearest(
     candidates: np.ndarray, measured: np.ndarray, rows: np.ndarray, nearest: np.ndarray
 ) -> None:
     """Write the nearest candidates in order. They come by row, so a stable sort settles ties."""
+    if len(rows) <= 64 and len(candidates) > 4 * len(rows) + 64:
+        _insert_nearest(candidates, measured, rows, nearest)
+        return
     distances = np.empty(len(candidates))
     for place in range(len(candidates)):
         distances[place] = measured[candidates[place]]
     order = np.argsort(distances, kind="mergesort")
     for rank in range(len(rows)):
         rows[rank], nearest[rank] = candidates[order[rank]], distances[order[rank]]
+
+
+@kernel_in_place
+def _insert_nearest(
+    candidates: np.ndarray, measured: np.ndarray, rows: np.ndarray, nearest: np.ndarray
+) -> None:
+    """The same in one pass, for when repeated rows make far more candidates than are wanted."""
+    last = len(rows) - 1
+    for count in range(len(candidates)):
+        distance, place = measured[candidates[count]], min(count, last)
+        if count <= last or distance < nearest[last]:
+            while place > 0 and distance < nearest[place - 1]:
+                rows[place], nearest[place] = rows[place - 1], nearest[place - 1]
+                place -= 1
+            rows[place], nearest[place] = candidates[count], distance
