@@ -5,8 +5,10 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from imblearn.base import is_sampler
 from imblearn.ensemble import BalancedBaggingClassifier
 from imblearn.pipeline import Pipeline
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.datasets import load_iris
 from sklearn.model_selection import GridSearchCV
@@ -76,3 +78,96 @@ def test_a_selector_in_an_ensemble_of_imbalanced_learn():
 def test_a_regressor_passes_scikit_learns_checks(name):
     results = check_estimator(small(name))
     assert sum(result["status"] == "passed" for result in results) > 40
+
+
+def test_imbalanced_learn_knows_a_selector_for_a_sampler():
+    assert [is_sampler(each()) for each in (estimators.CNN, estimators.MEAN)] == [True, False]
+
+
+def outcome(name, X, queries):
+    rng, estimator = np.random.default_rng(2), small(name, random_state=0)
+    if is_sampler(estimator):
+        return estimator.fit(X, rng.integers(2, size=len(X))).sample_indices_
+    return estimator.fit(X, rng.random((len(X), 2))).predict(queries)
+
+
+@pytest.mark.parametrize("divisor", [10, 7])
+@pytest.mark.parametrize("name", all_methods())
+def test_the_order_of_the_columns_changes_nothing(name, divisor):
+    X, queries = np.random.default_rng(1).integers(4, size=(2, 90, 8)) / divisor
+    X[:, 5], X[:, 6], X[:, 7] = X[:, 0], 0.1, 0.3  # alike in training, but not in the queries
+    order = [7, 5, 3, 6, 1, 4, 0, 2]
+    np.testing.assert_array_equal(
+        outcome(name, X, queries), outcome(name, X[:, order], queries[:, order])
+    )
+
+
+@pytest.mark.parametrize("name", ["ibkmtr", "enn"])
+def test_decimals_tie_as_whole_numbers_do(name):
+    X, queries = np.random.default_rng(1).integers(300, 305, size=(2, 150, 5))
+    np.testing.assert_array_equal(outcome(name, X / 100, queries / 100), outcome(name, X, queries))
+
+
+def smooth_problem():
+    rng = np.random.default_rng(3)
+    X = rng.random((80, 2))
+    return X, X + rng.normal(0, 0.3, X.shape) + 1
+
+
+@pytest.mark.parametrize("name", ["ibkmtrcv", "ibkmtrcvw", "knn-per-target"])
+@pytest.mark.parametrize(
+    ("x_unit", "y_unit"),
+    [(1e-170, 1), (1e-308, 1), (1e308, 1), (1, 1e-170), (1, 1e170), (1, [5e307, 1e-300])],
+)
+def test_the_ends_of_the_float_range_give_the_right_k(name, x_unit, y_unit):
+    X, Y = smooth_problem()
+    plain, extreme = small(name).fit(X, Y), small(name).fit(X * x_unit, Y * y_unit)
+    assert np.min(plain.k_) > 1
+    np.testing.assert_array_equal(extreme.k_, plain.k_)
+    np.testing.assert_allclose(extreme.predict(X / 2 * x_unit) / y_unit, plain.predict(X / 2))
+
+
+@pytest.mark.parametrize("name", ["random-forest", "sst", "erc"])
+def test_small_units_are_not_taken_for_constant(name):
+    X, Y = smooth_problem()
+    plain, tiny = (small(name, random_state=0).fit(X * u, Y * u) for u in (1, 2.0**-70))
+    np.testing.assert_allclose(tiny.predict(X * 2.0**-70) * 2.0**70, plain.predict(X))
+
+
+def test_distances_beyond_any_unit_are_refused():
+    X, Y = smooth_problem()
+    with pytest.raises(InputError, match="underflows"):
+        estimators.IBKMTRCV().fit(np.vstack([X[1:] * 1e-200, [1, 1]]), Y)
+    with pytest.raises(InputError, match="overflow"):
+        estimators.IBKMTRCV().fit(X * 1e-200, Y).predict(X * 1e200)
+    negligible = np.column_stack([X, X[:, 0] * 1e-200])
+    assert estimators.IBKMTRCV().fit(negligible, Y).k_ == estimators.IBKMTRCV().fit(X, Y).k_
+
+
+def test_an_own_method_gets_its_columns_in_their_order_and_units(tmp_path):
+    (tmp_path / "echo.py").write_text("def fit(train, rng):\n    return lambda X: X + train.y[1]\n")
+    for X in ([[0.0, 0.0], [0.7, 0.2]], [[0.0, 0.0], [7e-30, 2e-30]]):
+        model = knnbench.estimator(str(tmp_path / "echo.py")).fit(X, X)
+        np.testing.assert_allclose(model.predict(X), np.add(X, X[1]))
+
+
+@pytest.mark.parametrize("name", ["enn", "ibkmtrcv"])
+@pytest.mark.parametrize(
+    ("y", "message"),
+    [
+        (None, "the target y is None"),
+        (sparse.csr_array(Y[:, None]), "y is sparse"),
+        ([None, *Y[1:]], "y has a missing value"),
+        (pd.Series([pd.NA, *Y[1:]], dtype=object), "y has a missing value"),
+        ([np.nan, *Y[1:]], "y contains NaN"),
+    ],
+    ids=["none", "sparse", "with none", "with na", "with nan"],
+)
+def test_a_bad_y_gets_a_message(name, y, message):
+    with pytest.raises(ValueError, match=message):
+        small(name).fit(X, y)
+
+
+def test_k_has_a_limit():
+    with pytest.raises(InputError, match="k: 1,000,000 is more than the limit of 10,000"):
+        estimators.ENN(k=10**6).fit(X, Y)

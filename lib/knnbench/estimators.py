@@ -9,17 +9,18 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
-from sklearn.utils import _safe_indexing
+from sklearn.utils import _safe_indexing, assert_all_finite
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from knnbench.core.errors import InputError
 from knnbench.methods import checking
+from knnbench.methods.frames import InputFrame, TargetFrame
 from knnbench.methods.registry import LibraryMethod, Method, all_methods, find_method
 from knnbench.methods.regression.common import problem as regression
 from knnbench.methods.selection.common import problem as selection
-from knnbench.neighbours.distance import euclidean
 
 # Their defaults suit larger sets than the one on which scikit-learn's checks expect a good score.
 _POOR_ON_SMALL_SETS = ("mean", "ibkmtr")
@@ -30,6 +31,18 @@ class _MethodEstimator(BaseEstimator):
 
     _method: ClassVar[Method]
     random_state: Any
+
+    @property
+    def _is_built_in(self) -> bool:
+        """A user's method may rely on the order and the units of its columns."""
+        return self._method in _BUILT_IN.values()
+
+    def _validated(self, X: Any, y: Any, **options: Any) -> tuple[np.ndarray, np.ndarray]:
+        if issparse(y):
+            raise InputError("y is sparse, and must be dense; use `y.toarray()`")
+        if y is not None and _has_gap(np.asarray(y)):
+            raise InputError("y has a missing value, such as None or NaN; drop that row or fill it")
+        return validate_data(self, X, y, dtype=np.float64, **options)
 
     def _run_method(self, train: Any) -> Any:
         params = {name: getattr(self, name) for name in self._method.defaults}
@@ -45,6 +58,15 @@ class _MethodEstimator(BaseEstimator):
         return object.__new__, (type(self),), self.__getstate__()
 
 
+def _has_gap(y: np.ndarray) -> bool:
+    """scikit-learn finds NaN, but lets None through."""
+    if y.dtype != object:
+        return False
+    import pandas as pd  # slow to import
+
+    return bool(np.any(pd.isna(y)))
+
+
 class _Selector(_MethodEstimator):
     """Prototype selection, in the manner of imbalanced-learn's samplers.
 
@@ -52,12 +74,14 @@ class _Selector(_MethodEstimator):
     the budget that was spent.
     """
 
+    _estimator_type = "sampler"
     _sampling_type = "bypass"  # tells imbalanced-learn's ensembles that it takes no class ratios
 
     def fit(self, X: Any, y: Any) -> Self:
-        X, y = validate_data(self, X, y, dtype=np.float64)
+        X, y = self._validated(X, y)
         check_classification_targets(y)
-        train = selection.TrainingSet(euclidean(X), np.unique(y, return_inverse=True)[1])
+        points = InputFrame(X, self._is_built_in).points(X)
+        train = selection.TrainingSet(points, np.unique(y, return_inverse=True)[1])
         result = selection.checked(self._run_method(train), len(y))
         self.sample_indices_ = np.flatnonzero(result.selected)
         self.evaluations_ = result.evaluations
@@ -68,14 +92,24 @@ class _Selector(_MethodEstimator):
         rows = self.fit(X, y).sample_indices_
         return _safe_indexing(X, rows), _safe_indexing(y, rows)
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.estimator_type, tags.target_tags.required = "sampler", True
+        return tags
+
 
 class _Regressor(MultiOutputMixin, RegressorMixin, _MethodEstimator):
     """Multi-target regression. After fitting, `k_` is the number of neighbours in use, if any."""
 
     def fit(self, X: Any, y: Any) -> Self:
-        X, y = validate_data(self, X, y, dtype=np.float64, multi_output=True, y_numeric=True)
+        X, y = self._validated(X, y, multi_output=True, y_numeric=True)
         targets = np.array(y, dtype=np.float64).reshape(len(y), -1)
-        self._train = regression.TrainingSet(euclidean(X), targets, np.arange(len(y)))
+        assert_all_finite(targets, input_name="y")  # which text, such as "inf", has only now become
+        self._inputs = InputFrame(X, self._is_built_in)
+        self._targets = TargetFrame(targets, self._is_built_in)
+        self._train = regression.TrainingSet(
+            self._inputs.points(X), self._targets.targets, np.arange(len(y))
+        )
         self._model = self._run_method(self._train.take(np.arange(len(y))))
         self.k_ = getattr(self._model, "k_by_target", getattr(self._model, "k", None))
         self._target_shape = y.shape[1:]
@@ -84,7 +118,8 @@ class _Regressor(MultiOutputMixin, RegressorMixin, _MethodEstimator):
     def predict(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         X = validate_data(self, X, dtype=np.float64, reset=False)
-        predicted = regression.predictions(self._model, self._train, euclidean(X).values)
+        queries = self._inputs.points(X).values
+        predicted = self._targets.restore(regression.predictions(self._model, self._train, queries))
         return predicted.reshape(len(X), *self._target_shape)
 
     def __sklearn_tags__(self) -> Any:
