@@ -18,7 +18,9 @@ def test_data():
 
 
 class Handler(BaseHTTPRequestHandler):
-    """Gives a path's answers in turn, then the last one again: bytes, a status or "cut"."""
+    """Gives a path's answers in turn, then the last one again: bytes, a status, "cut", or
+    (status, headers, bytes).
+    """
 
     def do_GET(self):
         answers = self.server.answers.get(self.path, [404])
@@ -27,7 +29,10 @@ class Handler(BaseHTTPRequestHandler):
         if isinstance(answer, int):
             self.send_error(answer)
             return
-        self.send_response(200)
+        status, headers, answer = answer if isinstance(answer, tuple) else (200, {}, answer)
+        self.send_response(status)
+        for header in headers.items():
+            self.send_header(*header)
         self.send_header("Content-Length", "1000" if answer == "cut" else str(len(answer)))
         self.end_headers()
         self.wfile.write(b"abc" if answer == "cut" else answer)
@@ -50,6 +55,7 @@ def server(monkeypatch):
             monkeypatch.setenv(f"{name}_proxy", value)
             monkeypatch.setenv(f"{name}_proxy".upper(), value)
         monkeypatch.delenv("KNNBENCH_MIRROR", raising=False)
+        monkeypatch.setenv("KNNBENCH_DOWNLOAD_PATIENCE", "1")  # enough for one more attempt
         threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
         yield running
         running.shutdown()

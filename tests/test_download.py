@@ -1,11 +1,14 @@
+import gzip
 import hashlib
+import time
+from email.utils import formatdate
 
 import ncompress
 import pytest
 
 from knnbench.core.errors import InputError
 from knnbench.data import download as download_module
-from knnbench.data.catalogue import Catalogue
+from knnbench.data.catalogue import Catalogue, RemoteFile
 from knnbench.data.download import download
 from own_files import zipped
 
@@ -18,9 +21,14 @@ def beside_an_index(name, content):
 
 
 @pytest.fixture
-def fetch(server, tmp_path, monkeypatch):
-    monkeypatch.setattr(download_module._get.retry, "sleep", lambda _: None)
+def pauses(server, monkeypatch):
+    monkeypatch.delenv(download_module.PATIENCE)
+    monkeypatch.setattr(download_module, "sleep", (seconds := []).append)
+    return seconds
 
+
+@pytest.fixture
+def fetch(server, tmp_path, pauses):
     def fetch(mirror=None, path="uci/toy/toy.data"):
         entry = {
             "zip": "7/toy+set",
@@ -37,14 +45,14 @@ def fetch(server, tmp_path, monkeypatch):
 def test_passing_faults_are_retried(server, fetch, fault):
     server.answers[LEGACY] = [fault, fault, CONTENT]
     assert fetch() == CONTENT
-    assert server.hits == {LEGACY: 3}
+    assert server.hits == {LEGACY: 3, ZIP: 1}
 
 
-@pytest.mark.parametrize(("answer", "tries"), [(404, 1), (503, 3), (b"<html>Moved</html>", 1)])
-def test_the_archive_stands_in_for_the_legacy_url(server, fetch, answer, tries):
+@pytest.mark.parametrize("answer", [404, 503, b"<html>Moved</html>"])
+def test_the_archive_stands_in_for_the_legacy_url_at_once(server, fetch, pauses, answer):
     server.answers |= {LEGACY: [answer], ZIP: [beside_an_index("toy/toy.data", CONTENT)]}
     assert fetch() == CONTENT
-    assert server.hits == {LEGACY: tries, ZIP: 1}
+    assert (server.hits, pauses) == ({LEGACY: 1, ZIP: 1}, [])
 
 
 def test_a_mirror_url_comes_first(server, fetch):
@@ -67,7 +75,7 @@ def test_a_mirror_folder_comes_first_unless_its_copy_is_bad(server, fetch, tmp_p
 @pytest.mark.parametrize(
     ("answer", "reason"),
     [
-        ("cut", "no complete answer in 3 attempts"),
+        ("cut", "no complete answer .*, at attempt 7"),
         (CONTENT[:-2], "its SHA-256 is"),
         (b"<!DOCTYPE html><h1>Down for maintenance</h1>", "it is a web page, not the file"),
         (502, "HTTP 502"),
@@ -104,3 +112,68 @@ def test_a_failure_names_every_source_and_leaves_no_file(server, fetch, tmp_path
         assert part in message
     assert "secret" not in message
     assert not list(tmp_path.iterdir())
+
+
+def test_pauses_double_for_a_minute_and_a_lasting_fault_is_asked_once(server, fetch, pauses):
+    server.answers[LEGACY] = [*[503] * 6, CONTENT]
+    assert fetch() == CONTENT
+    assert [int(pause / 2**place) for place, pause in enumerate(pauses)] == [1] * 6
+    assert server.hits == {LEGACY: 7, ZIP: 1}
+
+
+def test_a_host_out_of_reach_is_given_up_sooner(server, tmp_path, pauses):
+    with pytest.raises(InputError, match=r"no connection \(ProxyError\), at attempt 4"):
+        download(RemoteFile("x", "0" * 64, "https://a.example/x", None), None, tmp_path / "out")
+    assert (server.hits, len(pauses)) == ({"a.example:443": 4}, 3)
+
+
+@pytest.mark.parametrize(
+    ("status", "wanted", "pause"),
+    [(429, "40", 40), (403, "40", 40), (503, None, 90), (503, "soon", 1)],
+)
+def test_retry_after_is_obeyed(server, fetch, pauses, monkeypatch, status, wanted, pause):
+    monkeypatch.setattr(time, "time", lambda: 2e9)
+    wanted = wanted or formatdate(2e9 + 90, usegmt=True)
+    server.answers[LEGACY] = [(status, {"Retry-After": wanted}, b""), CONTENT]
+    assert fetch() == CONTENT
+    assert pauses == pytest.approx([pause], abs=0.25)
+
+
+def test_patience_has_an_end_that_the_user_can_move(server, fetch, pauses, monkeypatch):
+    server.answers[LEGACY] = [*[(429, {"Retry-After": "200"}, b"")] * 4, CONTENT]
+    with pytest.raises(InputError, match=r"HTTP 429 .* attempt 2; it asks for a pause of 200 s"):
+        fetch()
+    monkeypatch.setenv(download_module.PATIENCE, "400")
+    assert (fetch(), pauses) == (CONTENT, [200] * 3)
+    monkeypatch.setenv(download_module.PATIENCE, "long")
+    with pytest.raises(InputError, match="whole number of seconds"):
+        fetch()
+
+
+PACKED = gzip.compress(CONTENT)
+
+
+@pytest.mark.parametrize(
+    ("file", "sent"),
+    [(CONTENT, PACKED), (PACKED, PACKED), (PACKED, gzip.compress(PACKED)), (CONTENT, CONTENT)],
+    ids=["packed on the way", "a labelled .gz file", "a .gz file packed again", "a false label"],
+)
+@pytest.mark.parametrize("path", ["/get", "/toy.csv.gz"])
+def test_content_encoding_is_settled_by_the_checksum(server, tmp_path, file, sent, path):
+    server.answers[path] = [(200, {"Content-Encoding": "gzip"}, sent)]
+    remote = RemoteFile("x", hashlib.sha256(file).hexdigest(), server.url + path, None)
+    download(remote, None, tmp_path / "out")
+    assert ((tmp_path / "out").read_bytes(), server.hits) == (file, {path: 1})
+
+
+@pytest.mark.parametrize(("path", "file"), [("/toy.csv", CONTENT), ("/toy.csv.gz", PACKED)])
+def test_a_wrong_checksum_is_set_against_the_files_own(server, tmp_path, path, file):
+    server.answers[path] = [(200, {"Content-Encoding": "gzip"}, PACKED)]
+    with pytest.raises(InputError, match=f"its SHA-256 is {hashlib.sha256(file).hexdigest()}"):
+        download(RemoteFile("x", "0" * 64, server.url + path, None), None, tmp_path / "out")
+
+
+def test_an_archive_may_be_packed_on_the_way(server, fetch):
+    packed = gzip.compress(beside_an_index("toy.data", CONTENT))
+    server.answers[ZIP] = [(200, {"Content-Encoding": "gzip"}, packed)]
+    assert fetch() == CONTENT

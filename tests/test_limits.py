@@ -11,8 +11,7 @@ import pandas as pd
 import pytest
 
 from knnbench.core.errors import InputError
-from knnbench.data import download as download_module
-from knnbench.data import limits
+from knnbench.data import limits, request
 from knnbench.data.catalogue import RemoteFile
 from knnbench.data.download import download
 from own_files import read, resolve, zipped
@@ -87,7 +86,7 @@ def test_the_real_limits(tmp_path):
     [
         ({}, bytes(2**16), 0, "holds more than the limit of 1 MB"),
         ({"Content-Length": str(10**12)}, b"", 0.01, "holds more than the limit of 1 MB"),
-        ({"Content-Encoding": "gzip"}, gzip.compress(LARGE), 0.01, "holds more than the limit"),
+        ({"Content-Encoding": "gzip"}, gzip.compress(LARGE), 0, "holds more than the limit"),
         ({}, b"1", 0.01, "it is too slow"),
     ],
     ids=["endless", "announced", "compressed", "trickling"],
@@ -109,7 +108,7 @@ def test_a_download_that_never_ends(server, tmp_path, monkeypatch, headers, piec
     server.RequestHandlerClass = Endless
     monkeypatch.setattr(limits, "MAX_BYTES", 1_000_000)
     if "slow" in message:
-        monkeypatch.setattr(download_module, "GRACE_SECONDS", 0)
+        monkeypatch.setattr(request, "GRACE_SECONDS", 0)
     with pytest.raises(InputError, match=message):
         download(RemoteFile("file", "0" * 64, server.url, None), None, tmp_path / "out")
     assert not list(tmp_path.iterdir())

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from knnbench.core.errors import InputError
+from knnbench.data import download as download_module
 from knnbench.data import openml
 from knnbench.data.download import download
 from own_files import CSV, assert_is_the_toy, resolve, table_of
@@ -96,6 +97,48 @@ def test_openml_faults(server, fetch, path, answer, entry, message):
     server.answers[path] = [answer]
     with pytest.raises(InputError, match=f"(?s){message}"):
         fetch(openml=7, **entry)
+
+
+def in_json(code, message, **more):
+    return json.dumps({"error": {"code": code, "message": message, **more}}).encode()
+
+
+def in_xml(code, message):
+    fields = f"<oml:code>{code}</oml:code>\n<oml:message>{message}</oml:message>"
+    return f'<oml:error xmlns:oml="http://openml.org/openml">{fields}</oml:error>'.encode()
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "message"),
+    [
+        (412, in_json("111", "Unknown dataset"), "412 .*code 111: Unknown dataset .*not a task's"),
+        (412, in_xml(112, "No access granted"), "code 112: No access granted .*private"),
+        (200, in_json(113, "No file", additional_information="lost"), "code 113: No file; lost"),
+        (404, b'{"code": "111", "detail": "No such id."}', "404 .*code 111: No such id"),
+        (412, b'{"error": "odd"}', "HTTP 412 Precondition Failed\n"),
+    ],
+)
+def test_openmls_reason_is_passed_on(server, fetch, status, body, message):
+    server.answers["/api/7"] = [(status, {"Content-Encoding": "gzip"}, gzip.compress(body))]
+    with pytest.raises(InputError, match=message):
+        fetch(openml=7)
+
+
+def test_an_overloaded_openml_is_asked_again(server, fetch, monkeypatch):
+    monkeypatch.delenv(download_module.PATIENCE)
+    monkeypatch.setattr(download_module, "sleep", lambda _: None)
+    server.answers["/api/7"][:0] = [(412, {}, in_json("107", "Busy")), in_xml(107, "Busy")]
+    assert_is_the_toy(fetch(openml=7))
+    assert server.hits["/api/7"] == 3
+
+
+@pytest.mark.parametrize("names_a_file", [True, False])
+def test_a_deactivated_set_without_its_file_is_called_so(server, fetch, names_a_file):
+    bare = json.dumps({"data_set_description": {"status": "deactivated"}}).encode()
+    description = described(server, status="deactivated") if names_a_file else bare
+    server.answers |= {"/api/7": [description], "/data/toy.arff": [404]}
+    with pytest.raises(InputError, match="OpenML has deactivated this data set"):
+        fetch(openml=7)
 
 
 @pytest.mark.parametrize(

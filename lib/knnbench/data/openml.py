@@ -1,7 +1,10 @@
 """An OpenML data set: its description, and the ARFF file that this names."""
 
 import hashlib
+import html
 import json
+import re
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +14,12 @@ from knnbench.data.catalogue import RemoteFile
 
 API = "https://www.openml.org/api/v1/json/data"
 DESCRIPTION, DATA = "description.json", "data.arff"
+DEACTIVATED = "OpenML has deactivated this data set; its page there may name a later version"
+_OVERLOADED = "107"
+_ADVICE = {
+    "111": "`openml` takes a data set's id, not a task's",
+    "112": "the set is private, so download it yourself and give its `path`",
+}
 
 
 class Description(NamedTuple):
@@ -25,6 +34,29 @@ class Description(NamedTuple):
             raise InputError(f"its MD5 is {found}, not the {self.md5} that OpenML states")
 
 
+class Refusal(NamedTuple):
+    reason: str
+    may_pass: bool
+
+
+def refusal_in(body: bytes) -> Refusal | None:
+    """OpenML's status is mostly 412 whatever is wrong. The body says why, in JSON or XML."""
+    text = body.decode(errors="replace")
+    stated = {
+        name: html.unescape(value) for name, value in re.findall(r"<oml:(\w+)>([^<]*)</", text)
+    }
+    with suppress(ValueError, TypeError, AttributeError, RecursionError):
+        answer = json.loads(text)
+        stated = dict(answer.get("error", answer))
+    parts = [stated.get(key) for key in ("message", "detail", "additional_information")]
+    if "code" not in stated or not any(parts):
+        return None
+    code = str(stated["code"])
+    said = f"code {code}: {'; '.join(str(part).strip() for part in parts if part)}"
+    said = "".join(each if each.isprintable() else " " for each in said[:400])
+    return Refusal(f"{said} ({_ADVICE[code]})" if code in _ADVICE else said, code == _OVERLOADED)
+
+
 def openml_files(number: int) -> list[RemoteFile]:
     """Neither has a checksum in advance, and the description gives the data's URL."""
     return [
@@ -34,17 +66,20 @@ def openml_files(number: int) -> list[RemoteFile]:
 
 
 def parse_description(raw: bytes) -> Description:
+    active = True
     try:
         stated = json.loads(raw)["data_set_description"]
+        active = stated.get("status") != "deactivated"
         return Description(
             stated["url"],
             stated["md5_checksum"],
             _names(stated.get("default_target_attribute")),
             _names(stated.get("row_id_attribute")) + _names(stated.get("ignore_attribute")),
-            stated.get("status") != "deactivated",
+            active,
         )
-    except (ValueError, KeyError, TypeError):
-        raise InputError("it is not OpenML's description of a data set") from None
+    except (ValueError, KeyError, TypeError, AttributeError):
+        problem = "it is not OpenML's description of a data set" if active else DEACTIVATED
+        raise InputError(problem) from None
 
 
 def _names(stated: str | list[str] | None) -> list[str]:
