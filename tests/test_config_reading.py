@@ -243,7 +243,9 @@ def test_the_workflow_plans_what_the_commands_read():
     Path("config/config.yaml").write_text(
         "studies: {no: {task: selection, datasets: iris-sklearn}}"
     )
-    read("studies: {no: {methods: {name: ssma, params: {mutation: 2e-3}}, split: {folds: 012}}}")
+    Path("mine.yaml").write_text(
+        "studies: {no: {methods: {name: ssma, params: {mutation: 2e-3}}, split: {folds: 012}}}"
+    )
     output = snakemake("--configfile", "mine.yaml", "--config", "run=no")
     assert "results/no/report.html" in output
     assert "numbers=11-11" in output and "numbers=12-12" not in output
