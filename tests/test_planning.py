@@ -93,6 +93,7 @@ def test_the_catalogue_and_the_shipped_studies():
         ({"measures": ["g-mean"]}, "did you mean 'gmean'"),
         ({"measures": ["rmse"]}, "no selection measure called 'rmse'"),
         ({"classifiers": ["svm"]}, "such as sklearn.svm.SVC"),
+        ({"classifiers": ["1000000nn"]}, "more than the limit"),
         ({"classifiers": ["0nn"]}, "no classifier called '0nn'"),
         ({"classifiers": ["sklearn.svm.SVR"]}, "is not a scikit-learn classifier"),
         ({"classifiers": ["3nn", "3nn"]}, "2 classifiers are called '3nn'"),

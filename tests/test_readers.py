@@ -255,6 +255,11 @@ def test_declared_levels_give_the_order(parse):
     assert (table.levels[1], table.unordered) == (3, [])
 
 
+def test_a_level_stands_for_the_same_number_written_otherwise(parse):
+    table = parse("dose,kind\n0.5,a\n2,b\n0.5,b\n", levels={"dose": ["2.0", "0.50"]})
+    assert table.inputs[:, 0].tolist() == [1, 0, 1]
+
+
 def test_floats_are_read_exactly(parse):
     values = np.random.default_rng(0).normal(size=60_000)
     spare = "," * 20  # so that the rows fill more than one block

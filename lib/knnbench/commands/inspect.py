@@ -16,8 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--task",
-        choices=["selection", "multi-target"],
-        help="by default selection, unless there are several targets",
+        help="as in a config; by default selection, or multi-target for several targets",
     )
     for flag, meaning in [
         ("--target", "by default what the file marks as such, or the last column"),
@@ -66,6 +65,7 @@ def run(arguments: Namespace) -> None:
     from knnbench.data.tabulate import NotClasses, tabulate
     from knnbench.data.user_files import read_own
     from knnbench.plan.user_data import keel_partition_files
+    from knnbench.tasks.common.lookup import find_task
 
     path, options = arguments.file, _options(arguments)
     with settings_as_flags():
@@ -81,7 +81,7 @@ def run(arguments: Namespace) -> None:
         task = arguments.task or (
             "multi-target" if len(arguments.target or []) > 1 else "selection"
         )
-        has_classes = task == "selection"
+        has_classes = find_task(task).has_classes
         frame, options, warnings = read_own(has_classes, source, paths, guess_target=True)
         if not arguments.task and len(options["target"]) > 1:  # as the file declares
             task, has_classes = "multi-target", False

@@ -91,6 +91,12 @@ def _as_nominal(column: pd.Series, levels: list[str] | None) -> pd.Series:
         column = column.astype("category")
     if levels is None:
         return column
+    # A level written 0.50 or 01 also stands for the cell 0.5 or 1, unless that is a level too.
+    spare = [level for level in levels if level not in column.cat.categories]
+    by_number = dict(zip(pd.to_numeric(spare, errors="coerce"), spare, strict=True))
+    for cell in column.cat.categories.difference(levels):
+        if pd.notna(number := pd.to_numeric(cell, errors="coerce")) and number in by_number:
+            column = column.cat.rename_categories({cell: by_number.pop(number)})
     _reject(column, column.notna() & ~column.isin(levels), "is not among its `levels`")
     return column.cat.set_categories(levels, ordered=True)
 
