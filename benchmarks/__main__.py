@@ -16,6 +16,7 @@ PARTS = (
     "scale",
     "million",
     "paper",
+    "release",
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

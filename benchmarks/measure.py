@@ -16,14 +16,16 @@ _LAUNCHER = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
 subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr)
-peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-print([time.perf_counter() - start, peak * (1 if sys.platform == "darwin" else 1024) / 1e6])
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+peak = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+print([time.perf_counter() - start, peak, used.ru_utime + used.ru_stime])
 """
 
 
 class Usage(NamedTuple):
     seconds: float  # on the wall clock
     peak_mb: float  # of the largest process
+    cpu_seconds: float
 
 
 def side_by_side(

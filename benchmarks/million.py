@@ -1,5 +1,6 @@
 """CHC on a million generated rows, in 200 strata and 10 folds, through the whole workflow."""
 
+import shutil
 from collections.abc import Iterator
 
 from benchmarks.data import generate
@@ -26,5 +27,6 @@ def run() -> Iterator[Row]:
             f"test accuracy {folds.test_accuracy.mean():.2f} %.\n"
         )
         yield check_reading(space, study.runs[0])
-        yield check_job(space, study.runs[0], "strata", ", a stratum")
-        yield check_job(space, study.runs[0], "folds", ", a fold")
+        yield check_job(space, study.runs[0], ", a stratum")
+        shutil.rmtree(space.folder / layout.CACHE / study.batches[0].folder)  # or it is only copied
+        yield check_job(space, study.batches[0], ", a fold")

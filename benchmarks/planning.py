@@ -42,19 +42,17 @@ def run() -> Iterator[Row]:
             methods=["1nn", "ssma", "ssma-2008", "chc", "gga", "ssga", "pbil", "iga"],
             split={"repeats": 25},
         )
-        folds = [file for *_, files in study.jobs for file in files]
-        tables = [layout.TABLE.format(**each.wildcards) for each in study.runs]
-        parts = [
-            layout.PARTS.format(**each.wildcards, repeat=n)
-            for each in study.runs
-            for n in range(25)
-        ]
-        touch(ours.folder, [*tables, *parts, *folds])
-        collected = layout.COLLECTED.format(study=study.name)
-        touch(ours.folder, [collected])
-        pq.write_table(
-            pa.table({"fold": [0]}, metadata={"plan": study.fingerprint}), ours.folder / collected
-        )
+        folds = study.fit_files
+        tables = [str(each.rows.table_file) for each in study.datasets]
+        parts = [each.parts_file(n) for each in study.datasets for n in range(each.repeats)]
+        scores = [job.file for batch in study.batches for job in study.score_jobs(batch)]
+        touch(ours.folder, [*tables, *parts, *folds, *scores])
+        for collected in (
+            each.format(study=study.name) for each in (layout.SCORES, layout.COLLECTED)
+        ):
+            touch(ours.folder, [collected])
+            table = pa.table({"fold": [0]}, metadata={"plan": study.fingerprint})
+            pq.write_table(table, ours.folder / collected)
         touch(ours.folder, [layout.REPORT.format(study=study.name)])
         (trivial.folder / "Snakefile").write_text(TRIVIAL)
         touch(trivial.folder, [f"out/{number}.txt" for number in range(10_000)])

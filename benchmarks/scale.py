@@ -1,18 +1,16 @@
 """The time and peak memory of whole jobs, beside what they declare to a scheduler."""
 
-import json
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from benchmarks.data import generate
-from benchmarks.measure import Row, usage_of
+from benchmarks.measure import Row, execute, usage_of
 from benchmarks.workspace import HOME, Workspace, workspace
 from knnbench.data.table import load_shape
-from knnbench.plan.resources import Needs, job_needs, reading_needs
-from knnbench.plan.study import Run
-from knnbench.store import layout
+from knnbench.plan.resources import Needs, fit_needs, reading_needs, score_needs
+from knnbench.plan.runs import Batch, Run
 
 LIMIT_MB = 2000
 
@@ -31,18 +29,15 @@ def checked(name: str, command: Sequence[str], folder: Path, needs: Needs) -> Ro
     }
 
 
-def check_job(
-    space: Workspace, run: Run, unit: str = "folds", note: str = "", env: Sequence[str] = ()
-) -> Row:
-    shape = load_shape(space.folder / layout.TABLE.format(**run.wildcards))
-    needs = job_needs(json.loads(run.spec), shape, 1, unit == "strata")
-    command = [*env, *space.job(run, unit, *(run.strata_files(0) if unit == "folds" else []))]
-    return checked(f"{run.dataset.name}, {run.variant.name}{note}", command, space.folder, needs)
+def check_job(space: Workspace, work: Run | Batch, note: str = "", env: Sequence[str] = ()) -> Row:
+    shape = load_shape(space.folder / work.dataset.rows.table_file)
+    needs = fit_needs(work, shape, 1) if isinstance(work, Run) else score_needs(work, shape, 1)
+    return checked(work.subject + note, [*env, *space.job(work)], space.folder, needs)
 
 
 def check_reading(space: Workspace, run: Run) -> Row:
     data, script = run.dataset, str(HOME / "workflow" / "scripts" / "read_table.py")
-    command = [sys.executable, script, data.reading_spec, "table.npz"]
+    command = [sys.executable, script, data.reading_spec, f"{data.table}/table.npz"]
     needs = reading_needs(data.shape, [space.folder / path for path in data.paths])
     return checked(f"{data.name}, reading", command, space.folder, needs)
 
@@ -67,6 +62,20 @@ def run() -> Iterator[Row]:
             task="selection", datasets=["shuttle"], methods=["rng", "drop3"], nominal="ordinal"
         ).runs:
             yield check_job(space, each)
+
+    with workspace() as space:  # the dearest fit to score is that of all rows
+        study = space.plan(
+            task="selection",
+            datasets=[
+                {"name": name, "split": {"kind": "holdout", "test_share": 0.1}}
+                for name in ("adult", "letter")
+            ],
+            methods=["1nn"],
+            classifiers=["1nn", "sklearn.svm.SVC", "sklearn.ensemble.RandomForestClassifier"],
+        )
+        execute([*space.snakemake, "--until", "run_folds"], space.folder)
+        for batch in study.batches:
+            yield check_job(space, batch)
 
     with workspace() as space:
         study = space.plan(

@@ -5,7 +5,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +13,8 @@ import yaml
 
 from benchmarks.measure import execute
 from knnbench.engine.project import Project
-from knnbench.plan.study import Run, Study
-from knnbench.store import layout
+from knnbench.plan.runs import Batch, Run
+from knnbench.plan.study import Study
 
 HOME = Path(__file__).resolve().parents[1]
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "--cores", "2"]
@@ -31,18 +31,19 @@ class Workspace:
         (self.folder / "bench.json").write_text(json.dumps(config))
         self.snakemake += ["--configfile", "bench.json"]
         defaults = yaml.safe_load((HOME / "config" / "config.yaml").read_bytes())
-        return Project(defaults | {"groups": {}} | config, HOME).study("bench")
+        with chdir(self.folder):  # what is stored there decides a data set's folder
+            return Project(defaults | {"groups": {}} | config, HOME).study("bench")
 
     def prepare(self, study: Study) -> None:
         """Run all that comes before the fold jobs."""
-        parts = [layout.PARTS.format(**run.wildcards, repeat=0) for run in study.runs]
+        parts = [dataset.parts_file(0) for dataset in study.datasets]
         execute([*self.snakemake, "--", *set(parts)], self.folder)
 
-    def job(self, run: Run, unit: str = "folds", *strata: str) -> list[str]:
-        """The command of the run's first job, which writes job.json."""
-        inputs = [each.format(**run.wildcards, repeat=0) for each in (layout.TABLE, layout.PARTS)]
-        script = str(HOME / "workflow" / "scripts" / "run_job.py")
-        return [sys.executable, script, run.spec, unit, "0", "0-0", "job.json", *inputs, *strata]
+    def job(self, work: Run | Batch) -> list[str]:
+        """The command of its first job, which writes to the file `job`."""
+        inputs = [str(work.dataset.rows.table_file), work.dataset.parts_file(0)]
+        script = HOME / "workflow" / "scripts" / ("fit.py" if isinstance(work, Run) else "score.py")
+        return [sys.executable, str(script), work.spec, "0", "0-0", "job", *inputs]
 
 
 @contextmanager

@@ -37,7 +37,7 @@ def test_only_the_public_surface_lies_at_the_top():
     assert set(map(part_of, FILES)) == LEVEL.keys()
 
 
-@pytest.mark.parametrize("part", LEVEL)
+@pytest.mark.parametrize("part", sorted(LEVEL))
 def test_imports_follow_the_flow_of_data(part):
     for path in (path for path in FILES if part_of(path) == part):
         module = ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)
