@@ -57,7 +57,11 @@ def run_job(spec, numbers, inputs, output):
 def test_a_job_imports_one_method_and_nothing_heavy(job):
     spec, inputs, output = job
     script = HOME / "workflow/scripts/fit.py"
-    listing = f"import runpy, sys; runpy.run_path({str(script)!r}); print(*sys.modules)"
+    listing = (
+        "import os, runpy, sys; leave = os._exit\n"
+        "os._exit = lambda status: (print(*sys.modules, flush=True), leave(status))\n"
+        f"runpy.run_path({str(script)!r})"
+    )
     command = [
         sys.executable,
         "-c",

@@ -4,11 +4,11 @@ import sys
 from pathlib import Path
 
 from knnbench.core.errors import exit_on_input_error
-from knnbench.run.startup import import_numba_quickly
+from knnbench.run.startup import import_quickly
 from knnbench.run.supervisor import continue_supervised
 
 continue_supervised(Path(sys.argv[4]))
-import_numba_quickly()
+import_quickly("knnbench.run.score")
 from knnbench.run.score import main  # noqa: E402
 
 with exit_on_input_error():

@@ -5,13 +5,17 @@ import json
 import os
 import re
 import sys
+from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from platformdirs import user_cache_path
+
 from knnbench.core import syntax
 from knnbench.core.errors import InputError
+from knnbench.core.files import write_whole
 from knnbench.core.former_names import present_name
 
 PACKAGE = Path(__file__).parents[1]
@@ -127,10 +131,36 @@ def _read(name: str, path: Path) -> tuple[str, list[str], bool]:
         content = path.read_bytes()
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}") from None
-    return _analyse(name, path, content)
+    digest, imported, knows_its_place = _recall(name, path, content)
+    if name == "knnbench.estimators":  # which imports any method by its name
+        files = PACKAGE.glob("methods/*/*.py")
+        imported = imported + [f"knnbench.methods.{file.parent.name}.{file.stem}" for file in files]
+    return digest, imported, knows_its_place
 
 
 @cache
+def _notes_folder() -> Path:
+    rules = (Path(file).read_bytes() for file in (__file__, syntax.__file__))
+    root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("knnbench"))  # as for kernels
+    return root.absolute() / f"syntax-{hashlib.sha256(b''.join(rules)).hexdigest()[:16]}"
+
+
+@cache
+def _recall(name: str, path: Path, content: bytes) -> tuple[str, list[str], bool]:
+    """Our own modules are parsed once on a machine: it would take a tenth of a short job."""
+    if not name.startswith("knnbench."):
+        return _analyse(name, path, content)
+    note = _notes_folder() / hashlib.sha256(f"{name} {path.name} ".encode() + content).hexdigest()
+    with suppress(OSError, ValueError, TypeError):
+        check, (digest, imported, knows_its_place) = json.loads(note.read_bytes())
+        if check == fingerprint(digest, imported, knows_its_place):
+            return digest, imported, knows_its_place
+    found = _analyse(name, path, content)
+    with suppress(InputError), write_whole(note) as file:
+        file.write(json.dumps([fingerprint(*found), found]).encode())
+    return found
+
+
 def _analyse(name: str, path: Path, content: bytes) -> tuple[str, list[str], bool]:
     module, _, definition = name.partition(":")
     tree, is_ours = syntax.parse(content, path), module.startswith("knnbench.")
@@ -141,8 +171,5 @@ def _analyse(name: str, path: Path, content: bytes) -> tuple[str, list[str], boo
     if definition:
         syntax.keep_definition(tree, definition)
     imported, code = syntax.imported_names(tree, module, path), syntax.normal_form(tree)
-    if module == "knnbench.estimators":  # which imports any method by its name
-        files = PACKAGE.glob("methods/*/*.py")
-        imported += [f"knnbench.methods.{file.parent.name}.{file.stem}" for file in files]
     knows_its_place = not is_ours and not is_installed(path) and _KNOWS_ITS_PLACE.search(code)
     return fingerprint(code), imported, bool(knows_its_place)

@@ -26,6 +26,8 @@ def main() -> None:
     output, table, parts = map(Path, paths)
     limit = json.loads(os.environ.get("_KNNBENCH_TIME_LIMIT", "null"))
     run_fit_job(json.loads(spec), int(repeat), span_of(numbers), table, parts, output, limit)
+    if method_of(json.loads(spec)).is_built_in:  # a user's may have files left to flush
+        os._exit(0)  # taking numba apart would add a twentieth to a short job
 
 
 def run_fit_job(

@@ -7,7 +7,8 @@ import sys
 _BLAS = "scipy.linalg.cython_blas"
 
 
-def import_numba_quickly() -> None:
+def import_quickly(*modules: str) -> None:
+    """Import numba, and then these."""
     # Imports create objects that live to the end. The collector would go through them again and
     # again, and once more at exit.
     gc.disable()
@@ -20,5 +21,7 @@ def import_numba_quickly() -> None:
         del sys.modules[_BLAS]
     importlib.import_module("numba.core.registry").cpu_target.target_context.refresh()
     importlib.import_module("numpy.ma")  # or numba would, at a kernel's first call, on the clock
+    for module in modules:
+        importlib.import_module(module)
     gc.freeze()
     gc.enable()
