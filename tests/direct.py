@@ -3,16 +3,19 @@
 A job runs if its file is missing. What rests on Snakemake's dates is tested through Snakemake.
 """
 
+import importlib
 import json
 import multiprocessing
 import os
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from functools import cache
 from pathlib import Path
 
 import numba
 import yaml
 
+import knnbench
 from knnbench.core import fingerprint
 from knnbench.engine.project import Project
 from knnbench.home import HOME, config_files
@@ -20,7 +23,7 @@ from knnbench.plan.config import read_configs
 from knnbench.report.study import write_report
 from knnbench.run.collect import collect
 from knnbench.run.fit_job import run_fit_job
-from knnbench.run.prepare import make_split, read_as_planned
+from knnbench.run.prepare import READER, make_split, read_as_planned
 from knnbench.run.score import run_score_job
 from knnbench.store import layout
 from knnbench.store.tables import store_table
@@ -28,8 +31,18 @@ from knnbench.store.tables import store_table
 
 def forked(folder, function, *arguments):
     """So that nothing which a user's method imports or changes stays in this process."""
+    _warm_up()
     with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
         return pool.submit(_within, folder.path, function, *arguments).result()
+
+
+@cache
+def _warm_up():
+    """Once here, and not in every fork."""
+    read_configs([HOME / "config/config.yaml"])
+    importlib.import_module(READER)
+    fingerprint.code_fingerprint(READER, "knnbench.report.study", "knnbench.run.collect")
+    knnbench.estimator("enn").fit([[0], [1], [2], [3], [4]], [0] * 5)
 
 
 def _within(path, function, *arguments):

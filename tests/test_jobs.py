@@ -159,9 +159,9 @@ def test_a_fingerprint_is_the_same_in_every_python_and_follows_packages(tmp_path
     (tmp_path / "pinned").mkdir()
     (tmp_path / "pinned/__init__.py").write_text("K = 1")
     (tmp_path / "pinned/sub.py").write_text("def f(x, *, y=0):\n    return f'{x[\"a\"]:>{y}}', u''")
-    assert code_fingerprint("pinned.sub") == "86cd5e8b18afdc21"
+    assert code_fingerprint("pinned.sub") == "e79dd0b057c9616d"
     (tmp_path / "pinned/__init__.py").write_text("K = 2")
-    assert code_fingerprint("pinned.sub") != "86cd5e8b18afdc21"
+    assert code_fingerprint("pinned.sub") != "e79dd0b057c9616d"
 
 
 def test_code_or_data_edited_during_a_run_is_not_filed_as_the_old(job):

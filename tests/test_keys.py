@@ -315,14 +315,14 @@ def test_a_config_that_is_edited_while_a_job_waits_does_not_reach_it(folder):
 def test_an_upgrade_runs_no_fit_and_a_mixed_study_says_so(folder, monkeypatch, capfd):
     fits_run(folder, study(folder, ["1nn"]))
     before = np.__version__
-    monkeypatch.setattr(np, "__version__", "99.0")
+    monkeypatch.setattr(np, "__version__", "99.0.0")
     assert not fits_run(folder)
     command(folder, "status")
     assert "mixes" not in capfd.readouterr().out
     assert fits_run(folder, study(folder, ["1nn", "random"]), report=True) == {"random": 2}
     command(folder, "status")
     for text in (capfd.readouterr().out, folder.report()):
-        assert f"This study mixes versions: numpy {before} and 99.0." in text
+        assert f"This study mixes versions: numpy {before} and 99.0.0." in text
 
 
 def test_fits_are_never_scored_on_another_split(folder, monkeypatch):

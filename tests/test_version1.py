@@ -56,12 +56,10 @@ def assert_as_in_version_1(folder, study):
 
 
 def originals(folder):
-    names = (
-        path.relative_to(STORED / "project") for path in STORED.glob("project/results/_*/**/*.*")
-    )
-    return {
-        name: (folder.path / name).exists() and (folder.path / name).read_bytes() for name in names
-    }
+    """The content that the fixture's cached files have now, or False for one that is gone."""
+    files = filter(Path.is_file, STORED.glob("project/results/_cache/**/*"))
+    copies = (folder.path / file.relative_to(STORED / "project") for file in files)
+    return {path: path.exists() and path.read_bytes() for path in copies}
 
 
 def test_the_list_of_equivalent_modules_is_current():

@@ -21,6 +21,7 @@ from knnbench.methods.frames import InputFrame, TargetFrame
 from knnbench.methods.method import LibraryMethod, Method
 from knnbench.methods.regression.common import problem as regression
 from knnbench.methods.selection.common import problem as selection
+from knnbench.neighbours.distance import euclidean
 from knnbench.tasks.common.lookup import all_methods, find_method, find_task
 
 # Their defaults suit larger sets than the one on which scikit-learn's checks expect a good score.
@@ -119,8 +120,12 @@ class _Regressor(MultiOutputMixin, RegressorMixin, _MethodEstimator):
     def predict(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         X = validate_data(self, X, dtype=np.float64, reset=False)
-        queries = self._inputs.points(X).values
-        predicted = self._targets.restore(regression.predictions(self._model, self._train, queries))
+        if hasattr(self, "_inputs"):
+            queries = self._inputs.points(X).values
+            predicted = regression.predictions(self._model, self._train, queries)
+            predicted = self._targets.restore(predicted)
+        else:  # fitted and pickled by the first release, which took X and y as they came
+            predicted = regression.predictions(self._model, self._train, euclidean(X).values)
         return predicted.reshape(len(X), *self._target_shape)
 
     def __sklearn_tags__(self) -> Any:

@@ -8,6 +8,8 @@ import yaml
 
 from knnbench.core.errors import unknown_name
 
+_QUICK_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
 
 class RemoteFile(NamedTuple):
     path: str  # below a mirror, and below the download folder
@@ -23,7 +25,7 @@ class Catalogue:
 
     @classmethod
     def load(cls, path: Path) -> "Catalogue":
-        content = yaml.safe_load(path.read_bytes())
+        content = yaml.load(path.read_bytes(), _QUICK_LOADER)
         return cls(content["datasets"], content["hosts"])
 
     def entry(self, name: str) -> dict[str, Any]:
