@@ -98,7 +98,7 @@ def _ranks_table(pairs: list[Pair]) -> Table:
         for method, mean in zip(methods, means, strict=True):
             rank = result.mean_ranks.get(method, float("nan"))
             is_first = bool(result.mean_ranks) and method in result.leaders and len(methods) > 1
-            asides, more = [f"rank {number(rank)}"], {"rank": rank}
+            asides, more = [f"rank {number(rank)}"] if result.mean_ranks else [], {"rank": rank}
             row.append(Cell(mean.text, mean.value, asides, more, is_first))
         rows.append(row)
     note = (
