@@ -1,8 +1,9 @@
 from pathlib import Path
 
-from snakemake.utils import min_version
+from snakemake.utils import min_version, update_config
 
 from knnbench.home import config_files
+from knnbench.plan.config import read_configs
 
 min_version("9.27")
 
@@ -12,6 +13,15 @@ for path in config_files(Path(str(workflow.current_basedir))):
     configfile: path
 
 
+# Snakemake skips those for a module that is given a `config:`.
+if workflow.modifier.skip_configfile:
+    given, config = config, read_configs(config_files(Path(str(workflow.current_basedir)))[:1])
+    update_config(config, given)
+
+
+report: "workflow/report/workflow.rst"
+
+
 include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/split.smk"
@@ -19,8 +29,8 @@ include: "workflow/rules/run.smk"
 include: "workflow/rules/report.smk"
 
 
+# The default as this file's first. Marking it so would override a workflow that uses this module.
 rule all:
-    default_target: True
     input:
         lambda wildcards: reports("all"),
 
@@ -35,13 +45,12 @@ for target in [*config["groups"], *config["studies"]]:
 
 
 onstart:
-    drop_default_rate_limit()
-    start_console()
+    attachment.on_start()
 
 
 onsuccess:
-    logger.info(console.finish())
+    attachment.on_success()
 
 
 onerror:
-    logger.error(console.finish())
+    attachment.on_error()

@@ -28,6 +28,23 @@ def select(train, rng):
         raise MemoryError
     return [0]
 """
+# As where MinJobAge is shorter than the time between two looks.
+FORGETFUL_SQUEUE = '{squeue} "$@" | grep -v COMPLETED; true'
+# The local SLURM keeps no accounts. These are down at first, and give every failure as a cancel.
+SACCT = """
+[ "$1" = -X ] || exit 0
+[ -e asked ] || {{ touch asked; exit 1; }}
+{squeue} --noheader --states=all --format='%i|%T' | sed 's/FAILED/CANCELLED by 123/'
+"""
+PROFILE = ("--profile", "slurm", "--slurm-init-seconds-before-status-checks", "5")
+
+
+def stand_in(folder, name, script):
+    path = folder.path.with_name("bin") / name
+    path.parent.mkdir()
+    path.write_text("#!/bin/sh\n" + script.format(squeue=shutil.which("squeue")))
+    path.chmod(0o755)
+    folder.env["PATH"] = f"{path.parent}:{os.environ['PATH']}"
 
 
 def submitted(folder):
@@ -54,10 +71,14 @@ def test_slurm_gives_the_results_of_a_local_run(tmp_path, server):
     studies = {"mine": selection([remote, strata], methods, folds_per_job=2)}
     local.run(studies, *NO_REPORT)
     shutil.copytree(HOME / "slurm", cluster.path / "slurm")
-    assert "download_file" in cluster.run(studies, "--profile", "slurm", cores=None)
+    stand_in(cluster, "squeue", FORGETFUL_SQUEUE)
+    (tmp_path / "it's my env").symlink_to(sys.prefix)
+    cluster.python = tmp_path / "it's my env/bin/python"
+    assert "download_file" in cluster.run(studies, *PROFILE, cores=None)
     assert_same_results(cluster.folds(), local.folds())
     rules = sorted(rule for rule, *_ in submitted(cluster))
-    assert rules == ["run_folds"] * 2 + ["select_in_strata"] * 2  # the small steps stayed here
+    # The small steps stayed here, and no job ran twice.
+    assert rules == ["run_folds"] + ["score_fits"] * 3 + ["select_in_strata"] * 2
 
 
 def test_memory_and_time_grow_on_a_retry_in_a_study_folder(tmp_path, server):
@@ -67,8 +88,21 @@ def test_memory_and_time_grow_on_a_retry_in_a_study_folder(tmp_path, server):
     study = selection([folder.own], ["once.py"], folds_per_job=2)
     config = {"run": ["mine"], "studies": {"mine": study}}
     (folder.path / "config/config.yaml").write_text(yaml.safe_dump(config))
-    folder.execute([sys.executable, "-m", "snakemake", "--profile", "slurm"])
-    (_, memory, minutes), second = submitted(folder)
+    stand_in(folder, "sacct", SACCT)
+    folder.execute([sys.executable, "-m", "snakemake", *PROFILE, "--slurm-status-command", "sacct"])
+    (_, memory, minutes), second, third = submitted(folder)
+    assert third[0] == "score_fits"
+    (log,) = folder.path.glob(".snakemake/log/*")
+    assert "SLURM status is: 'CANCELLED'" in log.read_text()
     assert second == ("run_folds", 2 * memory, 2 * minutes)
     assert "What failed" not in folder.output
     assert "once" in folder.report()
+
+
+def test_a_path_that_a_job_would_misread_is_refused_before_any_job(folder, tmp_path):
+    (tmp_path / "$env").symlink_to(sys.prefix)
+    folder.python = tmp_path / "$env/bin/python"
+    studies = {"mine": selection([folder.own], ["1nn"])}
+    assert not folder.run(studies, "--profile", HOME / "slurm", cores=None, fails=True)
+    assert f"cannot pass the $ in {folder.python} on to a SLURM job" in folder.output
+    assert not submitted(folder)

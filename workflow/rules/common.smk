@@ -1,20 +1,16 @@
 import gc
-import json
-import os
 import re
-import sys
 from pathlib import Path
+
+from snakemake.settings.types import DeploymentMethod
 
 from knnbench.core.errors import exit_on_input_error
 from knnbench.store import layout
 from knnbench.plan.config import reject_repeated_keys
-from knnbench.engine.console import Console
-from knnbench.engine.project import Project
+from knnbench.engine.attachment import attach
+from knnbench.engine.software import conda_environment, script_command
 
 HOME = Path(str(workflow.current_basedir)).parents[1]
-SCRIPTS = HOME / "workflow" / "scripts"
-# Every rule uses `shell:`. With `script:`, Snakemake does not quote this path.
-PYTHON = sys.executable
 
 # Snakemake keeps what it builds while it plans, so looking for garbage often finds none. At
 # Python's default, that is a third of the time to plan 10,000 jobs.
@@ -23,12 +19,12 @@ gc.set_threshold(100_000)
 with exit_on_input_error():
     for path in workflow.configfiles:
         reject_repeated_keys(Path(path))
-    project = Project(config, HOME)
-console = Console(project)
-# Not rules' parameters: neither is a reason to run a job again, and a mirror's URL can hold a
-# password, which logs should not.
-os.environ["KNNBENCH_MIRROR"] = project.mirror
-os.environ["_KNNBENCH_TIME_LIMIT"] = json.dumps(project.time_limit)
+    attachment = attach(workflow, config, HOME)
+    ENVIRONMENT = conda_environment(
+        HOME / "workflow" / "envs" / "knnbench.yaml",
+        DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method,
+    )
+project = attachment.project
 
 
 wildcard_constraints:
@@ -48,18 +44,18 @@ def reports(target):
         return project.reports(target)
 
 
-# Snakemake's limit on jobs a second, which no study reaches, leaves a timer running for every job
-# that has finished. After some hundred jobs they take up a core. A limit of the user's own stays.
-def drop_default_rate_limit():
-    limit = workflow.scheduling_settings.max_jobs_per_timespan
-    if limit and (limit.max_jobs, limit.timespan) == (100, 1):
-        workflow.scheduler.job_rate_limiter = None
+# Run by `shell:`. With `script:`, Snakemake does not quote Python's path.
+def command(script):
+    return script_command(HOME / "workflow" / "scripts" / script)
 
 
-def start_console():
-    settings = workflow.output_settings
-    with exit_on_input_error():
-        console.start(logger, settings.verbose or settings.printshellcmds, bool(settings.quiet))
+def reported(output, caption):
+    return report(
+        output,
+        caption=f"../report/{caption}.rst",
+        category=attachment.report_category,
+        labels={"study": "{study}", "file": Path(output).name},
+    )
 
 
 def inputs_of(output):
@@ -79,3 +75,14 @@ def declared(resource, output):
         return attempt * getattr(project.needs(output, wildcards), resource)
 
     return amount
+
+
+# Own data comes first and takes every core, so that its faults are known before a fold starts. As
+# an input of every fold, a bad file would instead stop the work on the good ones.
+def data_priority(wildcards):
+    return 3 if project.is_own_data(wildcards) else 2
+
+
+def data_threads(wildcards):
+    alone = workflow.local_exec and project.is_own_data(wildcards)
+    return alone and workflow.resource_settings.cores or 1

@@ -1,14 +1,3 @@
-# Own data comes first and takes every core, so that its faults are known before a fold starts. As
-# an input of every fold, a bad file would instead stop the work on the good ones.
-def data_priority(wildcards):
-    return 3 if project.is_own_data(wildcards) else 2
-
-
-def data_threads(wildcards):
-    alone = workflow.local_exec and project.is_own_data(wildcards)
-    return alone and workflow.resource_settings.cores or 1
-
-
 # These stay on the submitting host: nodes often have no network, and a short job would wait
 # longer than it runs.
 rule download_file:
@@ -20,11 +9,14 @@ rule download_file:
         layout.log_of(layout.DOWNLOAD),
     priority: data_priority
     localrule: True
+    conda:
+        ENVIRONMENT
     threads: data_threads
     params:
+        command=command("download.py"),
         spec=project.download_spec,
     shell:
-        "{PYTHON:q} {SCRIPTS:q}/download.py {params.spec:q} {output:q} >{log:q} 2>&1"
+        "{params.command:q} {params.spec:q} {output:q} >{log:q} 2>&1"
 
 
 rule read_table:
@@ -36,11 +28,14 @@ rule read_table:
         layout.log_of(layout.TABLE),
     priority: data_priority
     localrule: True
+    conda:
+        ENVIRONMENT
     threads: data_threads
     resources:
         mem_mb=declared("mem_mb", layout.TABLE),
         runtime=declared("runtime", layout.TABLE),
     params:
+        command=command("read_table.py"),
         spec=lambda wildcards: project.dataset(wildcards).reading_spec,
     shell:
-        "{PYTHON:q} {SCRIPTS:q}/read_table.py {params.spec:q} {output:q} >{log:q} 2>&1"
+        "{params.command:q} {params.spec:q} {output:q} >{log:q} 2>&1"

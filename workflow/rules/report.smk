@@ -1,29 +1,36 @@
 rule collect_folds:
     input:
-        project.study_files,
+        plan=project.study_plan,
+        stored=project.study_files,
     output:
         # So that the last tables outlive a failure.
-        update(layout.COLLECTED),
-        update(layout.SCORES),
+        folds=update(reported(layout.COLLECTED, "folds")),
+        scores=update(reported(layout.SCORES, "scores")),
     log:
         layout.log_of(layout.COLLECTED),
     priority: 1
     localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        command=command("collect.py"),
     shell:
-        "{PYTHON:q} {SCRIPTS:q}/collect.py {input[0]:q} {output[0]:q} >{log:q} 2>&1"
+        "{params.command:q} {input.plan:q} {output.folds:q} >{log:q} 2>&1"
 
 
 rule write_report:
     input:
         layout.COLLECTED,
     output:
-        layout.REPORT,
+        reported(layout.REPORT, "study"),
     log:
         layout.log_of(layout.REPORT),
     priority: 1
     localrule: True
+    conda:
+        ENVIRONMENT
     params:
+        command=command("write_report.py"),
         published=lambda wildcards: project.published,
     shell:
-        "{PYTHON:q} {SCRIPTS:q}/write_report.py {input:q} {params.published:q} {output:q}"
-        " >{log:q} 2>&1"
+        "{params.command:q} {input:q} {params.published:q} {output:q} >{log:q} 2>&1"

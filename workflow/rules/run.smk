@@ -1,4 +1,3 @@
-# -P keeps our scripts from standing in for a user's modules of the same name.
 rule select_in_strata:
     input:
         inputs_of(layout.STRATA),
@@ -6,14 +5,17 @@ rule select_in_strata:
         layout.STRATA,
     log:
         layout.log_of(layout.STRATA),
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=declared("mem_mb", layout.STRATA),
         runtime=declared("runtime", layout.STRATA),
     params:
+        command=command("fit.py"),
         spec=lambda wildcards: project.run(wildcards).spec,
         data=lambda wildcards: project.data_files(layout.STRATA, wildcards),
     shell:
-        "{PYTHON:q} -P {SCRIPTS:q}/fit.py {params.spec:q} {wildcards.repeat}"
+        "{params.command:q} {params.spec:q} {wildcards.repeat}"
         " {wildcards.numbers} {output:q} {params.data:q} >{log:q} 2>&1"
 
 
@@ -24,14 +26,17 @@ rule run_folds:
         layout.FOLDS,
     log:
         layout.log_of(layout.FOLDS),
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=declared("mem_mb", layout.FOLDS),
         runtime=declared("runtime", layout.FOLDS),
     params:
+        command=command("fit.py"),
         spec=lambda wildcards: project.run(wildcards).spec,
         data=lambda wildcards: project.data_files(layout.FOLDS, wildcards),
     shell:
-        "{PYTHON:q} -P {SCRIPTS:q}/fit.py {params.spec:q} {wildcards.repeat}"
+        "{params.command:q} {params.spec:q} {wildcards.repeat}"
         " {wildcards.numbers} {output:q} {params.data:q} >{log:q} 2>&1"
 
 
@@ -43,12 +48,15 @@ rule score_fits:
         layout.SCORED,
     log:
         layout.log_of(layout.SCORED),
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=declared("mem_mb", layout.SCORED),
         runtime=declared("runtime", layout.SCORED),
     params:
+        command=command("score.py"),
         spec=lambda wildcards: project.batch(wildcards).spec,
         data=lambda wildcards: project.data_files(layout.SCORED, wildcards),
     shell:
-        "{PYTHON:q} -P {SCRIPTS:q}/score.py {params.spec:q} {wildcards.repeat}"
+        "{params.command:q} {params.spec:q} {wildcards.repeat}"
         " {wildcards.numbers} {output:q} {params.data:q} >{log:q} 2>&1"

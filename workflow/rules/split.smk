@@ -7,10 +7,13 @@ rule make_split:
         layout.log_of(layout.PARTS),
     priority: data_priority
     localrule: True
+    conda:
+        ENVIRONMENT
     threads: data_threads
     params:
+        command=command("make_split.py"),
         spec=lambda wildcards: project.dataset(wildcards).split_spec,
         table=lambda wildcards: project.dataset(wildcards).rows.table_file,
     shell:
-        "{PYTHON:q} {SCRIPTS:q}/make_split.py {params.spec:q} {wildcards.repeat} {output:q}"
+        "{params.command:q} {params.spec:q} {wildcards.repeat} {output:q}"
         " {params.table:q} >{log:q} 2>&1"

@@ -22,7 +22,8 @@ _JOB_EVENTS = {"job_info", "job_started", "job_finished", "job_error", "progress
 _JOB_MESSAGES = (
     "Select jobs to execute", "Job rate limit", "Trying to restart", "Removing output files",
     "RuleException", "Storing output", "Exiting because a job execution failed",
-    "Job failed, going on", "Restoring ",
+    "Job failed, going on", "Restoring ", "Conda environments: ignored",
+    "Falling back to 'sacct'", "Failed to retrieve jobstep reason",
 )  # fmt: skip
 
 
@@ -39,9 +40,10 @@ def _is_not_about_one_job(record: logging.LogRecord) -> bool:
 class Console(logging.Handler):
     """Listens to Snakemake's logger."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, is_guest: bool = False) -> None:
+        """As a guest in another workflow, it leaves that one's output and jobs alone."""
         super().__init__()
-        self._project = project
+        self._project, self._is_guest = project, is_guest
         self._failed: dict[int, tuple[str, str, Path]] = {}  # by job
         self._silent = True
         self._started = self._last_line = time.monotonic()
@@ -49,6 +51,7 @@ class Console(logging.Handler):
     def start(self, logger: logging.Logger, verbose: bool, quiet: bool) -> None:
         if disk_is_full(Path(layout.RESULTS)):
             raise InputError(DISK_FULL)
+        verbose = verbose or self._is_guest
         self._silent = verbose or quiet
         for handler in logger.handlers:
             if handler.name == "DefaultStreamHandler" and not verbose:
@@ -62,6 +65,8 @@ class Console(logging.Handler):
         if event == "job_error" and details["log"] and details["jobid"] not in self._failed:
             # Snakemake appends remarks in brackets to the name.
             log = Path(details["log"][0].partition(" (")[0])
+            if self._is_guest and not log.is_relative_to(layout.LOGS):
+                return
             subject = self._project.subject_of(log)
             try:
                 error = record_failure(log)

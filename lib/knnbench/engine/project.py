@@ -47,6 +47,11 @@ class Project:
     def _catalogue(self) -> Catalogue:
         return Catalogue.load(self.catalogue_path)
 
+    @property
+    def is_planned(self) -> bool:
+        """Whether any study has been asked for."""
+        return bool(self._studies)
+
     def studies(self, target: str) -> list[Study]:
         if target not in self.targets:
             raise unknown_name("study", target, self.targets)
@@ -194,14 +199,18 @@ class Project:
             raise unknown_name("file to download", wildcards.file, files)
         return json.dumps(files[wildcards.file]._asdict())
 
-    def study_files(self, wildcards: Any) -> list[str]:
-        """The mark of a study's plan, then the tables, splits, fits and scores that it collects."""
+    def study_plan(self, wildcards: Any) -> str:
         study = self.study(wildcards.study)
         self.collected.append(study)
+        return plan_mark(study)
+
+    def study_files(self, wildcards: Any) -> list[str]:
+        """The tables, splits, fits and scores that a study collects."""
+        study = self.study(wildcards.study)
         files = [str(data.rows.table_file) for data in study.datasets]
         files += [data.parts_file(n) for data in study.datasets for n in range(data.repeats)]
         scores = [job.file for batch in study.batches for job in study.score_jobs(batch)]
-        return [plan_mark(study), *dict.fromkeys(files + study.fit_files + scores)]
+        return list(dict.fromkeys(files + study.fit_files + scores))
 
     def needs(self, output: str, wildcards: Any) -> Needs:
         """The memory and time of the job that writes the pattern `output`."""

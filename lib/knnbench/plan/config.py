@@ -12,7 +12,7 @@ from knnbench.core.errors import InputError, unknown_name
 # A study's name is also a rule's name and a folder's in results/.
 RESERVED_NAMES = {
     "all", "index.html", "download_file", "read_table", "make_split", "select_in_strata",
-    "run_folds", "collect_folds", "write_report",
+    "run_folds", "score_fits", "collect_folds", "write_report",
 }  # fmt: skip
 
 

@@ -13,7 +13,11 @@ from knnbench.report.document import Cell, Document, Picture, Table
 from knnbench.report.latex import as_latex
 from knnbench.report.page import write_page
 
-_EXPORTS = ("tables/*.csv", "tables/*.tex", "figures/*.svg", "figures/*.pdf")
+_EXPORTS = ("tables/*.csv", "tables/*.tex", "figures/*.svg", "figures/*.pdf", "references.bib")
+
+
+def exported_files(exports: Path) -> list[Path]:
+    return [path for pattern in _EXPORTS for path in sorted(exports.glob(pattern))]
 
 
 def write_document(document: Document, output: Path, exports: Path) -> None:
@@ -28,7 +32,7 @@ def write_document(document: Document, output: Path, exports: Path) -> None:
             files[f"figures/{block.name}.svg"] = block.svg.encode()
             files[f"figures/{block.name}.pdf"] = block.pdf
     try:
-        for earlier in [output, *(path for pattern in _EXPORTS for path in exports.glob(pattern))]:
+        for earlier in [output, *exported_files(exports)]:
             earlier.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"{error.filename} cannot be written: {error.strerror}") from None

@@ -1,0 +1,91 @@
+"""Joining a project to the Snakemake workflow that runs it, as its main Snakefile or a module."""
+
+import copy
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from snakemake.logging import logger
+
+from knnbench.core.errors import InputError, exit_on_input_error
+from knnbench.engine import internals
+from knnbench.engine.console import Console
+from knnbench.engine.leftovers import delete_leftovers
+from knnbench.engine.project import Project
+from knnbench.engine.staleness import report_is_current
+from knnbench.store import layout
+
+_PATTERNS = (
+    layout.DOWNLOAD, layout.TABLE, layout.PARTS, layout.STRATA, layout.FOLDS, layout.SCORED,
+    layout.COLLECTED, layout.SCORES, layout.REPORT, layout.PLAN_MARK,
+)  # fmt: skip
+
+
+def attach(workflow: Any, config: dict[str, Any], home: Path) -> "Attachment":
+    """Once for a workflow, though Snakemake reads a module again for each `use rule`."""
+    if any(internals.moved(workflow, pattern) for pattern in _PATTERNS):
+        raise InputError(
+            "the module cannot take a `prefix` or `replace_prefix`: its jobs and the knnbench "
+            f"command find their files under {layout.RESULTS}/ and resources/. To have them "
+            "elsewhere, run with --directory"
+        )
+    if not hasattr(workflow, "knnbench"):
+        workflow.knnbench = Attachment(workflow, config, home)
+    attachment: Attachment = workflow.knnbench
+    if attachment.config != config:
+        raise InputError(
+            "the module is used with two configs, whose rules would claim the same files; "
+            "put all the studies in one"
+        )
+    return attachment
+
+
+class Attachment:
+    def __init__(self, workflow: Any, config: dict[str, Any], home: Path) -> None:
+        self.config = copy.deepcopy(config)
+        self.project = Project(config, home)
+        self._workflow, self._is_module = workflow, internals.is_module(workflow)
+        self._console = Console(self.project, is_guest=self._is_module)
+        # Not rules' parameters: neither is a reason to run a job again, and a mirror's URL can
+        # hold a password, which logs should not.
+        os.environ["KNNBENCH_MIRROR"] = self.project.mirror
+        os.environ["_KNNBENCH_TIME_LIMIT"] = json.dumps(self.project.time_limit)
+        internals.mend_slurm(workflow)
+        internals.after_deleting_all(workflow, self._delete_leftovers)
+        if self._is_module:
+            internals.add_handlers(
+                workflow, onstart=self.on_start, onsuccess=self.on_success, onerror=self.on_error
+            )
+
+    @property
+    def _takes_part(self) -> bool:
+        return not self._is_module or self.project.is_planned
+
+    def on_start(self) -> None:
+        if self._takes_part:
+            internals.drop_default_rate_limit(self._workflow)
+            settings = self._workflow.output_settings
+            verbose = settings.verbose or settings.printshellcmds
+            with exit_on_input_error():
+                self._console.start(logger, verbose, bool(settings.quiet))
+
+    def on_success(self) -> None:
+        if self._takes_part:
+            logger.info(self._console.finish())
+
+    def on_error(self) -> None:
+        if self._takes_part:
+            logger.error(self._console.finish())
+
+    def report_category(self, wildcards: Any) -> str:
+        """For `--report`, which shows today's config beside whatever files it finds."""
+        is_current = report_is_current(self.project.study(wildcards.study))
+        return "Studies" if is_current else "OUT OF DATE"
+
+    def _delete_leftovers(self, outputs: set[str], dry_run: bool) -> None:
+        names = [study.name for study in self.project.collected]
+        studies = [name for name in names if layout.REPORT.format(study=name) in outputs]
+        with exit_on_input_error():
+            for path in delete_leftovers(studies, dry_run):
+                logger.info(f"{'Would delete' if dry_run else 'Deleting'} {path}")

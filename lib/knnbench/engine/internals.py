@@ -1,0 +1,138 @@
+"""All that we do with Snakemake and its SLURM plugin that they offer no public way to do.
+
+pyproject.toml bounds the versions of both for this file's sake.
+"""
+
+import dataclasses
+import shlex
+import sys
+from collections.abc import AsyncIterator, Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import snakemake_executor_plugin_slurm as slurm
+import snakemake_executor_plugin_slurm_jobstep as jobstep
+from snakemake.exceptions import WorkflowError
+from snakemake_executor_plugin_slurm.job_status_query import query_job_status
+
+from knnbench.core.errors import InputError
+from knnbench.engine.slurm import Submitted, Watch, refuse_unquotable
+
+
+def is_module(workflow: Any) -> bool:
+    """This and `moved` tell of the Snakefile that is being read."""
+    return not workflow.modifier.is_main_snakefile()
+
+
+def moved(workflow: Any, pattern: str) -> bool:
+    """Whether a module's `prefix` or `replace_prefix` applies to it."""
+    return bool(workflow.modifier.path_modifier.replace_prefix(pattern) != pattern)
+
+
+def drop_default_rate_limit(workflow: Any) -> None:
+    """No study reaches it, but it leaves a timer running for every job that has finished.
+
+    After some hundred jobs they take up a core. A limit of the user's own stays.
+    """
+    limit = workflow.scheduling_settings.max_jobs_per_timespan
+    if limit and (limit.max_jobs, limit.timespan) == (100, 1):
+        workflow.scheduler.job_rate_limiter = None
+
+
+def after_deleting_all(workflow: Any, action: Callable[[set[str], bool], None]) -> None:
+    """`action` gets the outputs of the jobs concerned, and whether it is a dry run."""
+    delete_output = workflow.delete_output
+
+    def delete(only_temp: bool = False, dryrun: bool = False) -> None:
+        delete_output(only_temp=only_temp, dryrun=dryrun)
+        if not only_temp:
+            action({str(file) for job in workflow.dag.jobs for file in job.output}, dryrun)
+
+    workflow.delete_output = delete
+
+
+def add_handlers(workflow: Any, **handlers: Callable[[], None]) -> None:
+    """Snakemake ignores a module's `onstart` and the like. These run before the main ones."""
+    execute = workflow.execute
+
+    def both(ours: Callable[[], None], theirs: Callable[[Any], None], log: Any) -> None:
+        ours()
+        theirs(log)
+
+    def execute_with_handlers(**arguments: Any) -> Any:
+        for name, ours in handlers.items():  # only now has the main Snakefile set its own
+            setattr(workflow, f"_{name}", partial(both, ours, getattr(workflow, f"_{name}")))
+        return execute(**arguments)
+
+    workflow.execute = execute_with_handlers
+
+
+def mend_slurm(workflow: Any) -> None:
+    """Put ours in place of the plugin's executors, whichever profile has asked for them."""
+    execute = workflow.execute
+    mended = {slurm.Executor: SlurmExecutor, jobstep.Executor: JobStepExecutor}
+
+    def execute_mended(executor_plugin: Any, **arguments: Any) -> Any:
+        if executor := mended.get(executor_plugin.executor):
+            executor_plugin = dataclasses.replace(executor_plugin, executor=executor)
+        return execute(executor_plugin=executor_plugin, **arguments)
+
+    workflow.execute = execute_mended
+
+
+class JobStepExecutor(jobstep.Executor):
+    def get_python_executable(self) -> str:
+        return shlex.quote(super().get_python_executable())
+
+
+class SlurmExecutor(slurm.Executor):
+    """The plugin waits for ever for a job that is not listed, or not in words that it knows.
+
+    And when a query fails, it loses track of all of its jobs.
+    """
+
+    def __post_init__(self) -> None:
+        workflow = self.workflow
+        if not workflow.executor_settings.pass_command_as_script:
+            files = [workflow.main_snakefile, *workflow.overwrite_configfiles]
+            try:
+                refuse_unquotable([sys.executable, Path.cwd(), *files])
+            except InputError as error:
+                raise WorkflowError(f"knnbench: {error}") from None
+        super().__post_init__()
+        self._marks = Path(self.tmpdir)
+        latency = workflow.execution_settings.latency_wait
+        self._watch = Watch(self.run_uuid, latency, self.logger.warning)
+
+    def get_python_executable(self) -> str:
+        return shlex.quote(super().get_python_executable())
+
+    def _mark(self, job: Any) -> Path | None:
+        """An output would not do: it may be an earlier one. An array's tasks share a command."""
+        if self.array_jobs & {"all", job.name}:
+            return None
+        return self._marks / f"{job.jobid}-{job.attempt}.finished"
+
+    def get_job_exec_suffix(self, job: Any) -> str:
+        mark = self._mark(job)
+        return shlex.join(["touch", str(mark)]) if mark else ""
+
+    async def check_active_jobs(self, active_jobs: list[Any]) -> AsyncIterator[Any]:
+        slurm.query_job_status = partial(self._query, active_jobs)
+        async for job in super().check_active_jobs(active_jobs):
+            yield job
+
+    async def _query(
+        self, active_jobs: list[Any], command: str, logger: Any
+    ) -> tuple[dict[str, str], float]:
+        listed, seconds = await query_job_status(command, logger)
+        jobs = {}
+        for each in active_jobs:
+            if mark := self._mark(each.job):
+                clusters = map(each.job.resources.get, ("cluster", "clusters", "slurm_cluster"))
+                jobs[each.external_jobid] = Submitted(mark, next(filter(None, clusters), None))
+        try:
+            return self._watch.states(listed or {}, jobs), seconds or 0.0
+        except InputError as error:
+            raise WorkflowError(f"knnbench: {error}") from None
