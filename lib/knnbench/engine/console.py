@@ -22,8 +22,8 @@ _JOB_EVENTS = {"job_info", "job_started", "job_finished", "job_error", "progress
 _JOB_MESSAGES = (
     "Select jobs to execute", "Job rate limit", "Trying to restart", "Removing output files",
     "RuleException", "Storing output", "Exiting because a job execution failed",
-    "Job failed, going on", "Restoring ", "Conda environments: ignored",
-    "Falling back to 'sacct'", "Failed to retrieve jobstep reason",
+    "Job failed, going on", "Restoring ", "Falling back to 'sacct'",
+    "Failed to retrieve jobstep reason",
 )  # fmt: skip
 
 
