@@ -1,22 +1,16 @@
 from pathlib import Path
 
-from snakemake.utils import min_version, update_config
+from snakemake.utils import min_version
 
+from knnbench.core.errors import exit_on_input_error
 from knnbench.home import config_files
-from knnbench.plan.config import read_configs
+from knnbench.plan.config import workflow_config
 
 min_version("9.27")
 
-
-for path in config_files(Path(str(workflow.current_basedir))):
-
-    configfile: path
-
-
-# Snakemake skips those for a module that is given a `config:`.
-if workflow.modifier.skip_configfile:
-    given, config = config, read_configs(config_files(Path(str(workflow.current_basedir)))[:1])
-    update_config(config, given)
+# Not `configfile:`, to which `010` is 8 and `1e-3` is text.
+with exit_on_input_error():
+    config = workflow_config(workflow, config_files(Path(str(workflow.current_basedir))))
 
 
 report: "workflow/report/workflow.rst"

@@ -1,21 +1,25 @@
 """The limits are lowered here, so that small files pass them."""
 
+import bz2
 import gzip
 import io
+import lzma
 import os
 import time
 
 import ncompress
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+import scipy.io
+import scipy.sparse
 
 from knnbench.core.errors import InputError
-from knnbench.data import download as download_module
-from knnbench.data import limits
+from knnbench.data import limits, request
 from knnbench.data.catalogue import RemoteFile
 from knnbench.data.download import download
-from own_files import read, resolve, zipped
+from own_files import read, resolve, saved, zipped
 
 LARGE = b"x,kind\n" + b"1,a\n2,b\n" * 200_000
 
@@ -35,6 +39,12 @@ def sparse_arff(rows, columns):
 
 PACKED = {
     "gzip": lambda: gzip.compress(LARGE),
+    "bz2": lambda: bz2.compress(bytes(2_000_000)),
+    "xz": lambda: lzma.compress(LARGE, preset=0),
+    "npz": lambda: saved(np.savez_compressed, X=np.zeros((1000, 200))),
+    "mat": lambda: saved(
+        scipy.io.savemat, {"s": {"X": np.zeros((1000, 200))}}, do_compression=True
+    ),
     "Z": lambda: ncompress.compress(LARGE),
     "zip": lambda: zipped({"data.csv": LARGE}),
     "xlsx": lambda: workbook({f"A{n}": f"{n:030000}" for n in range(2, 50)}),
@@ -55,6 +65,11 @@ def test_a_small_file_that_unpacks_past_the_limit(tmp_path, monkeypatch, kind):
 
 WIDE = {
     "CSV": lambda: LARGE,
+    "spaces": lambda: LARGE.replace(b",", b" "),
+    "LIBSVM": lambda: b"1 90000:1\n2 1:1\n",
+    "npy": lambda: saved(np.save, np.zeros((1000, 200), bool)),
+    "sparse npz": lambda: saved(scipy.sparse.save_npz, scipy.sparse.csr_array((10**5, 10**6))),
+    "sparse mat": lambda: saved(scipy.io.savemat, {"X": scipy.sparse.csc_array((10**7, 10**4))}),
     "sparse ARFF": lambda: sparse_arff(1000, 200),
     "xlsx": lambda: workbook({"XFD100": 1}),
     "Parquet": lambda: pd.DataFrame({"x": [0] * 60_000, "kind": 0}).to_parquet(),
@@ -87,7 +102,7 @@ def test_the_real_limits(tmp_path):
     [
         ({}, bytes(2**16), 0, "holds more than the limit of 1 MB"),
         ({"Content-Length": str(10**12)}, b"", 0.01, "holds more than the limit of 1 MB"),
-        ({"Content-Encoding": "gzip"}, gzip.compress(LARGE), 0.01, "holds more than the limit"),
+        ({"Content-Encoding": "gzip"}, gzip.compress(LARGE), 0, "holds more than the limit"),
         ({}, b"1", 0.01, "it is too slow"),
     ],
     ids=["endless", "announced", "compressed", "trickling"],
@@ -109,7 +124,7 @@ def test_a_download_that_never_ends(server, tmp_path, monkeypatch, headers, piec
     server.RequestHandlerClass = Endless
     monkeypatch.setattr(limits, "MAX_BYTES", 1_000_000)
     if "slow" in message:
-        monkeypatch.setattr(download_module, "GRACE_SECONDS", 0)
+        monkeypatch.setattr(request, "GRACE_SECONDS", 0)
     with pytest.raises(InputError, match=message):
         download(RemoteFile("file", "0" * 64, server.url, None), None, tmp_path / "out")
     assert not list(tmp_path.iterdir())

@@ -6,7 +6,6 @@ from snakemake.settings.types import DeploymentMethod
 
 from knnbench.core.errors import exit_on_input_error
 from knnbench.store import layout
-from knnbench.plan.config import reject_repeated_keys
 from knnbench.engine.attachment import attach
 from knnbench.engine.software import conda_environment, script_command
 
@@ -17,8 +16,6 @@ HOME = Path(str(workflow.current_basedir)).parents[1]
 gc.set_threshold(100_000)
 
 with exit_on_input_error():
-    for path in workflow.configfiles:
-        reject_repeated_keys(Path(path))
     attachment = attach(workflow, config, HOME)
     ENVIRONMENT = conda_environment(
         HOME / "workflow" / "envs" / "knnbench.yaml",

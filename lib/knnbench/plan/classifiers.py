@@ -5,7 +5,7 @@ from typing import Any
 
 from knnbench.classifiers.classifier import Classifier
 from knnbench.core.errors import InputError, unknown_name
-from knnbench.methods.checking import check_estimator
+from knnbench.methods.checking import MAX_K, check_estimator
 from knnbench.methods.loading import import_dotted
 from knnbench.methods.method import defaults_of, with_tuples
 from knnbench.plan.variants import require_plain
@@ -60,6 +60,8 @@ def _resolve(item: str | dict[str, Any], task: Task) -> tuple[str, dict[str, Any
         )
     if not classifier.k:
         _check_class(classifier)
+    elif classifier.k > MAX_K:
+        raise InputError(f"{classifier.method}: k is more than the limit of {MAX_K:,}")
     elif classifier.params:
         raise InputError(f"the classifier {classifier.method} takes no `params`")
     code = score_code(task, classifier)

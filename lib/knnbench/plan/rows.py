@@ -56,8 +56,9 @@ def users_rows(item: dict[str, Any], task: Task, kind: str, without_files: bool)
     targets = source["options"].get("target")
     if isinstance(targets, list):
         targets = sorted(str(name).casefold() for name in targets)
+    arrays = source["options"].get("arrays", [])
     content = checksums or source.get("id") or [source["sha256"]]
-    sample = fingerprint(content, source["options"].get("sheet"), targets)
+    sample = fingerprint(content, source["options"].get("sheet"), targets, *arrays)
     given_folds = len(paths) // 2 if source["format"] == "keel-folds" else None
     return Rows(table, sample, paths, reading, given_folds, credits, remote)
 
