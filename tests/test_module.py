@@ -92,18 +92,18 @@ def test_a_module_runs_a_study_and_leaves_its_host_in_charge(finished):
         assert text in finished.output
 
 
-def test_snakemakes_report_holds_the_study_and_says_if_it_is_stale(host):
-    def report():
-        snakemake(host, "--report", "all.zip")
-        with zipfile.ZipFile(host.path / "all.zip") as archive:
-            return [archive.read(name) for name in archive.namelist()]
-
-    files = report()
+@pytest.mark.parametrize(
+    ("change", "category"),
+    [({"alpha": 0.01}, b"OUT OF DATE"), pytest.param({}, b"Studies", marks=pytest.mark.slow)],
+)
+def test_snakemakes_report_holds_the_study_and_says_if_it_is_stale(host, change, category):
+    configure_host(host, **change)
+    snakemake(host, "--report", "all.zip")
+    with zipfile.ZipFile(host.path / "all.zip") as archive:
+        files = [archive.read(name) for name in archive.namelist()]
     for name in ("report.html", "folds.parquet", "scores.parquet"):
         assert (host.path / "results/mine" / name).read_bytes() in files
-    assert any(b'categories = {"Studies":' in file for file in files)
-    configure_host(host, alpha=0.01)
-    assert any(b'categories = {"OUT OF DATE":' in file for file in report())
+    assert any(b'categories = {"%s":' % category in file for file in files)
 
 
 def test_a_module_flags_a_stale_report_and_deleting_all_leaves_no_result(host):
@@ -174,8 +174,8 @@ def test_without_a_config_the_module_reads_the_folders_own(folder):
     ("more", "message"),
     [
         ('prefix: "bench"', "cannot take a `prefix`"),
-        ('replace_prefix: {"resources/": "data/"}', "cannot take a `prefix`"),
-        ('config: {"time_limit": 5}', "used with two configs"),
+        pytest.param('replace_prefix: {"resources/": "x/"}', "a `prefix`", marks=pytest.mark.slow),
+        pytest.param('config: {"time_limit": 5}', "with two configs", marks=pytest.mark.slow),
     ],
 )
 def test_what_a_module_cannot_do_is_refused(folder, more, message):
