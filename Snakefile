@@ -3,14 +3,17 @@ from pathlib import Path
 from snakemake.utils import min_version
 
 from knnbench.core.errors import exit_on_input_error
+from knnbench.engine.internals import workflow_config
 from knnbench.home import config_files
-from knnbench.plan.config import workflow_config
 
 min_version("9.27")
 
 # Not `configfile:`, to which `010` is 8 and `1e-3` is text.
 with exit_on_input_error():
     config = workflow_config(workflow, config_files(Path(str(workflow.current_basedir))))
+
+
+report: "workflow/report/workflow.rst"
 
 
 include: "workflow/rules/common.smk"
@@ -20,8 +23,8 @@ include: "workflow/rules/run.smk"
 include: "workflow/rules/report.smk"
 
 
+# The default as this file's first. Marking it so would override a workflow that uses this module.
 rule all:
-    default_target: True
     input:
         lambda wildcards: reports("all"),
 
@@ -36,13 +39,12 @@ for target in [*config["groups"], *config["studies"]]:
 
 
 onstart:
-    drop_default_rate_limit()
-    start_console()
+    attachment.on_start()
 
 
 onsuccess:
-    logger.info(console.finish())
+    attachment.on_success()
 
 
 onerror:
-    logger.error(console.finish())
+    attachment.on_error()

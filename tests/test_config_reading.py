@@ -13,9 +13,10 @@ from snakemake.settings.types import ConfigSettings
 
 from knnbench.cli import main
 from knnbench.core.errors import InputError
+from knnbench.engine.internals import workflow_config
 from knnbench.home import HOME, config_files
 from knnbench.methods import checking
-from knnbench.plan.config import _merged, check_config, read_configs, workflow_config
+from knnbench.plan.config import check_config, merged, read_configs
 from knnbench.plan.meaning import as_wanted
 from knnbench.plan.yaml_reading import parse_yaml
 from knnbench.tasks.common.lookup import find_method
@@ -30,7 +31,7 @@ def in_a_scratch_folder(tmp_path, monkeypatch):
 
 def read(text):
     Path("mine.yaml").write_text(text)
-    config = _merged(SHIPPED, read_configs([Path("mine.yaml")]))
+    config = merged(SHIPPED, read_configs([Path("mine.yaml")]))
     check_config(config, HOME / "config/config.schema.yaml")
     return config
 

@@ -24,40 +24,17 @@ RESERVED_NAMES = {
 
 def read_configs(paths: Iterable[Path]) -> dict[str, Any]:
     """The files merged as Snakemake merges them: mappings key by key, all else replaced."""
-    return reduce(_merged, map(_read_config, paths), {})
+    return reduce(merged, map(read_config, paths), {})
 
 
-def workflow_config(workflow: Any, paths: list[Path]) -> dict[str, Any]:
-    """In place of Snakemake's `config`: `paths`, its `--configfile` and its `--config`.
-
-    They are read again, so that they mean what they do to the `knnbench` commands. A cluster's
-    nodes are given the same files and arguments, and come here too.
-    """
-    if workflow.modifier.skip_configfile:  # a `module`, which is handed its config
-        return _merged(read_configs(paths[:1]), _as_config(workflow.config))
-    settings = workflow.config_settings
-    for path in settings.configfiles:
-        if not path.is_file():
-            raise InputError(f"{path} can be read only once; put the config in a plain file")
-    layers = [read_configs(settings.configfiles), *map(_read_argument, settings.config_args or [])]
-    if not (settings.replace_workflow_config and settings.overwrite_config):
-        layers.insert(0, read_configs(paths))
-        workflow.configfiles += paths
-    for path in set(workflow.configfiles) - {*paths, *settings.configfiles}:
-        _read_config(Path(path))  # for its faults
-    if workflow.config != settings.overwrite_config:  # a Snakefile that includes ours has set some
-        layers.insert(0, _as_config(workflow.config))
-    return reduce(_merged, layers)
-
-
-def _read_config(path: Path) -> dict[str, Any]:
+def read_config(path: Path) -> dict[str, Any]:
     with about(path):
         content = read_yaml(path)
         if not isinstance(content, dict):
             raise InputError("it must hold keys and values")
         if as_it_looks(content.pop("__use_yte__", None)):
             content = _from_template(content)
-    return _as_config(content)
+    return as_config(content)
 
 
 def _from_template(content: dict[str, Any]) -> Any:
@@ -69,16 +46,16 @@ def _from_template(content: dict[str, Any]) -> Any:
         raise InputError(f"its template fails: {error}") from None
 
 
-def _read_argument(argument: str) -> dict[str, Any]:
+def read_argument(argument: str) -> dict[str, Any]:
     key, _, text = argument.partition("=")
     text = text.strip("'\"")  # as Snakemake does, which may have added them
     with about(f"--config {key}"):
         # A path or a URL may hold what YAML takes for a comment or an alias.
         is_nested = text.lstrip().startswith(("[", "{", "- ")) or ": " in text or "\n" in text
-        return _as_config({key: parse_yaml(text) if is_nested else Unquoted(text)})
+        return as_config({key: parse_yaml(text) if is_nested else Unquoted(text)})
 
 
-def _as_config(content: dict[str, Any]) -> dict[str, Any]:
+def as_config(content: dict[str, Any]) -> dict[str, Any]:
     return as_wanted(content, _schema(HOME / "config" / "config.schema.yaml"))
 
 
@@ -87,10 +64,10 @@ def _schema(path: Path) -> dict[str, Any]:
     return yaml.safe_load(path.read_bytes())
 
 
-def _merged(old: Any, new: Any) -> Any:
+def merged(old: Any, new: Any) -> Any:
     if not (isinstance(old, dict) and isinstance(new, dict)):
         return new
-    return old | {key: _merged(old.get(key), value) for key, value in new.items()}
+    return old | {key: merged(old.get(key), value) for key, value in new.items()}
 
 
 def check_config(config: dict[str, Any], schema_path: Path) -> None:

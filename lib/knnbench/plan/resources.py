@@ -92,11 +92,12 @@ def score_needs(batch: Batch, shape: Shape, count: int) -> Needs:
     return _needs(2 * _table_bytes(size) + fits + model, count * seconds)
 
 
-def folds_per_score_job(batch: Batch) -> int:
+def folds_per_score_job(batch: Batch) -> int | None:
+    """None for a download of unknown size."""
     data = batch.dataset
     if not (shape := data.shape):
         if not all(Path(path).exists() for path in data.paths):
-            return 1
+            return None
         # A user's file has no shape until it is read. A guess does, as this decides no result.
         shape = Shape(sum(Path(path).stat().st_size for path in data.paths) // 100, 16, 2)
     seconds = _scoring_seconds(batch, _size(data, shape))

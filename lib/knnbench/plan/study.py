@@ -71,7 +71,9 @@ class Study:
         names = dict(
             zip(("table", "split", "scorer", "batch"), batch.folder.split("/"), strict=True)
         )
-        per_job = self.job_sizes.setdefault(batch.folder, folds_per_score_job(batch))
+        per_job = self.job_sizes.setdefault(
+            batch.folder, folds_per_score_job(batch) or self.folds_per_job
+        )
         return cover(layout.SCORED, names, data.repeats, data.split["folds"], per_job)
 
     @cached_property
