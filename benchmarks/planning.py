@@ -45,8 +45,7 @@ def run() -> Iterator[Row]:
         folds = study.fit_files
         tables = [str(each.rows.table_file) for each in study.datasets]
         parts = [each.parts_file(n) for each in study.datasets for n in range(each.repeats)]
-        scores = [job.file for batch in study.batches for job in study.score_jobs(batch)]
-        touch(ours.folder, [*tables, *parts, *folds, *scores])
+        touch(ours.folder, [*tables, *parts, *folds, *study.score_files])
         for collected in (
             each.format(study=study.name) for each in (layout.SCORES, layout.COLLECTED)
         ):

@@ -51,7 +51,7 @@ def test_additions_run_only_what_is_new(folder):
 def test_a_parameter_or_a_data_file_reruns_its_own_folds(folder):
     data = [folder.own, folder.add_data("more.csv", 1)]
     short, longer = ({"name": "chc", "params": {"evaluations": count}} for count in (80, 90))
-    rerun(folder, data, ["1nn", short], *FOLDS_ONLY, folds_per_job=2)
+    rerun(folder, data, ["1nn", short], "--until", "score_fits", folds_per_job=2)
     assert rerun(folder, data, ["1nn", longer], folds_per_job=2) == {"chc": 2}
     assert folder.folds().evaluations.max() == 90
 

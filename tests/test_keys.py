@@ -19,7 +19,7 @@ from knnbench.run.keys import fit_sources
 from knnbench.store.results import load_results
 from knnbench.tasks.common.fold import Partition
 from one_fold import CLASSIC, STRATIFIED, make_table
-from scratch import assert_same_results, selection
+from scratch import Folder, assert_same_results, selection
 from test_planning import plan
 
 EVERY = "import numpy as np\ndef select(train, rng):\n    return np.arange(0, len(train.y), {})\n"
@@ -212,6 +212,85 @@ def test_code_that_a_method_loads_as_it_runs_is_in_its_key(folder, way):
     assert (fits_run(folder), kept(folder, "mine")) == ({"mine": 2}, 9)
     write(folder, "lib/other.py", EVERY.format(3))
     assert (fits_run(folder), kept(folder, "mine")) == ({}, 15)
+
+
+def test_a_copied_folder_keeps_its_fits_until_what_it_really_loads_changes(folder, tmp_path):
+    helper = folder.path / write(folder, "lib/other.py", EVERY.format(3))
+    call = f"runpy.run_path({str(helper)!r})['select'](train, rng)"
+    write(folder, "mine.py", f"import runpy\ndef select(train, rng): return {call}")
+    fits_run(folder, study(folder, ["mine.py"]))
+    (tmp_path / "deeper").mkdir()
+    copy = Folder(tmp_path / "deeper/copy")
+    shutil.copytree(folder.path, copy.path, dirs_exist_ok=True)
+    assert not fits_run(copy)
+    helper.write_text(EVERY.format(5))
+    assert (fits_run(copy), kept(copy, "mine")) == ({"mine": 2}, 9)
+
+
+def test_what_an_exception_carries_is_code_and_its_message_is_not(folder):
+    helper = """
+class Done(Exception): ...
+def run(rows):
+    if not rows: raise ValueError({!r})
+    raise Done(range(0, rows, {}))
+"""
+    source = """
+import helper
+def select(train, rng):
+    try: helper.run(45)
+    except helper.Done as done: return done.args[0]
+"""
+    for message, step, expected in [("a", 3, {"mine": 2}), ("b", 3, {}), ("b", 5, {"mine": 2})]:
+        write(folder, "helper.py", helper.format(message, step))
+        assert fits_run(folder, study(folder, [write(folder, "mine.py", source)])) == expected
+        assert kept(folder, "mine") == 45 // step
+
+
+@pytest.mark.parametrize("decorator", ["numba.njit(cache=True)", "toolkit.kernel"])
+def test_a_kernel_never_keeps_what_it_read_from_a_file_that_changed(folder, decorator):
+    source = f"""
+import numba
+from knnbench import toolkit
+SIZE = int(open("listed").read()) + int(open("unlisted").read())
+@{decorator}
+def size(): return SIZE
+def select(train, rng): return range(size())
+"""
+    entry = {"name": write(folder, "mine.py", source), "depends": ["listed"]}
+    for listed, unlisted, forgotten in [(1, 0, True), (2, 0, False), (2, 5, True)]:
+        write(folder, "listed", str(listed))
+        write(folder, "unlisted", str(unlisted))
+        Plan(folder, study(folder, [entry]))
+        if forgotten:
+            command(folder, "forget", "mine", "mine")
+        assert (fits_run(folder), kept(folder, "mine")) == ({"mine": 2}, listed + unlisted)
+
+
+def test_a_classifier_follows_the_code_that_it_loads_and_can_be_forgotten(folder):
+    source = """
+import sys
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+class Constant(ClassifierMixin, BaseEstimator):
+    def fit(self, X, y): return self
+    def predict_proba(self, X): return np.eye(2)[self.predict(X)]
+    def predict(self, X):
+        sys.path.insert(0, "lib")
+        from verdict import FLIP
+        return (X[:, 0] > 0.5) ^ FLIP ^ int(open("flip").read())
+"""
+    write(folder, "lab.py", source)
+
+    def is_mostly_right(flip_in_code, flip_in_file):
+        write(folder, "lib/verdict.py", f"FLIP = {flip_in_code}")
+        write(folder, "flip", str(flip_in_file))
+        fits_run(folder, study(folder, ["1nn"], classifiers=["lab.Constant"], measures=["auc"]))
+        return folder.folds().test_accuracy.mean() > 50
+
+    first = is_mostly_right(0, 0)
+    assert is_mostly_right(1, 0) == is_mostly_right(1, 1) != first
+    command(folder, "forget", "mine", "Constant")
+    assert is_mostly_right(1, 1) == first
 
 
 def test_pruning_the_fits_of_an_earlier_helper_leaves_the_present_ones_in_use(folder):

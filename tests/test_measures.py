@@ -144,3 +144,5 @@ def test_a_selection_that_a_classifier_cannot_learn_from():
     refused = scored("sklearn.neighbors.KNeighborsClassifier", {}, labels, np.arange(80) < 3)[0]
     assert list(refused) == ["refusal"]
     assert "n_neighbors" in str(refused["refusal"])
+    with pytest.raises(ValueError, match="supports only dual=False"):  # whatever the rows
+        scored("sklearn.linear_model.LogisticRegression", {"dual": True}, labels, labels < 3)

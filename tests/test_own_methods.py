@@ -153,7 +153,14 @@ def test_an_installed_packages_own_modules_count_as_its_code():
     assert not set(files(methods=["lab.keep"])) & set(before)
 
 
-@pytest.mark.parametrize("line", ["import knnbench", "from knnbench.estimators import CHC"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "import knnbench; make = knnbench.estimator",
+        "from knnbench import estimator",
+        "from knnbench.estimators import CHC",
+    ],
+)
 def test_a_method_built_on_an_estimator_follows_that_ones_code(line, monkeypatch):
     before = files(methods=[write("mine.py", f"{line}\n{FIRST}")])
     read = fingerprint._read

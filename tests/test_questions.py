@@ -181,9 +181,12 @@ def test_a_report_from_the_tables_alone(finished, tmp_path, monkeypatch):
     main(["report", "table.parquet", "-o", "out"])
     assert (tmp_path / "out/tables/r2.csv").exists()
 
-    (tmp_path / "paper/figures").mkdir(parents=True)
+    shutil.copytree("out", "paper")
+    (tmp_path / "paper/figures/mine.pdf").touch()
+    (tmp_path / "out/references.bib").write_text("edited")
     for table, output, message in [
-        ("table.parquet", "paper", "figures is no part of a report"),
+        ("table.parquet", "paper", "mine.pdf is no part of a report"),
+        ("table.parquet", "out", "references.bib is no part of a report"),
         ("scores.parquet", "new", "holds only scores"),
         ("nowhere.parquet", "new", "is not a file"),
     ]:

@@ -13,7 +13,7 @@ from knnbench.data import download as download_module
 from knnbench.data import openml
 from knnbench.data.download import download
 from own_files import CSV, assert_is_the_toy, resolve, table_of
-from scratch import selection
+from scratch import FOLDS_ONLY, selection
 
 ARFF = b"""@relation toy
 @attribute mouse string
@@ -50,7 +50,7 @@ def fetch(server, tmp_path, monkeypatch):
     def fetch(**entry):
         dataset = resolve(**entry)
         assert not server.hits  # planning needs no network
-        for file, path in zip(dataset.remote, dataset.paths, strict=True):
+        for file, path in zip(dataset.rows.remote, dataset.paths, strict=True):
             download(file, None, Path(path))
         return table_of(dataset)
 
@@ -179,10 +179,12 @@ def test_downloads_in_the_workflow_and_an_openml_set_that_changes(folder, server
     assert not (folder.path / "x").exists()
 
     shutil.rmtree(folder.path / "resources/downloads/openml")
-    for table in folder.path.glob("results/_cache/*/table.npz"):
+    for table in folder.path.glob("results/_cache/*/table-*.npz"):
         table.unlink()
     changed = described(server, arff, ignore_attribute="b")
     server.answers["/mirror/openml/7/description.json"] = [changed]
     studies["mine"]["datasets"] = [datasets[1] | {"split": {"repeats": 2}}]
     folder.run(studies, mirror=f"{server.url}/mirror", fails=True)
-    assert "by id: OpenML now gives other data" in folder.output
+    assert "by id: the files now give other rows" in folder.output
+    folder.run(studies, *FOLDS_ONLY)
+    assert folder.jobs == {"1nn": 2}  # the first repeat too

@@ -10,6 +10,7 @@ import pickle
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,12 +20,14 @@ import pytest
 import knnbench
 from direct import Plan, fits_run, forked
 from knnbench.cli import main
+from knnbench.commands.project import load_project
 from knnbench.core.errors import InputError
 from knnbench.core.fingerprint import name_of, sources
+from knnbench.plan.adoption import earlier_folders
 from knnbench.run.keys import fit_sources
 from knnbench.store.fits import load_fits
 from knnbench.store.results import load_results
-from knnbench.store.version1.code import EQUIVALENT, line_of
+from knnbench.store.version1.code import EQUIVALENT, line_of, released_key
 from knnbench.tasks.common.lookup import find_method, find_task
 from scratch import Folder, assert_same_results
 from test_keys import command, edit  # noqa: F401
@@ -110,9 +113,40 @@ def test_no_fit_is_adopted_by_other_code_or_for_other_rows(old, edit):  # noqa: 
     assert Plan(old).fit()["RandomUnderSampler"] == 6
 
 
+@pytest.mark.parametrize(
+    ("line", "is_covered"),
+    [
+        ("estimator = 1", True),
+        ("from knnbench import toolkit", True),
+        ("import numpy, os.path, sys", True),
+        ("from sys import path", False),
+        ("import sys; sys.path.append('lib')", False),
+        ("import ctypes", False),
+        ("import site", False),
+        ("def late(): import found_elsewhere", False),
+        ("import knnbench; make = knnbench.estimator", False),
+    ],
+)
+def test_which_methods_the_keys_of_version_1_covered(tmp_path, monkeypatch, line, is_covered):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    (tmp_path / "mine.py").write_text(f"{line}\ndef select(train, rng): return [0]")
+    assert released_key(find_method(str(tmp_path / "mine.py")))[1] == is_covered
+
+
+def test_parameters_that_python_takes_for_equal_are_not_confused(old, monkeypatch):
+    monkeypatch.chdir(old.path)
+    run = load_project([Path("mine.yaml")]).study("mine").runs[1]
+    assert run.variant.params == {"k": 3}
+    assert earlier_folders(run)
+    assert not earlier_folders(replace(run, variant=replace(run.variant, params={"k": 3.0})))
+
+
 def test_forgotten_fits_are_not_adopted_again(old):
     command(old, "forget", "mine", "edited")
     assert Plan(old).fit().keys() == {"edited", "indirect"}
+    before = originals(old)
+    command(old, "forget", "numbers", "mean")  # which could never be adopted
+    assert originals(old) == before
 
 
 def test_prune_spares_it_unless_asked(old):

@@ -53,7 +53,9 @@ class Classifier(NamedTuple):
         try:
             model = library.trained(estimator_class, self.params, X, kept, rng)
             scored = {"predicted": np.asarray(model.predict(tested)).astype(np.int64).ravel()}
-            support = library.support(model, tested, classes)
+            support = library.support(model, tested, kept, classes)
         except ValueError as error:  # such as too few rows, which is a finding about the method
+            if library.refuses_any_rows(estimator_class, self.params, X.shape[1], error):
+                raise
             return {"refusal": np.array(describe_exception(error))}
         return scored if support is None else scored | {"support": support}

@@ -22,7 +22,19 @@ def trained(
     return seeded(estimator_class(**arguments), rng).fit(X, y)
 
 
-def support(model: Any, X: np.ndarray, classes: int) -> np.ndarray | None:
+def refuses_any_rows(
+    estimator_class: type, params: dict[str, Any], columns: int, error: ValueError
+) -> bool:
+    """Whether it says the same of rows that could not be easier, and so is set up wrongly."""
+    rng, y = np.random.default_rng(0), np.arange(400) % 2
+    try:
+        trained(estimator_class, params, (rng.random((400, columns)) + y[:, None]) / 2, y, rng)
+    except ValueError as again:
+        return str(again) == str(error)
+    return False
+
+
+def support(model: Any, X: np.ndarray, seen: np.ndarray, classes: int) -> np.ndarray | None:
     """[row, class], and the same in every row for a class that the model has not seen."""
     if hasattr(model, "predict_proba"):
         known = model.predict_proba(X)
@@ -31,5 +43,6 @@ def support(model: Any, X: np.ndarray, classes: int) -> np.ndarray | None:
     else:
         return None
     every = np.zeros((len(X), classes))
-    every[:, model.classes_] = np.column_stack([-known, known]) if known.ndim == 1 else known
+    columns = getattr(model, "classes_", np.unique(seen))
+    every[:, columns] = np.column_stack([-known, known]) if known.ndim == 1 else known
     return every

@@ -1,4 +1,4 @@
-"""Delete one method's stored fits, so that the next run makes them again."""
+"""Delete a method's fits or a classifier's scores, so that the next run makes them again."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -7,7 +7,7 @@ from knnbench.commands.project import add_config_argument, load_project
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("study")
-    parser.add_argument("method", help="its name in the study")
+    parser.add_argument("method", help="or a classifier, by its name in the study")
     add_config_argument(parser)
 
 
@@ -17,6 +17,6 @@ def run(arguments: Namespace) -> None:
     study = load_project(arguments.configfile).only_study(arguments.study)
     if folders := forget(study, arguments.method):
         print(*(f"Deleted {folder}" for folder in folders), sep="\n")
-        print(f"The next run fits {arguments.method} again, for every study that shares these.")
+        print("The next run makes these again, for every study that shares them.")
     else:
-        print(f"{study.name} has no stored fit of {arguments.method}.")
+        print(f"{study.name} has nothing stored of {arguments.method}.")

@@ -17,20 +17,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    from knnbench.report.export import sparing_users_files
     from knnbench.report.study import write_report
 
     table, page = arguments.table, arguments.output / "report.html"
     if not table.is_file():
         raise InputError(f"{table} is not a file; name a study's folds.parquet")
-    # A report replaces the tables and figures of the last one, and these would be someone's own.
-    theirs = [arguments.output / name for name in ("tables", "figures", "references.bib")]
-    if page.exists() and b"knnbench" not in page.read_bytes():
-        theirs = [page]
-    elif page.exists():
-        theirs = []
-    for path in filter(Path.exists, theirs):
-        raise InputError(
-            f"{path} is no part of a report, so nothing was written; name a new folder"
-        )
-    write_report(table, HOME / "resources" / "published", page)
+    with sparing_users_files(page):
+        write_report(table, HOME / "resources" / "published", page)
     print(page)

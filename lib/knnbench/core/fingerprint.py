@@ -26,6 +26,8 @@ PLUMBING = re.compile(r"knnbench(\.core(\..+)?|\.methods\.(.+\.)?costs)?")
 _DECLARATIONS = {"REFERENCES", "job_cost"}  # of a built-in method, for the report and the scheduler
 # Code with these may act on its own name, or on the files beside it.
 _KNOWS_ITS_PLACE = re.compile(r"'(__file__|__import__|importlib|runpy)[.']")
+# Names `knnbench.estimator` in some way, and not only a variable of its own.
+MAY_MAKE_ESTIMATOR = re.compile(r"(?<!id=)(?<!arg=)'estimators?'|name='\*'")
 
 
 class Source(NamedTuple):
@@ -165,11 +167,15 @@ def _analyse(name: str, path: Path, content: bytes) -> tuple[str, list[str], boo
     module, _, definition = name.partition(":")
     tree, is_ours = syntax.parse(content, path), module.startswith("knnbench.")
     if is_ours or not syntax.reads_exceptions(tree):
-        syntax.drop_messages(tree)
+        syntax.drop_messages(tree, only_text=not is_ours)
+    if is_ours:
+        syntax.drop_type_imports(tree)
     if module.startswith("knnbench.methods."):
         syntax.drop_definitions(tree, _DECLARATIONS)
     if definition:
         syntax.keep_definition(tree, definition)
     imported, code = syntax.imported_names(tree, module, path), syntax.normal_form(tree)
+    if "knnbench" in imported and not is_ours and MAY_MAKE_ESTIMATOR.search(code):
+        imported.append("knnbench.estimators")
     knows_its_place = not is_ours and not is_installed(path) and _KNOWS_ITS_PLACE.search(code)
     return fingerprint(code), imported, bool(knows_its_place)

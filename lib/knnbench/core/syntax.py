@@ -40,16 +40,27 @@ def imported_names(tree: ast.Module, module: str, path: Path) -> list[str]:
             with suppress(ImportError):  # a relative import outside a package, which never works
                 origin = resolve_name("." * node.level + (node.module or ""), package)
                 imported += [origin, *(f"{origin}.{alias.name}" for alias in node.names)]
-    if "knnbench" in imported and not module.startswith("knnbench."):  # for `knnbench.estimator`
-        imported.append("knnbench.estimators")
     return [*imported, module.rpartition(".")[0]]  # its package runs first
 
 
-def drop_messages(tree: ast.Module) -> None:
-    """`raise ValueError("why")` becomes `raise ValueError`."""
+def drop_messages(tree: ast.Module, only_text: bool) -> None:
+    """`raise ValueError("why")` becomes `raise ValueError()`. Other values may be a result."""
     for node in statements(tree):
         if isinstance(node, ast.Raise) and isinstance(node.exc, ast.Call):
-            node.exc = node.exc.func
+            node.exc.args = [each for each in node.exc.args if only_text and not _is_text(each)]
+
+
+def _is_text(node: ast.expr) -> bool:
+    is_literal = isinstance(node, ast.Constant) and isinstance(node.value, str)
+    return is_literal or isinstance(node, ast.JoinedStr)
+
+
+def drop_type_imports(tree: ast.Module) -> None:
+    tree.body = [
+        node
+        for node in tree.body
+        if not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING")
+    ]
 
 
 def reads_exceptions(tree: ast.Module) -> bool:

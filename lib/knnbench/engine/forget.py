@@ -1,5 +1,6 @@
-"""Deleting a method's fits, for when something has changed that no key can see."""
+"""Deleting a method's fits or a classifier's scores, after a change that no key can see."""
 
+import shutil
 from pathlib import Path
 
 from knnbench.core.errors import unknown_name
@@ -7,19 +8,29 @@ from knnbench.engine.prune import delete
 from knnbench.engine.staleness import flag_if_outdated
 from knnbench.plan.adoption import earlier_folders
 from knnbench.plan.study import Study
+from knnbench.run.keys import compiled_folder
 from knnbench.store.loaded import generations
 
 
-def forget(study: Study, method: str) -> list[Path]:
-    """`method` is a name in the study. That of an entry with a grid stands for all its variants."""
-    runs = [run for run in study.runs if method in (run.variant.name, run.variant.entry)]
-    runs = runs or [run for run in study.runs if method == run.variant.method]
-    if not runs:
-        names = dict.fromkeys(variant.entry for variant in study.variants)
-        raise unknown_name(f"method in {study.name}", method, names)
-    folders = {folder for run in runs for folder in generations(run.first_folder)}
-    # Or they would be adopted again.
-    folders |= {folder for run in runs for folder, same in earlier_folders(run).items() if same}
+def forget(study: Study, name: str) -> list[Path]:
+    """That of an entry with a grid stands for all its variants."""
+    runs = [run for run in study.runs if name in (run.variant.name, run.variant.entry)]
+    batches = [batch for batch in study.batches if name == batch.name]
+    if not batches:
+        runs = runs or [run for run in study.runs if name == run.variant.method]
+    if not runs and not batches:
+        names = [*dict.fromkeys(variant.entry for variant in study.variants), *study.classifiers]
+        raise unknown_name(f"method or classifier in {study.name}", name, names)
+    firsts = [run.first_folder for run in runs] + [batch.first_folder for batch in batches]
+    folders = {folder for first in firsts for folder in generations(first)}
+    for run in (run for run in runs if run.task.score):  # or they would be adopted again
+        folders |= {folder for folder, same in earlier_folders(run).items() if same}
     delete(sorted(folders))
+
+    # A kernel of the user's may have frozen what has changed. Each kind of CPU has its own.
+    keys = [(run.variant.code, [*run.variant.depends.values()]) for run in runs]
+    for folder in {compiled_folder(*key) for key in keys + [(each.code, []) for each in batches]}:
+        for compiled in folder.parents[1].glob(f"kernels-*/{folder.name}*"):
+            shutil.rmtree(compiled, ignore_errors=True)
     flag_if_outdated(study)
     return sorted(folders)

@@ -93,7 +93,7 @@ class Project:
         for run in study.runs:
             if reason := adoption.adopt(run):
                 refused.setdefault(reason, []).append(run.variant.name)
-        if refused:
+        if refused and not self._without_files:  # a run says it, and no command
             print(adoption.notice(study.name, refused), file=sys.stderr)
 
     def remember_files(self) -> None:
@@ -202,6 +202,9 @@ class Project:
     def study_plan(self, wildcards: Any) -> str:
         study = self.study(wildcards.study)
         self.collected.append(study)
+        for data in study.datasets:  # a run that has nothing to do never starts
+            if data.entry and data.rows.table_file.exists():
+                remember(data.entry, data.description)
         return plan_mark(study)
 
     def study_files(self, wildcards: Any) -> list[str]:
@@ -209,8 +212,7 @@ class Project:
         study = self.study(wildcards.study)
         files = [str(data.rows.table_file) for data in study.datasets]
         files += [data.parts_file(n) for data in study.datasets for n in range(data.repeats)]
-        scores = [job.file for batch in study.batches for job in study.score_jobs(batch)]
-        return list(dict.fromkeys(files + study.fit_files + scores))
+        return list(dict.fromkeys(files + study.fit_files + study.score_files))
 
     def needs(self, output: str, wildcards: Any) -> Needs:
         """The memory and time of the job that writes the pattern `output`."""

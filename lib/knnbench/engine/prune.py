@@ -8,7 +8,6 @@ from pathlib import Path
 from knnbench.core.errors import InputError
 from knnbench.engine.staleness import stored_metadata
 from knnbench.plan.study import Study
-from knnbench.run.score import scorer_of
 from knnbench.store import layout
 from knnbench.store.tables import VERSION_1_TABLE
 from knnbench.store.version1.runs import origin_of
@@ -26,8 +25,8 @@ def unused_paths(studies: list[Study]) -> tuple[list[Path], list[Path]]:
         if b"study" not in (stored := stored_metadata(table)):
             raise InputError(f"{table} is damaged, so what it uses is unknown; delete or remake it")
         described.append(json.loads(stored[b"study"]))
-        if stored.get(b"plan") not in plans:
-            used.update(_scorers(described[-1]))
+        if stored.get(b"plan") not in plans:  # so its batches are unknown, and all of them count
+            used.update(described[-1].get("scorers", []))
     for study in described:
         used.update(study["runs"])
         for data in study["datasets"]:
@@ -35,14 +34,6 @@ def unused_paths(studies: list[Study]) -> tuple[list[Path], list[Path]]:
     paths = {Path(layout.CACHE, each) for each in used}
     found = dict(_unused(Path(layout.CACHE), paths, {up for path in paths for up in path.parents}))
     return [path for path in found if not found[path]], [path for path in found if found[path]]
-
-
-def _scorers(study: dict) -> Iterator[str]:
-    """The folders of a stored study's classifiers, with all their batches."""
-    for data, run in zip(study["datasets"], study["runs"][:: len(study["methods"])], strict=True):
-        for classifier in study.get("classifiers", {}).values():
-            for is_first in (True, False):
-                yield f"{run.rpartition('/')[0]}/{scorer_of(classifier, data, is_first)[1]}"
 
 
 def _unused(folder: Path, used: set[Path], above: set[Path]) -> Iterator[tuple[Path, bool]]:

@@ -40,14 +40,14 @@ def _outputs(study: Study) -> list[Path]:
 
 
 def report_is_current(study: Study) -> bool:
-    """Whether it is of the present plan, and of the fold results that are stored now."""
+    """Whether it is of the present plan, and of the fits and scores that are stored now."""
     table, scores, report = _outputs(study)
     if {stored_metadata(each).get(b"plan") for each in (table, scores)} != {
         study.fingerprint.encode()
     }:
         return False
     try:
-        folds = max(map(os.path.getmtime, study.fit_files))
+        folds = max(map(os.path.getmtime, study.fit_files + study.score_files))
         return folds <= table.stat().st_mtime <= report.stat().st_mtime
     except FileNotFoundError:
         return False

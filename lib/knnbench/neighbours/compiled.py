@@ -51,10 +51,10 @@ caching.IndexDataCacheFile = partial(_cache_files, caching.IndexDataCacheFile)
 def _compile(function: Function, **options: Any) -> Function:
     # numba freezes callees and constants into a kernel, so all that its module imports counts.
     # numba reads the folder when a function is decorated; other packages keep their own.
-    folder, previous = (
-        cache_folder() / code_fingerprint(function.__module__),
-        numba.config.CACHE_DIR,
-    )
+    root, previous = cache_folder(), numba.config.CACHE_DIR
+    if not function.__module__.startswith("knnbench.") and Path(previous).is_relative_to(root):
+        root = Path(previous)  # a job's, whose name stands for what the method loads and reads too
+    folder = root / code_fingerprint(function.__module__)
     numba.config.CACHE_DIR = str(folder)
     try:
         # No fastmath: it reorders sums differently on each CPU, which would decide ties.
@@ -62,7 +62,7 @@ def _compile(function: Function, **options: Any) -> Function:
     finally:
         numba.config.CACHE_DIR = previous
     if dispatcher is not function:  # it is the function under NUMBA_DISABLE_JIT
-        name = f"{folder.name}.{function.__qualname__}"
+        name = f"{folder}.{function.__qualname__}"
         dispatcher.compile = partial(_compile_once, dispatcher.compile, name)
     return cast(Function, dispatcher)
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from knnbench.core.errors import InputError
-from knnbench.core.fingerprint import name_of
+from knnbench.core.fingerprint import fingerprint, name_of
 from knnbench.plan.runs import Run
 from knnbench.run.fit import method_of
 from knnbench.run.keys import fit_sources
@@ -25,7 +25,8 @@ def earlier_folders(run: Run) -> dict[Path, bool]:
     found, key = {}, None
     for folder in sorted(table.glob(f"{run.dataset.split['kind']}-*/{run.variant.label}-*")):
         origin = origin_of(folder)
-        if origin and all(origin[name] == spec[name] for name in _SAME):
+        # As text, since to Python 1, 1.0 and True are equal.
+        if origin and all(fingerprint(origin[name]) == fingerprint(spec[name]) for name in _SAME):
             key = key or released_key(method_of(spec))[0]
             if origin["code"] == key or origin["method"] == spec["method"]:
                 found[folder] = origin["code"] == key

@@ -69,7 +69,7 @@ def _resolve(item: str | dict[str, Any], task: Task) -> tuple[str, dict[str, Any
 
 
 def _check_class(classifier: Classifier) -> None:
-    from sklearn.base import ClassifierMixin  # slow to import, and k-NN does without
+    from sklearn.base import BaseEstimator, ClassifierMixin  # slow to import, and k-NN does without
 
     path, params = classifier.method, classifier.params
     if not DOTTED.fullmatch(path) or path.endswith(".py"):
@@ -78,8 +78,12 @@ def _check_class(classifier: Classifier) -> None:
             "the dotted path of its class, such as sklearn.svm.SVC"
         )
     found = import_dotted(path)
-    if not (isinstance(found, type) and issubclass(found, ClassifierMixin)):
-        raise InputError(f"{path} is not a scikit-learn classifier")
+    bases = ClassifierMixin, BaseEstimator
+    if not isinstance(found, type) or not all(issubclass(found, base) for base in bases):
+        raise InputError(
+            f"{path} is not a scikit-learn classifier, which inherits from ClassifierMixin and "
+            "BaseEstimator"
+        )
     defaults = defaults_of(found)
     require_plain(path, params)
     try:

@@ -74,7 +74,7 @@ class Batch:
     name: str  # of the classifier
     classifier: Classifier
     code: str
-    scorer: str  # the classifier's folder
+    scorer: str  # the name of the classifier's first folder
     runs: list[Run]
 
     @property
@@ -85,10 +85,19 @@ class Batch:
     def subject(self) -> str:
         return f"scoring by {self.name} on {self.dataset.name}"
 
+    @property
+    def first_folder(self) -> Path:
+        return Path(layout.CACHE, self.dataset.folder, self.scorer)
+
+    @cached_property
+    def scorer_folder(self) -> str:
+        """Below the cache. It moves on as a run's does."""
+        return f"{self.dataset.folder}/{current_generation(self.first_folder).name}"
+
     @cached_property
     def folder(self) -> str:
         batch = fingerprint(sorted(run.folder for run in self.runs))
-        return f"{self.dataset.folder}/{self.scorer}/{batch}"
+        return f"{self.scorer_folder}/{batch}"
 
     @cached_property
     def spec(self) -> str:
@@ -97,7 +106,7 @@ class Batch:
                 "task": self.runs[0].task.name,
                 "classifier": self.classifier,
                 "code": self.code,
-                "folder": f"{self.dataset.folder}/{self.scorer}",
+                "folder": self.scorer_folder,
                 "runs": [run.folder for run in self.runs],
                 **self.dataset.protocol,
             }

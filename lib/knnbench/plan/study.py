@@ -81,6 +81,10 @@ class Study:
         return [job.file for run in self.runs for job in self.fit_jobs(run)]
 
     @cached_property
+    def score_files(self) -> list[str]:
+        return [job.file for batch in self.batches for job in self.score_jobs(batch)]
+
+    @cached_property
     def description(self) -> dict[str, Any]:
         """What is stored beside the results, and what the report says of the protocol."""
         return {
@@ -92,6 +96,7 @@ class Study:
             "classifiers": self.classifiers,
             "measures": self.measures,
             "runs": [run.folder for run in self.runs],
+            "scorers": sorted({batch.scorer_folder for batch in self.batches}),
             "missing": [],
         }
 

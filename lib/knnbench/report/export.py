@@ -2,22 +2,57 @@
 
 import csv
 import io
+import json
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
 from knnbench.core.errors import InputError
-from knnbench.core.files import write_whole
+from knnbench.core.files import reading_stored, write_whole
+from knnbench.core.fingerprint import file_checksum
 from knnbench.data.spreadsheet import guarded
 from knnbench.report.document import Cell, Document, Picture, Table
 from knnbench.report.latex import as_latex
 from knnbench.report.page import write_page
+from knnbench.store import layout
 
 _EXPORTS = ("tables/*.csv", "tables/*.tex", "figures/*.svg", "figures/*.pdf", "references.bib")
 
 
 def exported_files(exports: Path) -> list[Path]:
     return [path for pattern in _EXPORTS for path in sorted(exports.glob(pattern))]
+
+
+@contextmanager
+def sparing_users_files(page: Path) -> Iterator[None]:
+    """For a folder that a user chose, where a report may replace only what one has written."""
+
+    def state() -> dict[str, str]:
+        files = filter(Path.exists, [page, *exported_files(page.parent)])
+        return {path.relative_to(page.parent).as_posix(): file_checksum(path) for path in files}
+
+    if page.parent.resolve().is_relative_to(Path(layout.RESULTS).resolve()) and (
+        page.with_name(Path(layout.COLLECTED).name).exists()
+    ):
+        yield  # a study's own folder, which every run writes anew
+        return
+    record = page.with_name(".report-files.json")
+    with reading_stored(record):
+        written = json.loads(record.read_bytes()) if record.exists() else {}
+    for name, checksum in state().items():
+        if written.get(name) != checksum:
+            raise InputError(
+                f"{page.parent / name} is no part of a report as it was written, and would be "
+                "lost; move it, or name a new folder"
+            )
+    try:
+        yield
+    finally:
+        if now := state():
+            with write_whole(record) as file:
+                file.write(json.dumps(now).encode())
 
 
 def write_document(document: Document, output: Path, exports: Path) -> None:

@@ -9,7 +9,8 @@ def finding(result: Comparison, measure: str) -> str:
     if len(result.methods) == 1:
         return f"There is one method, {result.methods[0]}, so there is nothing to compare."
     if result.scores.empty:
-        return f"No data set has a {measure} for every method, so nothing is ranked or tested."
+        lacking = f"No data set has a {measure.removeprefix('the ')} for every method"
+        return f"{lacking}, so nothing is ranked or tested."
     sentences = [_who_leads(result, measure)]
     if not result.testable:
         sentences.append("A test across data sets needs at least two, so none is made.")

@@ -17,7 +17,7 @@ from knnbench.store.results import load_study
 def reduced_rows(study: Study, dataset: str, method: str, repeat: int, fold: int) -> pd.DataFrame:
     if not study.task.kept:
         raise InputError(f"{study.name} is a {study.task.name} study, which selects no rows")
-    path, (stored, folds, _) = layout.COLLECTED.format(study=study.name), load_study(study.name)
+    path, (stored, folds) = layout.COLLECTED.format(study=study.name), load_study(study.name)
     described = {each["name"]: each for each in stored["datasets"]}
     configured = {each.name: each for each in study.datasets}
     _require(f"data set in {path}", dataset, described)

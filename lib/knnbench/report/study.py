@@ -99,7 +99,10 @@ def _doubts(summary: Summary) -> Iterator[str]:
             "grouped split."
         )
     if sentence := mixed(summary.study["releases"]):
-        yield f"{sentence} Fits outlive an upgrade; `knnbench forget` has a method's made again."
+        yield (
+            f"{sentence} Stored fits and scores outlive an upgrade; `knnbench forget` has those of "
+            "a method or of a classifier made again."
+        )
     refusals: dict[str, list[dict[str, Any]]] = {}
     for refusal in summary.study["refusals"]:
         refusals.setdefault(refusal["classifier"], []).append(refusal)

@@ -86,6 +86,8 @@ class Answers:
         for (name, is_first), names in methods.items():
             described = self._study["classifiers"][name]
             classifier, folder = scorer_of(described, self._dataset, is_first)
-            scorer = Scorer(self._task, classifier, f"{split}/{folder}", repeat)
+            first = f"{split}/{folder}"
+            used = next((each for each in self._study["scorers"] if each.startswith(first)), first)
+            scorer = Scorer(self._task, classifier, used, repeat)
             scorers.append((name, names, scorer))
         return scorers

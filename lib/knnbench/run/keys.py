@@ -5,6 +5,7 @@ from pathlib import Path
 from knnbench.core.errors import InputError
 from knnbench.core.fingerprint import Source, code_fingerprint, file_checksum, fingerprint, sources
 from knnbench.methods.method import Method
+from knnbench.neighbours.compiled import cache_folder
 
 _RUNNER = "knnbench.run.fit"
 
@@ -17,6 +18,11 @@ def fit_sources(method: Method, fit: str) -> list[Source]:
 def fit_code(method: Method, fit: str) -> str:
     modules, releases = method.code()
     return fingerprint(code_fingerprint(*modules, fit, _RUNNER), fit, releases)
+
+
+def compiled_folder(code: str, depends: list[str]) -> Path:
+    """For the kernels of a user's own code."""
+    return cache_folder() / fingerprint(code, depends)
 
 
 def depends_checksum(name: str) -> str:

@@ -3,15 +3,16 @@
 import json
 import sys
 from collections.abc import Mapping
+from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
 from knnbench.classifiers.classifier import Classifier
-from knnbench.core.errors import InputError
-from knnbench.core.fingerprint import code_fingerprint, fingerprint, name_of
+from knnbench.core.fingerprint import code_fingerprint, fingerprint, name_of, sources
 from knnbench.methods.loading import import_dotted
 from knnbench.methods.method import code_of
 from knnbench.run.fit import partition_of
+from knnbench.run.guard import Guard, changed
 from knnbench.run.stored_fits import StoredFits
 from knnbench.store import layout
 from knnbench.store.scored import Entry, StoredScores, save_scored
@@ -22,21 +23,26 @@ from knnbench.tasks.common.lookup import find_task
 from knnbench.tasks.common.task import Task
 
 
-def score_code(task: Task, classifier: Classifier) -> str:
-    """Of all the code between a fit and its predictions."""
+def _code(task: Task, classifier: Classifier) -> tuple[list[str], list[str]]:
+    """Where the code between a fit and its predictions starts, and the releases of the rest."""
     modules: list[str] = []
     releases: list[str] = []
     if not classifier.k:
         estimator = import_dotted(classifier.method)
         assert isinstance(estimator, type)
         modules, releases = code_of(estimator)
-    return fingerprint(code_fingerprint(*modules, name_of(task.score), __name__), releases)
+    return [*modules, name_of(task.score), __name__], releases
+
+
+def score_code(task: Task, classifier: Classifier) -> str:
+    names, releases = _code(task, classifier)
+    return fingerprint(code_fingerprint(*names), releases)
 
 
 def scorer_of(
     described: Mapping[str, Any], metric: Mapping[str, Any], is_first: bool
 ) -> tuple[Classifier, str]:
-    """A study's classifier as it scores a data set, and the name of its folder."""
+    """A study's classifier as it scores a data set, and the name of its first folder."""
     classifier = Classifier(described["method"], described["params"])
     classifier = classifier._replace(leave_one_out=is_first and bool(classifier.k))
     key = fingerprint(classifier, described.get("code"), metric["distance"], metric["nominal"])
@@ -70,20 +76,17 @@ def run_score_job(
     spec: dict[str, Any], repeat: int, numbers: range, table: Path, parts: Path, output: Path
 ) -> None:
     task, classifier = find_task(spec["task"]), Classifier(*spec["classifier"])
-
-    def require_planned_code() -> None:
-        if score_code(task, classifier) != spec["code"]:
-            raise InputError(
-                f"the code of {classifier.method} changed after this run started; run again"
-            )
-
-    require_planned_code()
-    data = partition_of(spec, table, parts, repeat)
+    is_users = not (classifier.k or classifier.method.startswith("sklearn."))
+    guard = Guard(spec["code"], [], Path(layout.CACHE, spec["folder"]), is_users)
+    if score_code(task, classifier) != spec["code"]:
+        raise changed(f"the code of {classifier.method}")
+    home, data = Path.cwd(), partition_of(spec, table, parts, repeat)
     runs = [StoredFits(task, run, data) for run in spec["runs"]]
     scorer = Scorer(task, classifier, spec["folder"], repeat)
     entries: dict[str, Entry] = {}
-    for number in numbers:
-        fits = {run.key(number, fit): fit for run in runs for fit in [run.of_fold(number)]}
-        entries |= scorer.entries(data.fold(number), fits)
-    require_planned_code()
+    with guard.working(sources(*_code(task, classifier)[0])):
+        for number in numbers:
+            fits = {run.key(number, fit): fit for run in runs for fit in [run.of_fold(number)]}
+            with chdir(home):
+                entries |= scorer.entries(data.fold(number), fits)
     save_scored(output, entries)

@@ -1,7 +1,7 @@
-"""Notes of the code that a user's method loaded as it ran, which no reading of its source shows.
+"""Notes of the code that a user's method or classifier loaded as it ran.
 
-They lie beside the fits. Once a noted file changes, the run moves on to a new folder; if the change
-is undone, it comes back.
+They lie beside its results. Once a noted file changes, the work moves on to a new folder; if the
+change is undone, it comes back.
 """
 
 import json
@@ -16,7 +16,9 @@ from knnbench.methods.watching import state_of
 
 def note_loaded(folder: Path, states: dict[Path, str]) -> None:
     if states:
-        noted = {os.path.relpath(path): state for path, state in states.items()}
+        noted = [
+            [os.path.relpath(path), str(path), state] for path, state in sorted(states.items())
+        ]
         with write_whole(folder / f"loaded-{fingerprint(noted)}.txt") as file:
             file.write(json.dumps(noted).encode())
 
@@ -26,7 +28,11 @@ def changed_files(folder: Path) -> list[str]:
     for note in folder.glob("loaded-*.txt"):
         with reading_stored(note):
             noted = json.loads(note.read_bytes())
-        changed += [name for name in noted if state_of(Path(name).absolute()) != noted[name]]
+        for relative, absolute, state in noted:
+            # In a copied folder, the method may load either.
+            states = {state_of(Path(name).absolute()) for name in (relative, absolute)} - {None}
+            if states != {state}:
+                changed.append(relative)
     return changed
 
 

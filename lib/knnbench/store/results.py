@@ -1,8 +1,10 @@
 """A study's tables: folds.parquet, with a row for each fold, and scores.parquet beside it."""
 
 import json
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -19,10 +21,14 @@ from knnbench.tasks.common.task import Task
 _SCORES = Path(layout.SCORES).name
 
 
-class Results(NamedTuple):
+@dataclass(frozen=True)
+class Results:
     study: dict[str, Any]
     folds: pd.DataFrame
     scores: pd.DataFrame | None = None  # if their file is beside the folds', and is of the same run
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.study, self.folds))
 
 
 def _schema(columns: dict[str, str]) -> pa.Schema:

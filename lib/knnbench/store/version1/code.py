@@ -9,11 +9,21 @@ import json
 import lzma
 import os
 import re
+import sys
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 from knnbench.core import syntax
-from knnbench.core.fingerprint import NAMELESS, Source, fingerprint, is_installed, path_of
+from knnbench.core.fingerprint import (
+    MAY_MAKE_ESTIMATOR,
+    NAMELESS,
+    Source,
+    fingerprint,
+    is_installed,
+    path_of,
+)
+from knnbench.methods.import_scope import is_users
 from knnbench.methods.method import LibraryMethod, Method
 
 EQUIVALENT = Path(__file__).with_name("equivalent.txt")
@@ -23,8 +33,8 @@ _RUNNERS = {
     "multi-target": "knnbench.study.regression_fold",
 }
 # That release could miss an edit to code that is loaded in these ways.
-_LOADS_CODE = re.compile(r"'(importlib|runpy|__import__|exec|estimator)[.']")
-_SETS_PATH = "Attribute(value=Name(id='sys',ctx=Load()),attr='path'"
+_LOADERS = {"importlib", "runpy", "pkgutil", "ctypes", "cffi", "site"}
+_LOADS_CODE = re.compile(r"id='(__import__|exec)'|id='sys',ctx=Load\(\)\),attr='(path|meta_path)'")
 
 
 @cache
@@ -54,7 +64,8 @@ def released_key(method: Method) -> tuple[str, bool]:
         elif top != "knnbench" and (path := path_of(module, top in own)):
             tree = syntax.parse(path.read_bytes(), path)
             code, imported = syntax.normal_form(tree), syntax.imported_names(tree, module, path)
-            is_whole &= not (_LOADS_CODE.search(code) or _SETS_PATH in code)
+            is_whole &= not _loads_unseen_code(code, imported, path)
+            imported += ["knnbench.estimators"] * ("knnbench" in imported)
             if "Name(id='__file__'" in code and not is_installed(path):
                 code += os.path.relpath(path)
             found[NAMELESS if module.startswith(NAMELESS) else module] = code
@@ -63,6 +74,22 @@ def released_key(method: Method) -> tuple[str, bool]:
         waiting += imported
     key = fingerprint(found)
     return fingerprint(key, releases) if isinstance(method, LibraryMethod) else key, is_whole
+
+
+def _loads_unseen_code(code: str, imported: list[str], path: Path) -> bool:
+    tops = {name.partition(".")[0] for name in imported if name}
+    if tops & _LOADERS or "sys.path" in imported or _LOADS_CODE.search(code):
+        return True
+    if "knnbench" in tops and MAY_MAKE_ESTIMATOR.search(code):
+        return True
+    if not is_installed(path) and any(path.parent.glob("*.so")):  # it may import one of them
+        return True
+    # What cannot be found now is found in some other way as the method runs, or is compiled.
+    specs = map(find_spec, tops - sys.stdlib_module_names)
+    return any(
+        spec is None or (spec.origin and is_users(spec.origin) and not spec.origin.endswith(".py"))
+        for spec in specs
+    )
 
 
 def line_of(source: Source) -> str:

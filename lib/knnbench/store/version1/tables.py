@@ -33,6 +33,7 @@ def migrated(study: dict[str, Any], folds: pd.DataFrame) -> tuple[dict[str, Any]
             for name, versions in study["versions"].items()
             if name not in _OF_STATISTICS
         },
+        "scorers": [],
         "refusals": [],
     }
     absent = dict.fromkeys(task.columns.keys() - set(folds.columns))

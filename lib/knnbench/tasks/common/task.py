@@ -1,17 +1,21 @@
 """What a task's file declares, as its `TASK`."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from knnbench.classifiers.classifier import Classifier, Scored
-from knnbench.measures.measure import Measure
 from knnbench.methods.costs import CostModel
 from knnbench.methods.method import Family
 from knnbench.tasks.common.fold import Fold, Record
 from knnbench.tasks.common.timing import Stopwatch
+
+if TYPE_CHECKING:  # or they would be in the key of a method that makes an estimator
+    from knnbench.classifiers.classifier import Classifier, Scored
+    from knnbench.measures.measure import Measure
 
 # The name of one in report/exhibits.py, alone or with its arguments.
 Exhibit = str | tuple[Any, ...]

@@ -1,0 +1,56 @@
+"""A job stores its work only if all that its key stands for is as it was planned."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import chdir, contextmanager
+from pathlib import Path
+
+import numba
+
+from knnbench.core.errors import InputError
+from knnbench.core.fingerprint import Source, digest_of
+from knnbench.methods.watching import Watcher, state_of
+from knnbench.run.keys import compiled_folder, depends_checksum
+from knnbench.store.loaded import changed_files, current_generation, note_loaded
+
+
+def changed(what: object) -> InputError:
+    return InputError(f"{what} changed after this run started; run again")
+
+
+class Guard:
+    """Make it before a user's code is imported. `folder` gets the notes of what that loads."""
+
+    def __init__(
+        self, code: str, depends: Sequence[Sequence[str]], folder: Path, is_users: bool
+    ) -> None:
+        self._depends, self._folder = depends, folder
+        self._watcher = Watcher() if is_users else None
+        # A user's own `njit(cache=True)` would miss a change in what it calls or has read.
+        self._compiled = current_generation(compiled_folder(code, [each[1] for each in depends]))
+        numba.config.CACHE_DIR = str(self._compiled)
+
+    @contextmanager
+    def working(self, named: list[Source]) -> Iterator[None]:
+        """`named` is the code that the key holds already."""
+        self._require_unchanged(named, {})
+        try:
+            with chdir(Path.cwd()):
+                yield
+        except SystemExit as stop:
+            raise RuntimeError(f"the method called sys.exit({stop.code!r})") from stop
+        finally:
+            loaded = self._watcher.loaded() if self._watcher else {}
+            known = {source.path.resolve() for source in named}
+            unnamed = {path: state for path, state in loaded.items() if path.resolve() not in known}
+            note_loaded(self._compiled, unnamed)
+        self._require_unchanged(named, loaded)
+        note_loaded(self._folder, unnamed)
+
+    def _require_unchanged(self, named: list[Source], loaded: dict[Path, str]) -> None:
+        for name in [
+            *(each.path for each in named if digest_of(each.name, each.path) != each.digest),
+            *(path for path, state in loaded.items() if state_of(path) != state),
+            *changed_files(self._folder),
+            *(name for name, checksum in self._depends if depends_checksum(name) != checksum),
+        ]:
+            raise changed(name)
