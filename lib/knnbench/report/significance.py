@@ -130,18 +130,18 @@ def omnibus_table(result: Comparison, measure: Measure) -> Table:
 
 
 def _rank_test_rows(result: Comparison, tests: pd.DataFrame) -> tuple[list[str], list[list[Cell]]]:
-    columns = list(tests.columns[1:])
+    columns, rejects = list(tests.columns[1:]), result.friedman_rejects
     header = [_PROCEDURES.get(name, name.title().replace("_", "-")) for name in columns]
     rows = [
         [
             *map(Cell, key if isinstance(key, tuple) else [key]),
-            number_cell(row["z"], 3),
+            number_cell(z, 3),
             *(
-                _p_cell(row[each], result, result.friedman_rejects and each != "p")
-                for each in columns
+                _p_cell(p, result, rejects and name != "p")
+                for name, p in zip(columns, p_values, strict=True)
             ),
         ]
-        for key, row in tests.iterrows()
+        for key, z, *p_values in tests.itertuples()
     ]
     return ["z", *header], rows
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -38,7 +37,7 @@ def finner(p_values: np.ndarray) -> np.ndarray:
 def shaffer(p_values: np.ndarray, methods: int) -> np.ndarray:
     """Shaffer's static procedure, for all pairs: Holm's, counting only what can be true at once."""
     order = np.argsort(p_values, kind="stable")
-    possible = np.array(sorted(_true_counts(methods)))
+    possible = _true_counts(methods)
     remaining = np.arange(len(order), 0, -1)
     factors = possible[possible.searchsorted(remaining, side="right") - 1]
     return _step_down(factors * p_values[order], order)
@@ -61,16 +60,15 @@ def _step_down(ascending: np.ndarray, order: np.ndarray) -> np.ndarray:
     return np.minimum(adjusted, 1.0)
 
 
-@cache
-def _true_counts(methods: int) -> frozenset[int]:
+def _true_counts(methods: int) -> np.ndarray:
     """How many of the pairwise equalities among so many methods can hold together."""
-    if methods < 2:
-        return frozenset([0])
-    return frozenset(
-        math.comb(size, 2) + rest
-        for size in range(1, methods + 1)
-        for rest in _true_counts(methods - size)
-    )
+    possible = [1]  # for 0, 1, ... methods, with a bit set for each count
+    for total in range(1, methods + 1):
+        bits = 0
+        for size in range(1, total + 1):
+            bits |= possible[total - size] << math.comb(size, 2)
+        possible.append(bits)
+    return np.flatnonzero([bit == "1" for bit in reversed(f"{possible[-1]:b}")])
 
 
 def _partitions(items: int) -> Iterator[tuple[int, ...]]:

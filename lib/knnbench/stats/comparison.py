@@ -13,7 +13,7 @@ from knnbench.core.errors import InputError, unknown_name
 from knnbench.stats import posthoc
 from knnbench.stats.adjust import holm
 from knnbench.stats.anova import Anova, repeated_measures_anova
-from knnbench.stats.effect import Effect, effect
+from knnbench.stats.effect import Effect, effects
 from knnbench.stats.friedman import Friedman, friedman
 from knnbench.stats.groups import indistinct_groups
 from knnbench.stats.ranking import NOISE, differences_of, rank_with_ties
@@ -42,7 +42,7 @@ class Comparison:
     control: str
     rope: float
 
-    @property
+    @cached_property
     def methods(self) -> list[str]:
         return list(self.scores.columns)
 
@@ -55,8 +55,9 @@ class Comparison:
         """The scores, turned so that higher is better: the one place that reads the direction."""
         return self.scores.to_numpy(float) * (-1 if self.lower_is_better else 1)
 
-    def _merit_of(self, method: str) -> np.ndarray:
-        return self._merit[:, self.methods.index(method)]
+    @cached_property
+    def _merit_of(self) -> dict[str, np.ndarray]:
+        return dict(zip(self.methods, np.ascontiguousarray(self._merit.T), strict=True))
 
     @cached_property
     def _ranks(self) -> np.ndarray:
@@ -135,7 +136,7 @@ class Comparison:
     @cached_property
     def pairs(self) -> dict[tuple[str, str], Pair]:
         tests = {
-            (a, b): wilcoxon(self._merit_of(a), self._merit_of(b))
+            (a, b): wilcoxon(self._merit_of[a], self._merit_of[b])
             for a, b in combinations(self.methods, 2)
         }
         adjusted = holm(np.array([test.p for test in tests.values()])).tolist()
@@ -165,26 +166,34 @@ class Comparison:
 
     def count(self, method: str, verdicts: str) -> int:
         """The other methods against which this one's Wilcoxon verdict is among `verdicts`."""
-        return sum(pair.verdict in verdicts for key, pair in self.pairs.items() if key[0] == method)
+        others = (other for other in self.methods if other != method)
+        return sum(self.pairs[method, other].verdict in verdicts for other in others)
 
     # By how much?
 
     def advantage(self, method: str, other: str) -> np.ndarray:
         """On each data set, how much better `method` scores."""
-        return differences_of(self._merit_of(method), self._merit_of(other))
+        return differences_of(self._merit_of[method], self._merit_of[other])
 
     def record(self, method: str, other: str) -> tuple[int, int, int]:
         """Wins, ties and losses."""
-        signs = np.sign(self.advantage(method, other)).tolist()
-        return signs.count(1), signs.count(0), signs.count(-1)
+        wins, losses = self._won[method][other], self._won[other][method]
+        return wins, len(self._merit) - wins - losses, losses
+
+    @cached_property
+    def _won(self) -> dict[str, dict[str, int]]:
+        won = {}
+        for method, merit in self._merit_of.items():
+            counts = (differences_of(merit[:, None], self._merit) > 0).sum(axis=0)
+            won[method] = dict(zip(self.methods, counts.tolist(), strict=True))
+        return won
 
     @cached_property
     def effects(self) -> dict[tuple[str, str], Effect]:
         """Every pair, the better mean rank first."""
-        return {
-            pair: effect(self.advantage(*pair), self.rope, self.alpha)
-            for pair in combinations(self.ranking, 2)
-        }
+        pairs = list(combinations(self.ranking, 2))
+        advantages = np.array([self.advantage(*pair) for pair in pairs])
+        return dict(zip(pairs, effects(advantages, self.rope, self.alpha), strict=True))
 
     # The default analysis, which the finding, the diagram and the pairwise matrix all state.
 
@@ -207,7 +216,11 @@ class Comparison:
         return {frozenset(pair): p for pair, p in self.rank_tests["nemenyi"].items()}
 
     def verdict(self, method: str, other: str) -> str:
-        return "+" if (method, other) in self.wins else "-" if (other, method) in self.wins else "="
+        return self._verdicts.get((method, other), "=")
+
+    @cached_property
+    def _verdicts(self) -> dict[tuple[str, str], str]:
+        return dict.fromkeys(self.wins, "+") | {(worse, better): "-" for better, worse in self.wins}
 
     @cached_property
     def groups(self) -> list[list[str]]:

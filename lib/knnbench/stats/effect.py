@@ -8,6 +8,7 @@ from scipy import stats
 
 DRAWS = 10_000  # a probability's standard error is then 0.005 at most
 _PRIOR_STRENGTH = 0.5
+_WORTH_COMPILING = 20_000  # pairs times data sets, which take NumPy some three seconds
 
 
 class Effect(NamedTuple):
@@ -23,27 +24,70 @@ class Effect(NamedTuple):
 
 def effect(differences: np.ndarray, rope: float, alpha: float) -> Effect:
     """The median with its order-statistic interval, and the Bayesian signed-rank test."""
-    low, high = stats.quantile_test(differences).confidence_interval(1 - alpha)
-    low, high = (None, None) if np.isnan([low, high]).any() else (float(low), float(high))
-    return Effect(float(np.median(differences)), low, high, *signed_rank(differences, rope))
+    return Effect(*_median(differences, alpha), *signed_rank(differences, rope))
+
+
+def effects(differences: np.ndarray, rope: float, alpha: float) -> list[Effect]:
+    """The `effect` of each row. The path changes the time, and not the answer."""
+    if differences.size < _WORTH_COMPILING:
+        return [effect(row, rope, alpha) for row in differences]
+    from knnbench.stats.signed_rank_kernel import count_likeliest  # numba is slow to import
+
+    steps = np.array([_steps(row, rope) for row in differences])
+    chances = (count_likeliest(steps, _weights(differences.shape[1])) / DRAWS).tolist()
+    return [
+        Effect(*_median(row, alpha), *each) for row, each in zip(differences, chances, strict=True)
+    ]
+
+
+def _median(differences: np.ndarray, alpha: float) -> tuple[float, float | None, float | None]:
+    ends = _interval_ends(len(differences), alpha)
+    low, high = np.sort(differences)[ends].tolist() if ends else (None, None)
+    return float(np.median(differences)), low, high
+
+
+@lru_cache(maxsize=1)
+def _interval_ends(datasets: int, alpha: float) -> list[int]:
+    """Their places among the sorted differences; none if the confidence is out of reach."""
+    ends = stats.quantile_test(np.arange(float(datasets))).confidence_interval(1 - alpha)
+    return [] if np.isnan(ends).any() else [int(end) for end in ends]
 
 
 def signed_rank(differences: np.ndarray, rope: float) -> tuple[float, float, float]:
     """The chances that above, within or below ±`rope` is the likeliest place for a difference.
 
     Benavoli, Corani, Demšar and Zaffalon, JMLR 18 (2017): a Dirichlet process whose prior is one
-    pseudo-observation at 0. Sorting makes the draws independent of the data sets' order.
+    pseudo-observation at 0.
     """
-    points = np.concatenate([[0.0], differences[np.lexsort([differences, np.abs(differences)])]])
-    midpoints, weights = (points[:, None] + points) / (2 * rope), _weights(len(differences))
-    # A midpoint on the edge of the region, but for float noise, counts half on each side.
+    weights = _weights(len(differences))
+    # A midpoint on the edge of the region counts half on each side.
     above, below = (
-        np.einsum("ij,ij->i", weights @ np.heaviside(beyond.round(9), 0.5), weights)
-        for beyond in (midpoints - 1, -midpoints - 1)
+        np.einsum("ij,ij->i", weights @ np.heaviside(beyond, 0.5), weights)
+        for beyond in _beyond_region(_points(differences), rope)
     )
     likeliest = np.argmax([above, 1 - above - below, below], axis=0)
     better, equivalent, worse = (np.bincount(likeliest, minlength=3) / DRAWS).tolist()
     return better, equivalent, worse
+
+
+def _points(differences: np.ndarray) -> np.ndarray:
+    """Sorting makes the draws independent of the data sets' order."""
+    return np.concatenate([[0.0], differences[np.lexsort([differences, np.abs(differences)])]])
+
+
+def _beyond_region(points: np.ndarray, rope: float) -> tuple[np.ndarray, np.ndarray]:
+    """How far the midpoint of each two lies above it, and below it, without float noise."""
+    midpoints = (points[:, None] + points) / (2 * rope)
+    return (midpoints - 1).round(9), (-midpoints - 1).round(9)
+
+
+def _steps(differences: np.ndarray, rope: float) -> np.ndarray:
+    """The points in ascending order, and for each how many partners fall short of each edge."""
+    points = _points(differences)
+    order = np.argsort(points)
+    above, below = _beyond_region(points[order], rope)
+    short = [above < 0, above <= 0, below > 0, below >= 0]
+    return np.array([order, *(each.sum(axis=1) for each in short)], np.int32)
 
 
 @lru_cache(maxsize=1)

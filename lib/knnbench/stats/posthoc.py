@@ -26,8 +26,9 @@ def all_pairs(mean_ranks: dict[str, float], datasets: int) -> pd.DataFrame:
     gaps = np.array([round(2 * datasets * (mean_ranks[b] - mean_ranks[a])) for a, b in pairs])
     z = gaps / (2 * datasets) / _standard_error(count, datasets)
     p = 2 * stats.norm.sf(np.abs(z))
+    sizes, places = np.unique(np.abs(z), return_inverse=True)  # each costs an integral
     # The range's tail is one minus an integral, so far out it is noise; these bounds are exact.
-    tail = stats.studentized_range.sf(np.abs(z) * math.sqrt(2), count, math.inf)
+    tail = stats.studentized_range.sf(sizes * math.sqrt(2), count, math.inf)[places]
     columns = {
         "z": z,
         "p": p,

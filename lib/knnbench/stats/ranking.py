@@ -1,7 +1,6 @@
 """Ranks in which values that are equal but for float noise tie."""
 
 import numpy as np
-from scipy.stats import rankdata
 
 # Relative to the scores compared: far above the noise of a mean, far below a real difference.
 NOISE = 1e-12
@@ -14,9 +13,10 @@ def rank_with_ties(values: np.ndarray, noise: np.ndarray) -> np.ndarray:
     """
     order = np.argsort(values, kind="stable")
     apart = np.diff(values[order]) > np.maximum(noise[order][1:], noise[order][:-1])
-    groups = np.zeros(len(values))
-    groups[order[1:]] = np.cumsum(apart)
-    return rankdata(groups)
+    edges = np.concatenate([[0], np.flatnonzero(apart) + 1, [len(values)]])
+    ranks = np.empty(len(values))
+    ranks[order] = np.repeat((edges[:-1] + edges[1:] + 1) / 2, edges[1:] - edges[:-1])
+    return ranks
 
 
 def noise_between(first: np.ndarray, second: np.ndarray) -> np.ndarray:

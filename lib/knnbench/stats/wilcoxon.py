@@ -6,6 +6,8 @@ import numpy as np
 
 from knnbench.stats.ranking import differences_of, noise_between, rank_with_ties
 
+_HALVED_TOGETHER = 500  # each rank doubles the patterns, and a float holds 2 ** 1023
+
 
 class Wilcoxon(NamedTuple):
     r_plus: float  # the ranks of the data sets where the first method scores higher
@@ -17,8 +19,8 @@ def wilcoxon(first: np.ndarray, second: np.ndarray) -> Wilcoxon:
     """Zero differences are split between the two sums; of an odd number, one is dropped."""
     differences, noise = differences_of(first, second), noise_between(first, second)
     zeros = np.flatnonzero(differences == 0)
-    dropped = zeros[: len(zeros) % 2]
-    differences, noise = np.delete(differences, dropped), np.delete(noise, dropped)
+    if len(zeros) % 2:
+        differences, noise = np.delete(differences, zeros[0]), np.delete(noise, zeros[0])
     ranks = rank_with_ties(np.abs(differences), np.where(differences == 0, 0.0, noise))
     plus, minus = ranks[differences > 0].sum(), ranks[differences < 0].sum()
     shared = ranks[differences == 0].sum() / 2
@@ -31,7 +33,11 @@ def _exact_p(ranks: np.ndarray, smaller_sum: float) -> float:
     # Tied ranks end in .5 at worst, so doubled they index an array.
     chance = np.zeros(round(2 * smaller_sum) + 1)
     chance[0] = 1.0
-    for step in np.rint(2 * ranks).astype(int):
-        chance[step:] += chance[:-step].copy()
-        chance /= 2
+    steps, reach = np.rint(2 * ranks).astype(int).tolist(), 1
+    for start in range(0, len(steps), _HALVED_TOGETHER):
+        for step in (batch := steps[start : start + _HALVED_TOGETHER]):
+            reach = min(reach + step, len(chance))
+            if step < reach:
+                chance[step:reach] += chance[: reach - step].copy()
+        chance *= 0.5 ** len(batch)
     return min(1.0, 2 * float(chance.sum()))
