@@ -1,20 +1,31 @@
 """Test any table of scores."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from dataclasses import fields
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from knnbench.commands.reading import add_file_arguments, file_options, settings_as_flags, show
 from knnbench.core.errors import InputError, about
+
+if TYPE_CHECKING:
+    from knnbench.report.reading import Reading
+    from knnbench.stats.comparison import Comparison
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "scores",
         type=Path,
-        help="CSV, xlsx or Parquet: a row for each data set and a column for each method, or the "
-        "columns dataset, method and a score",
+        help="CSV, xlsx, Parquet, Markdown or LaTeX: a row for each data set and a column for each "
+        "method, or the columns dataset, method and a score",
     )
-    parser.add_argument("--lower-is-better", action="store_true", help="as for errors and times")
+    direction = parser.add_mutually_exclusive_group()
+    for word, examples in [("lower", "errors and times"), ("higher", "accuracy")]:
+        direction.add_argument(
+            f"--{word}-is-better", dest="lower_is_better", action="store_const",
+            const=word == "lower", help=f"as for {examples}; a known measure needs neither flag",
+        )  # fmt: skip
     parser.add_argument("--alpha", type=float, default=0.05, help="the significance level")
     parser.add_argument("--control", metavar="METHOD", help="the control; by default the first")
     parser.add_argument(
@@ -23,28 +34,88 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="SIZE",
         help="the largest difference that does not matter; by default 1 %% of the median score",
     )
-    parser.add_argument("--score", metavar="COLUMN", help="the one to test, in a long table")
-    add_file_arguments(parser)
     parser.add_argument("--json", action="store_true", help="print JSON in place of text")
     parser.add_argument("-o", dest="output", type=Path, help="also write an HTML report")
+    add_file_arguments(parser)
+    _add_choices(parser)
+
+
+def _add_choices(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("what to read, where the table does not say").add_argument
+
+    def add_repeatable(name: str, metavar: str, text: str) -> None:
+        add(name, metavar=metavar, action="append", default=[], help=f"{text}; can be repeated")
+
+    add("--score", metavar="NAME", help="the column or the measure to test, of several")
+    add(
+        "--where", metavar="COLUMN=VALUE", type=_condition, action="append", default=[],
+        help="only these rows, as in noise=0.1 or classifier=3nn; can be repeated",
+    )  # fmt: skip
+    add("--rows", choices=["datasets", "methods", "folds"], help="what the rows are")
+    add("--dataset-column", metavar="COLUMN", help="the one that names the data sets")
+    add("--method-column", metavar="COLUMN", help="the one that names the methods")
+    add_repeatable("--fold-column", "COLUMN", "one to average over")
+    add("--no-names", action="store_true", help="no column names the data sets")
+    add_repeatable("--ignore", "NAME", "a row or a column to leave out")
+    add_repeatable("--keep", "NAME", "a row or a column that counts, whatever it looks like")
+    add_repeatable("--missing", "TEXT", "a cell that means no score, such as OOM")
+    add("--unmarked", choices=["percent", "fractions"], help="what 0.9 is, beside 90%%")
+    add("--table", type=int, metavar="NUMBER", help="the one to read, in Markdown or LaTeX")
+
+
+def _condition(text: str) -> tuple[str, str]:
+    column, equals, value = text.partition("=")
+    if not equals:
+        raise ArgumentTypeError(f"{text!r} must be COLUMN=VALUE, as in noise=0.1")
+    return column, value
 
 
 def run(arguments: Namespace) -> None:
-    # These take seconds to import, which --help should not.
-    from knnbench.data.readers.scores import read_scores
+    with settings_as_flags(), about(arguments.scores):
+        reading = _read(arguments)
+    # These take seconds to import, which --help and a question about the table should not.
     from knnbench.report.comparison import as_json, as_text, exports_of, write_comparison
     from knnbench.stats.comparison import compare
 
-    with settings_as_flags(), about(arguments.scores):
-        scores = read_scores(arguments.scores, file_options(arguments), arguments.score)
-    result = compare(
-        scores, arguments.lower_is_better, arguments.alpha, arguments.control, arguments.rope
-    )
+    scores, lower_is_better = reading.table.scores, reading.direction.lower_is_better
+    result = compare(scores, lower_is_better, arguments.alpha, arguments.control, arguments.rope)
+    with about(arguments.scores):
+        _reject_deciding_suspects(result, reading.table.suspects)
     if output := arguments.output:
         if output.is_dir():
             raise InputError(f"{output} is a folder; name the report's file, such as report.html")
         source = arguments.scores.resolve()
         if output.resolve() == source or exports_of(output).resolve() in source.parents:
             raise InputError(f"the report would overwrite the scores in {arguments.scores}")
-        write_comparison(result, scores, arguments.scores.name, output)
-    show(as_json(result) if arguments.json else as_text(result))
+        write_comparison(result, reading, arguments.scores.name, output)
+    show(as_json(result, reading) if arguments.json else as_text(result, reading))
+
+
+def _read(arguments: Namespace) -> "Reading":
+    from knnbench.commands.direction import direction_of
+    from knnbench.data.readers.scores import Choices, read_score_table
+    from knnbench.report.reading import Reading
+
+    stated = {each.name: getattr(arguments, each.name) for each in fields(Choices)}
+    stated["where"] = dict(arguments.where)
+    if len(stated["where"]) < len(arguments.where):
+        raise InputError("--where takes one value for each column")
+    table = read_score_table(arguments.scores, file_options(arguments), Choices(**stated))
+    return Reading(table, direction_of(table, arguments.scores, arguments.lower_is_better))
+
+
+def _reject_deciding_suspects(result: "Comparison", suspects: dict[str, str]) -> None:
+    """A match that may be chance is only remarked on, unless a significant result rests on it."""
+    from knnbench.data.readers.scores.choices import flag
+    from knnbench.stats.comparison import compare
+
+    if not suspects or not result.testable or not result.wins:
+        return
+    rest = result.scores.drop(index=list(suspects), columns=list(suspects), errors="ignore")
+    without = compare(rest, result.lower_is_better, result.alpha)
+    if not without.testable or set(result.wins) - set(without.wins):
+        doubts = "; ".join(f"{name!r} may be {what}" for name, what in suspects.items())
+        raise InputError(
+            f"{doubts}. A significant result depends on that, so add {flag('ignore', *suspects)} "
+            f"or {flag('keep', *suspects)}"
+        )

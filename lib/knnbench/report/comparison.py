@@ -16,27 +16,39 @@ from knnbench.report.bibliography import bibliography, keys_of_tests
 from knnbench.report.document import Document, Folded, Section, Table, Text
 from knnbench.report.export import write_document
 from knnbench.report.finding import finding, left_out
+from knnbench.report.reading import Reading
 from knnbench.report.score_tables import means_table, score_table
 from knnbench.report.wording import decimals_for, listed
 from knnbench.stats.comparison import Comparison
 
 
-def _measure(result: Comparison, scores: pd.DataFrame) -> Measure:
+def _measure(result: Comparison, scores: pd.DataFrame, name: str) -> Measure:
     """With enough decimals for the smallest scores, and to tell the methods apart."""
     sizes, spreads = scores.abs().max(axis=1), scores.max(axis=1) - scores.min(axis=1)
     spreads = spreads[spreads > 1e-9 * sizes]  # less is rounding
     decimals = decimals_for(sizes[sizes > 0].min())
     if len(spreads):
         decimals = max(decimals, decimals_for(spreads.median(), digits=2))
-    return Measure("score", "score", "Score", decimals, result.lower_is_better)
+    return Measure(
+        "score",
+        name,
+        name if name[1:2].isupper() else name[0].upper() + name[1:],
+        decimals,
+        result.lower_is_better,
+    )
 
 
-def as_text(result: Comparison) -> str:
-    parts = [textwrap.fill(text, 100) for text in [finding(result, "score"), *left_out(result)]]
+def _wrapped(text: str) -> str:
+    return textwrap.fill(text, 100, break_on_hyphens=False)  # a flag stays whole
+
+
+def as_text(result: Comparison, reading: Reading) -> str:
+    parts = ["\n".join(map(_wrapped, reading.sentences()))]
+    parts += map(_wrapped, [finding(result, reading.measure), *left_out(result)])
     if result.testable:
         ranks = [f"{result.mean_ranks[method]:7.3f}  {method}" for method in result.ranking]
         parts.append("\n".join(["Mean ranks (1 is best)", *ranks]))
-        measure = _measure(result, result.scores)
+        measure = _measure(result, result.scores, reading.measure)
         parts.append(_aligned(significance.default_pairs_table(result, measure)))
         parts.append("For the other tests and the diagram, add -o report.html or --json.")
     return "\n\n".join(parts)
@@ -58,10 +70,11 @@ def _aligned(table: Table) -> str:
     return "\n".join([table.title, *padded])
 
 
-def as_json(result: Comparison) -> str:
+def as_json(result: Comparison, reading: Reading) -> str:
     """A table too small for tests has the same keys, with nulls and empty lists."""
     content: dict[str, Any] = {
-        "finding": finding(result, "score"),
+        "read": reading.as_dict(),
+        "finding": finding(result, reading.measure),
         "alpha": result.alpha,
         "lower_is_better": result.lower_is_better,
         "datasets": list(result.scores.index),
@@ -112,17 +125,18 @@ def exports_of(output: Path) -> Path:
     return output.with_name(f"{output.stem}-exports")
 
 
-def write_comparison(result: Comparison, scores: pd.DataFrame, name: str, output: Path) -> None:
-    """`scores` also has the data sets that the comparison leaves out."""
+def write_comparison(result: Comparison, reading: Reading, name: str, output: Path) -> None:
     # These bring in matplotlib, which text and JSON need not wait for.
     from knnbench.report.analysis import analysis, describe_tests
     from knnbench.report.figures.canvas import looks_of
 
-    measure, bibtex = _measure(result, scores), bibliography(keys_of_tests(result))
+    scores = reading.table.scores  # also of the data sets that the comparison leaves out
+    measure, bibtex = _measure(result, scores, reading.measure), bibliography(keys_of_tests(result))
     missing = {(row, method) for row, methods in result.left_out.items() for method in methods}
     versions = [f"{each} {metadata.version(each)}" for each in ("knnbench", "scipy", "statsmodels")]
     opening = [
-        Text(finding(result, "score"), "finding"),
+        Text(finding(result, reading.measure), "finding"),
+        Text(" ".join(reading.sentences()), "note"),
         *(Text(sentence, "warning") for sentence in left_out(result)),
     ]
     means = means_table(result.scores.mean().to_frame(measure.column), [measure], result, measure)

@@ -1,0 +1,52 @@
+"""Whether a table's lower or its higher scores are the better, and how that is known."""
+
+import re
+from pathlib import Path
+
+from knnbench.core.errors import InputError
+from knnbench.data.readers.scores import ScoreTable, vocabulary
+from knnbench.measures.columns import KNOWN
+from knnbench.measures.measure import Measure
+from knnbench.report.reading import Direction
+
+_STATED = re.compile(r"(?i)\b(?:(lower|smaller|less)|higher|larger)\b[\w ,]{0,20}\bbetter|(↓)|↑")
+_ASK = "add --lower-is-better or --higher-is-better"
+
+
+def direction_of(table: ScoreTable, path: Path, flagged: bool | None) -> Direction:
+    """`flagged` is whether lower is better by the user's word, which always holds."""
+    # A report's exports are named after their measure.
+    stem = path.name.partition(".")[0]
+    named = table.measure is not None and not vocabulary.is_generic(table.measure)
+    name = table.measure if named and table.measure else stem
+    known = _known(name)
+    lower = None
+    if known:
+        lower = known.lower_is_better
+    elif named or len(vocabulary.words_of(stem)) == 1:
+        lower = vocabulary.lower_is_better(name)
+    label = known.name if known else name if named else None
+    if flagged is not None:
+        against = f", although for {label or name} it is the reverse" * (lower == (not flagged))
+        return Direction(flagged, f"as the flag says{against}", label)
+    if lower is not None and named:
+        return Direction(lower, f"as the measure is {label}", label)
+    if len(said := {any(found) for found in _STATED.findall(table.prose)}) == 1:
+        return Direction(said.pop(), "as the file says", label)
+    if lower is not None:
+        return Direction(lower, f"as the file is called {stem}", label)
+    if named:
+        raise InputError(f"it is not known whether a lower or a higher {name!r} is better; {_ASK}")
+    if word := vocabulary.error_in(f"{stem} {table.prose}"):
+        raise InputError(f"its name or text has {word!r}, so its scores may be errors; {_ASK}")
+    if table.favours_lowest:
+        raise InputError(f"by its {table.favours_lowest}, the lowest scores are the best; {_ASK}")
+    return Direction(False, "by default; for errors or times add --lower-is-better", None)
+
+
+def _known(name: str) -> Measure | None:
+    words = vocabulary.words_of(name)
+    for measure in KNOWN.values():
+        if words in (vocabulary.words_of(measure.column), vocabulary.words_of(measure.title)):
+            return measure
+    return None

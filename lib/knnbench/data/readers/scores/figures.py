@@ -1,0 +1,97 @@
+"""The score in a cell such as `**93.1 %** ± 0.4 (2)`, and how finely it is printed."""
+
+import html
+import re
+from collections.abc import Collection, Mapping
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from knnbench.data.readers.grid import TEXT
+from knnbench.data.readers.numbers import MAYBE_MISSING, notation_of, to_numbers
+from knnbench.data.readers.scores.latex import as_text
+
+_GAPS = [
+    "", "?", "-", "--", "---", "\N{EN DASH}", "\N{EM DASH}", "\N{MINUS SIGN}", "n.a.", "none",
+    "missing", "undefined", *MAYBE_MISSING,
+]  # fmt: skip
+_GROUPS = r"(?:[ '\u2019\xa0\u2009\u202f][0-9]{3}(?![0-9]))*"
+_DIGITS = rf"(?:[0-9]+{_GROUPS}(?:[.,][0-9]+)*\.?|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?"
+_PLAIN = re.compile(r"-?[0-9]+(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
+_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?")
+_DECIMAL_POINT = re.compile(r"^-?0?\.|,.*\.|\.([0-9]{1,2}|[0-9]{4,})$")
+_MARK = r"[*_†‡§¶•◦∘○●★☆▲▼△▽↑↓✓⊕⊖≈⁰¹²³⁴-⁹⁺⁻ᵃ-ᶻ\N{ASTERISK OPERATOR}\N{STAR OPERATOR}]"
+_SCORE = re.compile(
+    rf"""(?:{_MARK}|\s)*
+    (?P<number>[+-]?(?:{_DIGITS}|(?i:inf(?:inity)?)))
+    (?:
+        {_MARK} | [\s%]
+        | (?:±|\+/?-|_(?=[0-9.]))\s*(?:{_DIGITS}|(?i:nan?))  # a deviation
+        | \([^()]*\) | \[[^\[\]]*\]  # a rank, a deviation or an interval
+        | \^[\w,+-]*  # a footnote
+        | (?<=\s)(?:[0-9]*\.[0-9]+|k\ [0-9.]+|v$)  # small print, and Weka's mark of a win
+        | [-+=](?![0-9.,])  # the sign of a test
+    )*+""",
+    re.X,
+)
+_POWER = re.compile(r"\s*[x·\N{MULTIPLICATION SIGN}]\s*10\s*(\^\s*[+-]?[0-9]+|[⁰¹²³⁴-⁹⁻]+)")
+_RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
+
+
+@lru_cache(maxsize=2**16)
+def _number_in(cell: str) -> str | None:
+    cell = as_text(cell) if "\\" in cell or cell.count("$") > 1 else cell
+    cell = html.unescape(re.sub(r"</?[a-z]+[^<>]*>", " ", cell.replace("<sup>", "^")))
+    cell = re.sub(r"\N{MINUS SIGN}|^\N{EN DASH}", "-", cell)
+    cell = _POWER.sub(lambda power: "e" + power[1].translate(_RAISED).strip("^ "), cell)
+    score = _SCORE.fullmatch(cell.strip())
+    return score["number"] if score else None
+
+
+def is_figure(cell: str) -> bool:
+    return _number_in(cell) is not None
+
+
+def is_gap(cell: str, missing: Collection[str] = ()) -> bool:
+    """Also `nan ± nan`."""
+    return re.sub(r"\s*(±|\+/-|\().*", "", cell.lower()) in _GAPS[1:] or cell in ("", *missing)
+
+
+def figures_of(column: pd.Series, missing: Collection[str] = ()) -> list[str | None]:
+    """Each cell's bare number; empty for a gap, and None for anything else."""
+
+    def figure(cell: str) -> str | None:
+        if _PLAIN.fullmatch(cell) and cell not in missing:
+            return cell
+        return "" if is_gap(cell, missing) else _number_in(cell)
+
+    cells = column.tolist()
+    figures = {cell: figure(cell) for cell in set(cells)}
+    return [figures[cell] for cell in cells]
+
+
+def values_of(
+    figures: Mapping[str, list[str | None]], lines: pd.Index, semicolons: bool, decimal: str | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Column after column: the numbers, and the worth of the last digit of each."""
+    texts = [figure or "" for column in figures.values() for figure in column]
+    commas = [text for text in texts if "," in text]
+    # Beside 0.93 or 1,234.5, a comma before three digits can only mark thousands.
+    if commas and not decimal and not semicolons and all(map(_THOUSANDS.fullmatch, commas)):
+        decimal = "." if any(map(_DECIMAL_POINT.search, texts)) else None
+    columns = (
+        pd.Series(column, lines, TEXT, name).fillna("")
+        for name, column in figures.items()
+        if commas or semicolons
+    )
+    notation = notation_of(columns, semicolons, decimal)
+
+    def unit(text: str) -> float:
+        digits, _, power = text.lower().partition("e")
+        exponent = float(power or 0) - len(digits.partition(notation.decimal)[2])
+        return 10.0 ** min(max(exponent, -300), 300)
+
+    return to_numbers(pd.Series(texts, dtype=TEXT), notation).to_numpy(), np.array(
+        [*map(unit, texts)]
+    )

@@ -1,0 +1,63 @@
+"""What `compare` read, so that a user can check it before believing the tests."""
+
+from typing import Any, NamedTuple
+
+from knnbench.data.readers.scores import ScoreTable
+from knnbench.data.readers.scores.choices import flag
+from knnbench.report.wording import counted
+
+_MOST_NAMED = 12  # data sets
+
+
+class Direction(NamedTuple):
+    lower_is_better: bool
+    reason: str  # completes "Lower is better, ..."
+    measure: str | None  # as it reads within a sentence
+
+
+class Reading(NamedTuple):
+    table: ScoreTable
+    direction: Direction
+
+    @property
+    def measure(self) -> str:
+        return self.direction.measure or "score"
+
+    def sentences(self) -> list[str]:
+        table, names = self.table, list(self.table.scores.index)
+        if len(names) > _MOST_NAMED:  # summaries are likeliest at the ends
+            names = [*names[: _MOST_NAMED // 2], "...", *names[-_MOST_NAMED // 2 :]]
+        datasets, methods = table.scores.shape
+        sentences = [
+            f"Read {counted(datasets, 'data set')}: {', '.join(names)}.",
+            f"Read {counted(methods, 'method')}: {', '.join(table.scores.columns)}.",
+            f"{'Lower' if self.direction.lower_is_better else 'Higher'} is better, "
+            f"{self.direction.reason}.",
+        ]
+        if table.folds > 1:
+            sentences.append(
+                f"Each score is a mean over up to {table.folds} folds, which are no data sets."
+            )
+        sentences += table.notes
+        sentences += [
+            f"Not counted: {name!r}, which is {what}. To count it, add {flag('keep', name)}."
+            for name, what in table.ignored.items()
+        ]
+        return sentences + [
+            f"Counted: {name!r}, though it may be {what}. If so, add {flag('ignore', name)}."
+            for name, what in table.suspects.items()
+        ]
+
+    def as_dict(self) -> dict[str, Any]:
+        table = self.table
+        return {
+            "datasets": list(table.scores.index),
+            "methods": list(table.scores.columns),
+            "measure": self.direction.measure,
+            "lower_is_better": self.direction.lower_is_better,
+            "direction": self.direction.reason,
+            "folds": table.folds,
+            "ignored": table.ignored,
+            "suspects": table.suspects,
+            "notes": table.notes,
+        }
