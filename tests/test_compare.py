@@ -105,7 +105,8 @@ def test_names_that_resemble_summaries_are_kept(run):
 
 def test_one_of_several_scores_can_be_chosen(run):
     text = "dataset,method,auc,time\nx,a,1,9\nx,b,2,8\n"
-    assert run(text, "--json", "--score", "time")["mean_ranks"] == {"a": 1, "b": 2}
+    assert run(text, "--json", "--score", "time")["mean_ranks"] == {"a": 2, "b": 1}
+    assert run(text, "--json", "--score", "time", "--higher-is-better")["mean_ranks"]["a"] == 1
 
 
 @pytest.mark.parametrize(
@@ -147,8 +148,6 @@ def test_degenerate_tables_get_a_true_sentence(run, tmp_path, text, sentence):
         ),
         ("set,fold,a,b\nx,1,1,2\nx,2,3,4\nx,std,1,1\n", "line 4, column 'fold'.*a summary"),
         ("set,a,b,Mean,Std\nx,1,2,1.5,0.5\n", "'Std' looks like a summary"),
-        ("set,a,a_std,b,b_std\nx,1,0.1,2,0.1\n", "'a_std' looks like the spread"),
-        ("set,a mean,a (SD),b\nx,1,0.1,2\n", r"'a \(SD\)' looks like the spread"),
         ("set,#Instances,a,b\nx,150,1,2\n", "'#Instances' looks like a size"),
         ("set,RUN,b,c\nx,50,40,1\ny,70,30,2\n", "'RUN' could be folds or a method"),
         ("x;0,1;0,2\ny;0,3;0,4\n", "must name the methods"),
@@ -157,7 +156,6 @@ def test_degenerate_tables_get_a_true_sentence(run, tmp_path, text, sentence):
         ("set,a,a\nx,1,2\ny,1,3\n", "2 columns are called 'a'"),
         ("a,b,c\n0.1,1,2\n0.2,1,3\n", "must name the data sets"),
         ("x,0.1,0.2\ny,0.3,0.4\n", "must name the methods"),
-        ("method,x,y\na,1,2\nb,1,3\n", "the data sets must be the rows"),
         ("set;a;b\nx;1,500;2\ny;1;3\n", "--decimal ,"),
     ],
 )

@@ -16,7 +16,9 @@ def bonferroni(p_values: np.ndarray) -> np.ndarray:
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:
-    return multipletests(p_values, method="holm")[1]
+    """statsmodels' gives the same, but collects garbage each time, which takes far longer."""
+    order = np.argsort(p_values, kind="stable")
+    return _step_down(np.arange(len(order), 0, -1) * p_values[order], order)
 
 
 def hochberg(p_values: np.ndarray) -> np.ndarray:

@@ -8,14 +8,12 @@ from knnbench.data.readers.scores.choices import Choices, flag, quoted
 from knnbench.data.readers.scores.vocabulary import is_aside, is_average, is_measure, is_spread
 from knnbench.data.roles import plain
 
-_JOINT = " _.:/-"
-
 
 def _cuts(name: str) -> Iterator[tuple[str, str]]:
     """Each way to take a word or a few off either end, as (the rest, those words)."""
-    for cut in re.finditer(r"[ _.:/-]+|(?=[(\[±])|(?<=[a-z])(?=[A-Z])", name):
-        left, right = name[: cut.start()].strip(_JOINT), name[cut.end() :].strip(_JOINT)
-        if left and right:
+    for cut in re.finditer(r" +(?:[:/-] +)?|[_.:/~-]+|(?=[(\[±])|(?<=[a-z])(?=[A-Z])", name):
+        left, right = name[: cut.start()].rstrip(), name[cut.end() :]
+        if left.strip() and right:
             yield left, right.strip("()[]")
             yield right, left
 

@@ -110,33 +110,36 @@ def by_dataset(entries: pd.DataFrame, column: str) -> pd.DataFrame:
     return pd.DataFrame(table, datasets, methods)
 
 
-def checked_values(entries: pd.DataFrame, unit: str, choices: Choices) -> pd.Series:
-    """With any per cent and fractions on one scale."""
+def _first_cell(entries: pd.DataFrame, unit: str) -> pd.Series:
+    line, column, text = entries.iloc[0][["line", "column", "text"]]
+    return pd.Series([text], pd.Index([line], name=unit), name=column)
 
-    def cell(rows: pd.DataFrame) -> pd.Series:
-        line, column, text = rows.iloc[0][["line", "column", "text"]]
-        return pd.Series([text], pd.Index([line], name=unit), name=column)
 
+def reject_other_text(entries: pd.DataFrame, unit: str) -> None:
+    if len(wrong := entries[~np.isfinite(entries["value"]) & ~entries["gap"]]):
+        cell, infinite = _first_cell(wrong, unit), np.isinf(wrong["value"].iloc[0])
+        problem = f"{describe_cell(cell)} is infinite" if infinite else not_a_number(cell)
+        hint = flag("missing", cell.iloc[0])
+        raise InputError(f"{problem}; if it means that there is no score, add {hint}")
+
+
+def on_one_scale(entries: pd.DataFrame, unit: str, choices: Choices) -> pd.DataFrame:
+    """Where some cells have a per cent sign, others of at most 1 can be read in two ways."""
     values = entries["value"]
-    for wrong in (entries[values.isna() & ~entries["gap"]], entries[np.isinf(values)]):
-        if len(wrong):
-            infinite = np.isinf(wrong["value"].iloc[0])
-            problem = (
-                describe_cell(cell(wrong)) + " is infinite"
-                if infinite
-                else not_a_number(cell(wrong))
-            )
-            hint = flag("missing", wrong["text"].iloc[0])
-            raise InputError(f"{problem}; if it means that there is no score, add {hint}")
-    marked = entries["text"].str.match(r"[^(±]*%|[^(]*±[^(%]*%")
-    bare = ~marked & values.notna()
+    marked = entries["text"].str.match(r"[^(]*%") & values.notna()
     if not marked.any() or choices.unmarked == "percent":
-        return values
-    fractions = bare & (values.abs() <= 1) & (values != 0)
-    if choices.unmarked is None and fractions.any() and values[marked].max() > 1:
+        return entries
+    bare = ~marked & values.notna()
+    fractions = bare & (values.abs() <= 1)
+    if choices.unmarked:
+        factors = np.where(fractions, 100, 1)
+        return entries.assign(value=values * factors, unit=entries["unit"] * factors)
+    # A row of ranks or wins has no such sign either, and may hold a 0 or a 1.
+    if (fractions := fractions & (values % 1 != 0)).any():
+        per_cent = _first_cell(entries[marked], unit)
         raise InputError(
-            f"{describe_cell(cell(entries[marked]))} is per cent, but "
-            f"{describe_cell(cell(entries[fractions]))} may be a fraction; add --unmarked "
-            "fractions or --unmarked percent"
+            f"{describe_cell(per_cent)} is per cent, but "
+            f"{describe_cell(_first_cell(entries[fractions], unit))} may be a fraction; add "
+            "--unmarked fractions or --unmarked percent, or --ignore what is no score"
         )
-    return values.mask(bare, 100 * values) if choices.unmarked else values
+    return entries

@@ -26,8 +26,8 @@ _SCORE = re.compile(
     rf"""(?:{_MARK}|\s)*
     (?P<number>[+-]?(?:{_DIGITS}|(?i:inf(?:inity)?)))
     (?:
-        {_MARK} | [\s%]
-        | (?:±|\+/?-|_(?=[0-9.]))\s*(?:{_DIGITS}|(?i:nan?))  # a deviation
+        (?:±|\+/?-|_(?=[0-9.]))\s*(?:{_DIGITS}|(?i:nan?))  # a deviation
+        | {_MARK} | [\s%]
         | \([^()]*\) | \[[^\[\]]*\]  # a rank, a deviation or an interval
         | \^[\w,+-]*  # a footnote
         | (?<=\s)(?:[0-9]*\.[0-9]+|k\ [0-9.]+|v$)  # small print, and Weka's mark of a win
@@ -55,7 +55,10 @@ def is_figure(cell: str) -> bool:
 
 def is_gap(cell: str, missing: Collection[str] = ()) -> bool:
     """Also `nan ± nan`."""
-    return re.sub(r"\s*(±|\+/-|\().*", "", cell.lower()) in _GAPS[1:] or cell in ("", *missing)
+    return re.sub(r"\s*(±|\+/-|\(| k [0-9]).*", "", cell.lower()) in _GAPS[1:] or cell in (
+        "",
+        *missing,
+    )
 
 
 def figures_of(column: pd.Series, missing: Collection[str] = ()) -> list[str | None]:

@@ -11,6 +11,7 @@ from typing import Any
 from knnbench.core.errors import InputError
 from knnbench.data.readers.cells import read_cells, text_of
 from knnbench.data.readers.grid import TOP_ROWS, Cells, Row, is_filled
+from knnbench.data.readers.scores.figures import is_figure
 from knnbench.data.readers.scores.headers import has_repeated_names, under_header
 from knnbench.data.readers.scores.latex import as_text, is_latex, latex_tables
 from knnbench.data.readers.text import lines_of
@@ -116,14 +117,17 @@ def _spaced_rows(text: str) -> list[Row]:
         for number, line in enumerate(text.split("\n"), 1)
         if line.strip() and not _RULE.fullmatch(line)
     ]
-    if len(rows) > 1 and len(rows[1][1]) == len(rows[0][1]) + 1:
-        rows[0][1].insert(0, "")  # the rows' names have no heading
-    for number, values in rows:
-        if len(values) != len(rows[0][1]):
+    (_, header), *body = rows
+    if body and min(len(values) for _, values in body) == len(header) + 1:
+        header.insert(0, "")  # the rows' names have no heading
+    for number, values in body:
+        name = values[: len(values) - len(header) + 1]
+        if len(values) < len(header) or any(map(is_figure, name[1:])):
             raise InputError(
                 f"line {number} has {len(values)} values parted by spaces, but the header has "
-                f"{len(rows[0][1])}; put quotes around names that have a space"
+                f"{len(header)}; put quotes around names that have a space"
             )
+        values[: len(name)] = [" ".join(name)]
     return rows
 
 

@@ -16,6 +16,7 @@ from knnbench.data.readers.scores.summaries import Match, Search
 _SURE, _LIKELY, _POSSIBLE = 1e-5, 0.01, 0.3
 # What a name does to the odds.
 _SAYS_SO, _MENTIONS, _ORDINARY = 1e-3, 0.03, 1e4
+_AVERAGES = ("mean", "median", "geometric mean")
 
 
 class Certainty(IntEnum):
@@ -53,6 +54,7 @@ def find_intruders(
             lambda rest: _odd(scales.deviations(rest), choices, vouched),
             lambda rest: _summary_columns(rest, units, choices, vouched),
             lambda rest: _odd(scales.other_scales(rest), choices, vouched),
+            lambda rest: _odd(scales.other_measures(rest), choices, vouched),
         ):
             found |= find(table.drop(columns=_excluded(found)))
         return found
@@ -84,7 +86,7 @@ def summary_rows(
 ) -> Found:
     """`unnamed` lack the kind of name that the others have."""
     names = list(scores.index)
-    said = [name for name in names if name in unnamed or vocabulary.is_summary(name)]
+    said = [name for name in names if name in unnamed or vocabulary.is_summary_row(name)]
     ordinary = vocabulary.numbered_alike(names) | set(filter(vocabulary.is_known_dataset, names))
 
     def search(table: pd.DataFrame) -> Search:
@@ -112,7 +114,7 @@ def _summary_columns(
     priors = _priors(names, said, ordinary, choices)
     matches = _by_name(turned, lambda table: _search(table, units.T, priors, False), Search.matches)
     # Columns can be one another's sum or maximum: a gain, or a method that picks one of two.
-    telling = [name for name, match in matches.items() if match.what in ("mean", "median")]
+    telling = [name for name, match in matches.items() if match.what in _AVERAGES]
     matches = {
         name: match
         for name, match in matches.items()
@@ -120,6 +122,12 @@ def _summary_columns(
         or (name not in ordinary and name not in vouched)
         or (match.what == "mean" and not turned.duplicated(keep=False)[name])
     }
+    typical = scores.abs().median()
+    for name, (what, _) in list(matches.items()):
+        misnamed = vocabulary.is_average(name) and what not in (*_AVERAGES, None)
+        # A method is the sum of another and of its gain over that one.
+        if misnamed or (what == "sum" and typical[name] < 1.3 * typical.drop(name).max()):
+            del matches[name]
     if not any(match.what for match in matches.values()):
         matches = {}
     found = _judged(turned, matches, said, ordinary, len(scores) >= 3)

@@ -39,7 +39,7 @@ def find_layout(cells: pd.DataFrame, choices: Choices) -> Layout:
 
     _by_headings(layout, columns, choices)
     _by_values(layout, columns, [name for name in free() if name in columns.words], choices)
-    if not layout.keys and not choices.no_names:
+    if not (layout.keys or layout.conditions or choices.no_names):
         layout.dataset = _numbered_rows(columns, free()[0], choices)
     _check_folds(layout, columns, choices)
     last_key = max((cells.columns.get_loc(name) for name in layout.keys), default=0)
@@ -75,7 +75,11 @@ def _by_headings(layout: Layout, columns: Columns, choices: Choices) -> None:
     if layout.dataset is None and not choices.no_names:
         layout.dataset = next(iter(free(labels, vocabulary.DATASET)), None)
     if layout.method is None:
-        layout.method = next(iter(free(columns.words, vocabulary.METHOD)), None)
+        # tidymodels has an `.estimator` that is the same in every row.
+        headed = free(columns.words, vocabulary.METHOD)
+        rivals = [name for name in headed if name not in called(headed, vocabulary.CONDITION)]
+        varying = [name for name in rivals if cells[name].nunique() > 1]
+        layout.method = next(iter(varying + headed), None)
     folds = free(labels, vocabulary.FOLD)
     folds += [name for name in columns.words if columns.mostly(name, is_fold)]
     if choices.rows == "datasets" and layout.dataset is None:
@@ -90,7 +94,9 @@ def _by_headings(layout: Layout, columns: Columns, choices: Choices) -> None:
     measures = free(columns.words, vocabulary.MEASURE) or [
         name
         for name in columns.words
-        if name not in layout.keys and columns.mostly(name, vocabulary.is_measure)
+        if name not in layout.keys
+        and not choices.keeps(name)
+        and columns.mostly(name, vocabulary.is_measure)
     ]
     layout.conditions = measures[:1] + free(named, vocabulary.CONDITION)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
-from knnbench.data.readers.scores.vocabulary import is_known_method, is_size
+from knnbench.data.readers.scores.vocabulary import is_known_method, is_only_a_measure, is_size
 
 _FAR = np.log(3)
 _CLOSE = np.log(1.5)
@@ -96,6 +96,12 @@ def other_scales(scores: pd.DataFrame) -> Iterator[Oddity]:
         elif not _is_method(name, scores[name], centre):
             what = f"no method, as its numbers are about {ratio:.3g} times the others'"
             yield Oddity(name, what, False)
+
+
+def other_measures(scores: pd.DataFrame) -> Iterator[Oddity]:
+    """A column such as `Time (s)`, whose numbers can happen to be like the scores."""
+    for name in filter(is_only_a_measure, scores.columns):
+        yield Oddity(name, "a measure, not like a method", False)
 
 
 def counts_and_ranks(scores: pd.DataFrame) -> Iterator[Oddity]:

@@ -32,7 +32,9 @@ def choose_conditions(
                 values = [find_name(choices.score, values, "measure")]
                 cells = cells[cells[name] == values[0]]
             if len(values) > 1:
-                raise InputError(f"choose a measure of {name!r} with --score: {quoted(values)}")
+                hint = f"; if these are no measures, add {flag('keep', name)}"
+                hint *= not vocabulary.called([name], vocabulary.MEASURE)
+                raise InputError(f"choose a measure with --score: {quoted(values)}{hint}")
             measure = values[0]
         elif plain(name) == "target" and "" in values and len(values) > 1:
             cells = cells[cells[name] == ""]

@@ -15,6 +15,7 @@ class Statistic(NamedTuple):
     low: np.ndarray
     high: np.ndarray  # above `low` where scores that were rounded to a tie leave it open
     slack: np.ndarray | None  # if it was computed before the scores were rounded; None for counts
+    truncated: bool = False  # and not rounded
 
 
 def of_columns(values: np.ndarray, units: np.ndarray, bases: np.ndarray) -> Iterator[Statistic]:
@@ -29,6 +30,7 @@ def of_columns(values: np.ndarray, units: np.ndarray, bases: np.ndarray) -> Iter
     half = np.sqrt(mean_of(np.where(np.isnan(values), 0, units) ** 2)) / 2
     slack = half * np.minimum(1, 2 / np.sqrt(count))  # rounding errors mostly cancel
     yield Statistic("mean", 1, mean, mean, slack)
+    yield Statistic("mean", 20, mean, mean, 0 * slack, truncated=True)
     yield Statistic("sum", 3, mean * count, mean * count, slack * count)
 
     chosen = np.where(bases[:, :, None], values, np.nan)

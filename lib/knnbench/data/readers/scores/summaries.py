@@ -140,6 +140,7 @@ class Search:
     def _chances(self, statistic: Statistic, which: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """That an ordinary row fits the statistic as well as each of these; infinite if not."""
         values, units = self.values[rows], self.units[rows]
+        values = values + statistic.truncated * np.sign(values) * units / 2
         low, high = statistic.low[which], statistic.high[which]
         error = np.maximum(np.maximum(low - values, values - high), 0)
         allowed = 1e-9 if statistic.slack is None else units / 2 * 1.001 + statistic.slack[which]
@@ -167,12 +168,25 @@ class Search:
             near = np.argsort(distances)[:_NEIGHBOURS]
             units = np.fmin(self.units[row], np.nanmedian(self.units[others[near]], axis=0))
             typical = max(float(np.median(distances[near])), 1e-300)
+            # A row that stands far from all the rest is rare in itself.
+            apart = np.linalg.norm(gaps[near].std(axis=0)) + np.nanmax(units, initial=0)
+            share = len(near) / len(others) / np.clip(distances.min() / apart, 1, 10)
             # One huge row must not make the rest look far apart, and perfect scores are common.
             gaps = gaps[near] / np.maximum(1, distances[near] / (2 * typical))[:, None] / units
-            gaps[:, np.isin(self.values[row], [0, 1, 100]) & (gaps == 0).any(axis=0)] = 0
-            axes = np.linalg.svd(np.nan_to_num(gaps), compute_uv=False) / np.sqrt(len(near))
-            self._spreads[row] = np.pad(axes, (0, _NEIGHBOURS - len(axes))), len(near) / len(others)
+            perfect = np.isin(self.values[row], [0, 1, 100]) & (gaps == 0).any(axis=0)
+            telling = ~perfect & ~np.isnan(self.values[row])
+            self._spreads[row] = _axes(np.nan_to_num(gaps[:, telling])), share
         return self._spreads[row]
+
+
+def _axes(gaps: np.ndarray) -> np.ndarray:
+    """Few rows span few axes; along the others, the nearest row's scatter stands in."""
+    axes, (rows, columns) = np.zeros(_MOST_COLUMNS), gaps.shape
+    if columns:
+        axes[: min(rows, columns)] = np.linalg.svd(gaps, compute_uv=False) / np.sqrt(rows)
+        scatter = np.median(np.abs(gaps[0] - np.median(gaps[0])))
+        axes[rows - 1 : columns] = np.maximum(axes[rows - 1 : columns], scatter)
+    return axes
 
 
 def _places(bases: np.ndarray) -> np.ndarray:

@@ -66,13 +66,14 @@ def read_score_table(path: Path, options: Mapping[str, Any], choices: Choices) -
     )
     entries["gap"] = [figure == "" for column in figures.values() for figure in column]
     entries = _without_ignored(entries, whole, choices)
+    entries = long.on_one_scale(entries, cells.index.name, choices)
     sifted = Sifter(cells, layout, choices)
     if entries.empty:
         raise InputError("no score is left")
     entries = sifted.without_summaries_of_folds(entries)
     entries = sifted.without_intruders(entries, vouched)
     entries = sifted.without(entries, "dataset", _repeated_samples(content, choices))
-    entries = entries.assign(value=long.checked_values(entries, cells.index.name, choices))
+    long.reject_other_text(entries, cells.index.name)
 
     if layout.header == "dataset":
         notes.insert(0, "The rows are the methods, and the columns the data sets.")

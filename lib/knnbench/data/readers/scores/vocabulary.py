@@ -52,6 +52,7 @@ _SUMMARIES = _AVERAGES + _vocabulary(
     总计 合計 rank ranks ranking rang rango ранг 排名 wins win losses ties siege victoires victorias
     best worst min max minimum maximum geomean std sd stdev"""
 )
+_TESTS = ("pval", "wilcoxon", "ttest", "friedmantest", "improvement")
 _SPREADS = _vocabulary(
     """sd std stdev stddev std-dev stderr std-err std-error se sem var variance ci ci95 95-ci iqr
     dev deviation standard-deviation standard-error stabw standardabweichung écart-type desv
@@ -126,6 +127,13 @@ def is_summary(name: str) -> bool:
     return bool(SUMMARY.fullmatch(name)) or named or not re.search(r"[^Ø∅⌀Σ∑]", name)
 
 
+def is_summary_row(name: str) -> bool:
+    """Also a test's result, or a phrase such as `Weighted average`."""
+    words = words_of(name)
+    phrase = " " in name and any(word in _AVERAGES and word != "media" for word in words)
+    return is_summary(name) or phrase or "".join(words).startswith(_TESTS)
+
+
 def mentions_summary(name: str) -> bool:
     return any(word in _SUMMARIES for word in words_of(name))
 
@@ -160,6 +168,12 @@ def lower_is_better(name: str) -> bool | None:
 
 def is_measure(name: str) -> bool:
     return lower_is_better(name) is not None
+
+
+def is_only_a_measure(name: str) -> bool:
+    """Abbreviations are left out, since methods are named by them too."""
+    words = [word for word in words_of(name) if not is_generic(word)]
+    return bool(words) and all(len(word) > 3 and is_measure(word) for word in words)
 
 
 def is_generic(name: str) -> bool:

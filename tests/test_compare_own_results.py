@@ -1,0 +1,81 @@
+"""`compare` on what knnbench itself writes."""
+
+import json
+from itertools import product
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from knnbench.data.readers.scores import read_scores
+from knnbench.report.export import as_csv
+from knnbench.report.latex import as_latex
+from knnbench.report.multi_target import _arrmse_with_k
+from knnbench.report.summary import Summary
+from score_tables import Compare, assert_scores
+from synthetic_results import AWKWARD, made_up
+
+
+@pytest.fixture
+def compare(tmp_path, capsys):
+    return Compare(tmp_path, capsys)
+
+
+@pytest.mark.parametrize(("suffix", "write"), [("csv", as_csv), ("tex", as_latex)])
+def test_a_reports_table_of_scores(compare, suffix, write):
+    datasets, methods = ["oak", "-ash", "Ünye", "lime", "pine"], [*AWKWARD, "mean"]
+    results = made_up("multi-target", datasets, methods, missing=[("pine", "mean")])
+    results.folds.loc[0, "arrmse"] = float("nan")
+    results.folds.loc[results.folds.dataset == "lime", "arrmse"] *= 5000
+    summary = Summary(results)
+    path = compare.saved("\ufeff" + write(_arrmse_with_k(summary)), f"arrmse.{suffix}")
+    expected = summary.by_dataset("arrmse")
+    assert_scores(read_scores(path, {}), expected.round(4) if suffix == "tex" else expected)
+    result = compare.json(path)
+    assert result["lower_is_better"]
+    assert result["left_out"] == {"oak": AWKWARD[:1], "pine": ["mean"]}
+
+
+def test_folds_give_the_ranks_of_the_report(compare, tmp_path):
+    results = made_up("multi-target", ["oak", "ash", "yew", "oak again"], ["ant", "bee", "mean"])
+    results.study["datasets"][3]["sample"] = "oak"
+    table = pa.Table.from_pandas(results.folds.assign(noise=0.0))
+    path = tmp_path / "folds.parquet"
+    pq.write_table(table.replace_schema_metadata({"study": json.dumps(results.study)}), path)
+    result = compare.json(path, "--score", "arrmse")
+    ranks = Summary(results).by_dataset("arrmse")[:3].rank(axis=1).mean()
+    assert result["mean_ranks"] == pytest.approx(ranks.to_dict())
+    assert result["read"]["ignored"] == {"oak again": "the same rows as 'oak'"}
+    assert "--score: 'train_rows'" in compare.refusal(path)
+
+
+def long_scores(path, **levels):
+    """`bee` scores higher only under the last of each of the `levels`."""
+    keys = {"dataset": ["oak", "ash"], "method": ["ant", "bee"], "repeat": [0], "fold": [0, 1]}
+    table = pd.DataFrame(product(*(keys | levels).values()), columns=list(keys | levels))
+    last = table.groupby(list(keys)).cumcount(ascending=False) == 0
+    table["value"] = 0.5 + (table.method == "bee") * (0.2 * last - 0.1)
+    table.to_parquet(path)
+    return path
+
+
+def test_measures_classifiers_and_noise_are_never_averaged(compare, tmp_path):
+    levels = {"classifier": ["1nn", "3nn"], "noise": [0, 0.1], "measure": ["seconds", "accuracy"]}
+    path = long_scores(tmp_path / "scores.parquet", **levels)
+    assert "--score: 'seconds', 'accuracy'" in compare.refusal(path)
+    refusal = compare.refusal(path, "--score", "accuracy")
+    assert "--where classifier=1nn" in refusal
+    assert "--where noise=0" in refusal
+    flags = ["--where", "classifier=3nn", "--where", "noise=0.10"]
+    assert compare.json(path, *flags, "--score", "accuracy")["mean_ranks"]["bee"] == 1
+    assert compare.json(path, *flags, "--where", "measure=seconds")["mean_ranks"]["bee"] == 1
+
+
+def test_the_mean_over_targets_is_read_unless_one_is_named(compare, tmp_path):
+    levels = {"classifier": [None], "noise": [0], "measure": ["rmse"], "target": ["u", "v", None]}
+    path = long_scores(tmp_path / "scores.parquet", **levels)
+    result = compare.json(path)
+    assert result["mean_ranks"] == {"ant": 1, "bee": 2}
+    assert "over all targets" in " ".join(result["read"]["notes"])
+    assert compare.json(path, "--where", "target=u")["mean_ranks"] == {"ant": 2, "bee": 1}
