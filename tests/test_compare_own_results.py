@@ -42,12 +42,17 @@ def test_folds_give_the_ranks_of_the_report(compare, tmp_path):
     results.study["datasets"][3]["sample"] = "oak"
     table = pa.Table.from_pandas(results.folds.assign(noise=0.0))
     path = tmp_path / "folds.parquet"
-    pq.write_table(table.replace_schema_metadata({"study": json.dumps(results.study)}), path)
+    stored = {"study": json.dumps(results.study), "pair": "1"}
+    pq.write_table(table.replace_schema_metadata(stored), path)
     result = compare.json(path, "--score", "arrmse")
     ranks = Summary(results).by_dataset("arrmse")[:3].rank(axis=1).mean()
     assert result["mean_ranks"] == pytest.approx(ranks.to_dict())
     assert result["read"]["ignored"] == {"oak again": "the same rows as 'oak'"}
     assert "--score: 'train_rows'" in compare.refusal(path)
+    long = results.folds.melt(["dataset", "method", "fold"], "arrmse", "measure")
+    scores = pa.Table.from_pandas(long).replace_schema_metadata({"pair": "1"})
+    pq.write_table(scores, tmp_path / "scores.parquet")
+    assert compare.json(tmp_path / "scores.parquet")["mean_ranks"] == result["mean_ranks"]
 
 
 def long_scores(path, **levels):

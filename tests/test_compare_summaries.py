@@ -135,6 +135,12 @@ def test_a_slow_method_is_no_size():
     assert not found_in((SCORES * sizes * [1, 1.2, 400]).round(3))
 
 
+@pytest.mark.parametrize("row", ["1,1,1", "1.000,1.000,1.000", "1.0,1.0,0.9", "0.7,0.8,0.8"])
+def test_a_row_of_perfect_or_round_scores_is_no_rounded_mean(compare, row):
+    table = compare.read(SCORES.to_csv() + f"xyz,{row}\n")
+    assert (len(table.scores), table.ignored) == (7, {})
+
+
 def test_ordinary_tables_raise_no_alarm():
     rng = np.random.default_rng(0)
     for _ in range(40):

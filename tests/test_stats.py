@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from statsmodels.stats.multitest import multipletests
 
 from knnbench.stats import adjust
 from knnbench.stats.anova import repeated_measures_anova
 from knnbench.stats.comparison import compare
-from knnbench.stats.effect import effect, signed_rank
+from knnbench.stats.effect import effect, effects, signed_rank
 from knnbench.stats.groups import indistinct_groups
 from knnbench.stats.posthoc import critical_difference
 from knnbench.stats.resampled import corrected_t_test
@@ -231,6 +232,23 @@ def test_the_bayesian_test_agrees_with_closed_forms():
     better = stats.beta.cdf(1 - 0.5**0.5, 0.5, 2)
     assert signed_rank(np.array([1.2, 1.5]), 1)[0] == pytest.approx(better, abs=0.012)
     assert signed_rank(np.array([0.5, -0.9, 0.1]), 1) == (0, 1, 0)
+
+
+def test_many_pairs_get_the_effects_that_each_gets_alone(monkeypatch):
+    # Whole differences put many midpoints on the edge of the region.
+    differences = np.random.default_rng(0).integers(-4, 6, (30, 9)) / 100
+    monkeypatch.setattr("knnbench.stats.effect._WORTH_COMPILING", 0)
+    assert effects(differences, 0.01, 0.05) == [effect(row, 0.01, 0.05) for row in differences]
+
+
+def test_holm_agrees_with_statsmodels():
+    p_values = np.random.default_rng(0).uniform(0, 0.2, 20).round(2)
+    assert adjust.holm(p_values).tolist() == multipletests(p_values, method="holm")[1].tolist()
+
+
+def test_wilcoxons_p_is_exact_on_more_data_sets_than_a_float_can_count_patterns_of():
+    signs = np.where(np.arange(1100) < 500, 1.0, -1.0)  # with all ranks tied, it is the sign test
+    assert wilcoxon(signs, 0 * signs).p == pytest.approx(stats.binomtest(500, 1100).pvalue)
 
 
 def test_the_corrected_t_test_widens_the_paired_one():

@@ -1,6 +1,9 @@
 """Test any table of scores."""
 
+import gc
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -70,6 +73,16 @@ def _condition(text: str) -> tuple[str, str]:
     return column, value
 
 
+@contextmanager
+def _without_collecting_garbage() -> Iterator[None]:
+    """200 methods make half a million cells, and searching them took a fifth of the time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
 def run(arguments: Namespace) -> None:
     with settings_as_flags(), about(arguments.scores):
         reading = _read(arguments)
@@ -87,7 +100,8 @@ def run(arguments: Namespace) -> None:
         source = arguments.scores.resolve()
         if output.resolve() == source or exports_of(output).resolve() in source.parents:
             raise InputError(f"the report would overwrite the scores in {arguments.scores}")
-        write_comparison(result, reading, arguments.scores.name, output)
+        with _without_collecting_garbage():
+            write_comparison(result, reading, arguments.scores.name, output)
     show(as_json(result, reading) if arguments.json else as_text(result, reading))
 
 

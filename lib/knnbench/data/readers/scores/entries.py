@@ -107,7 +107,7 @@ def by_dataset(entries: pd.DataFrame, column: str) -> pd.DataFrame:
     means, counts = cells.mean(), cells.count()
     expected = np.bincount(np.unique(rows * len(entries) + folds) // len(entries))
     table.flat[means.index] = means.where(counts == expected[means.index // len(methods)])
-    return pd.DataFrame(table, datasets, methods)
+    return pd.DataFrame(table, datasets, methods, copy=False)
 
 
 def _first_cell(entries: pd.DataFrame, unit: str) -> pd.Series:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 import pandas as pd
 
@@ -71,7 +71,7 @@ def _joined(levels: list[list[str]]) -> list[str]:
     named = [level for level in levels if any(level[1:])] or levels
     header = named[-1]
     if len(named) > 1:
-        upper = list(accumulate(named[-2], lambda left, name: name or left))
+        upper = pd.Series(named[-2]).replace("", None).ffill().fillna("")
         counts = Counter(header)
         header = [
             f"{over} {name}".strip() if name and counts[name] > 1 else name or own

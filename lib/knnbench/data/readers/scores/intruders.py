@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Collection, Iterable
 from enum import IntEnum
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +14,12 @@ from knnbench.data.readers.scores.choices import Choices
 from knnbench.data.readers.scores.summaries import Match, Search
 
 # The odds of a chance match, below which a row is left out, asked about or remarked on.
-_SURE, _LIKELY, _POSSIBLE = 1e-5, 0.01, 0.3
+_SURE, _LIKELY, _POSSIBLE = 1e-5, 0.01, 0.25
 # What a name does to the odds.
 _SAYS_SO, _MENTIONS, _ORDINARY = 1e-3, 0.03, 1e4
 _AVERAGES = ("mean", "median", "geometric mean")
+# Gaps and zeros give NaN, which matches nothing.
+_QUIET = partial(warnings.catch_warnings, action="ignore", category=RuntimeWarning)
 
 
 class Certainty(IntEnum):
@@ -59,7 +62,7 @@ def find_intruders(
             found |= find(table.drop(columns=_excluded(found)))
         return found
 
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of gaps and zeros
+    with _QUIET():
         # Ranks are among the methods alone, and a mean column need not hold in a row of ranks.
         columns = in_columns(rows := in_rows({}))
         if _excluded(columns) and (again := in_rows(columns)) != rows:
@@ -170,7 +173,8 @@ def _by_name(
 ) -> dict[str, Match]:
     if len(table) < 3 or not table.notna().any().any():
         return {}
-    return {table.index[row]: match for row, match in find(search(table)).items()}
+    with _QUIET():
+        return {table.index[row]: match for row, match in find(search(table)).items()}
 
 
 def _judged(

@@ -14,6 +14,7 @@ from knnbench.data.readers.scores.statistics import Statistic, of_columns, of_ra
 
 _MOST_COLUMNS = 24  # more add time, and no certainty
 _NEIGHBOURS = 12
+_PERFECT = [0, 1, 100]
 _UNEXPLAINED = 30.0  # the odds against a row that the others' statistics leave out
 
 
@@ -135,7 +136,9 @@ class Search:
         for place, rows in enumerate(sets):
             own = slice(*np.searchsorted(which, [place, place + 1]))
             explained = dict(zip(rows_out[own].tolist(), names[own], strict=True))
-            self.scores[rows] = max(float(odds[own].prod()), 1e-300), explained
+            kinds = list(filter(None, names[own]))
+            twice = _UNEXPLAINED ** min(len(kinds) - len(set(kinds)), 9)  # who prints two means?
+            self.scores[rows] = max(float(odds[own].prod()) * twice, 1e-300), explained
 
     def _chances(self, statistic: Statistic, which: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """That an ordinary row fits the statistic as well as each of these; infinite if not."""
@@ -173,9 +176,12 @@ class Search:
             share = len(near) / len(others) / np.clip(distances.min() / apart, 1, 10)
             # One huge row must not make the rest look far apart, and perfect scores are common.
             gaps = gaps[near] / np.maximum(1, distances[near] / (2 * typical))[:, None] / units
-            perfect = np.isin(self.values[row], [0, 1, 100]) & (gaps == 0).any(axis=0)
+            perfect = np.isin(self.values[row], _PERFECT)
             telling = ~perfect & ~np.isnan(self.values[row])
-            self._spreads[row] = _axes(np.nan_to_num(gaps[:, telling])), share
+            self._spreads[row] = (
+                _axes(np.nan_to_num(gaps[:, telling])),
+                share if telling.any() else 1,
+            )
         return self._spreads[row]
 
 
@@ -186,7 +192,7 @@ def _axes(gaps: np.ndarray) -> np.ndarray:
         axes[: min(rows, columns)] = np.linalg.svd(gaps, compute_uv=False) / np.sqrt(rows)
         scatter = np.median(np.abs(gaps[0] - np.median(gaps[0])))
         axes[rows - 1 : columns] = np.maximum(axes[rows - 1 : columns], scatter)
-    return axes
+    return np.sqrt(np.maximum(axes**2 - 0.5, 0))  # rounding alone parts rows by nearly a digit
 
 
 def _places(bases: np.ndarray) -> np.ndarray:
@@ -201,6 +207,8 @@ def _as_printed(values: np.ndarray, units: np.ndarray) -> np.ndarray:
     """Programs drop final zeros, so a row's longest number says how finely it is rounded."""
     whole = ((values % 1 == 0) | np.isnan(values)).all(axis=1, keepdims=True)
     units = np.where(whole, np.maximum(units, 1), units)  # and they write 85 as 85.0
+    perfect = (np.isin(values, _PERFECT) | np.isnan(values)).all(axis=1, keepdims=True)
+    units = np.where(perfect, np.nanmin(units), units)  # a row of 1s is no mean of 0.8, rounded
     size = 10 ** np.floor(np.log10(np.where(values == 0, np.nan, np.abs(values))))
     finest = np.fmin.reduce(np.where(np.isnan(values), np.nan, units), axis=1, keepdims=True)
     digits = np.fmax.reduce(size / units, axis=1, keepdims=True)

@@ -1,6 +1,5 @@
 """From a file to data sets by methods, with an account of what was read."""
 
-import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ from knnbench.data.readers.scores.emphasis import favours_lowest
 from knnbench.data.readers.scores.figures import is_figure, is_gap, values_of
 from knnbench.data.readers.scores.formats import read_table_text
 from knnbench.data.readers.scores.layout import find_layout
+from knnbench.data.readers.scores.samples import repeated_samples
 from knnbench.data.readers.scores.selection import (
     choose_conditions,
     choose_scores,
@@ -72,7 +72,7 @@ def read_score_table(path: Path, options: Mapping[str, Any], choices: Choices) -
         raise InputError("no score is left")
     entries = sifted.without_summaries_of_folds(entries)
     entries = sifted.without_intruders(entries, vouched)
-    entries = sifted.without(entries, "dataset", _repeated_samples(content, choices))
+    entries = sifted.without(entries, "dataset", repeated_samples(path, choices))
     long.reject_other_text(entries, cells.index.name)
 
     if layout.header == "dataset":
@@ -136,25 +136,3 @@ def _without_ignored(entries: pd.DataFrame, cells: pd.DataFrame, choices: Choice
             raise unknown_name("row or column", name, [*names, *cells.columns])
     gone = list(filter(choices.ignores, names))
     return entries[~entries["dataset"].isin(gone) & ~entries["method"].isin(gone)]
-
-
-def _repeated_samples(content: bytes, choices: Choices) -> dict[str, str]:
-    """A study can split the same rows in two ways. Its report counts them once, and so do we."""
-    if not content.startswith(b"PAR1\x15"):
-        return {}
-    import pyarrow as pa
-    import pyarrow.parquet as pq  # which other files need not wait for
-
-    first: dict[str, str] = {}
-    try:
-        study = json.loads((pq.read_schema(pa.py_buffer(content)).metadata or {})[b"study"])
-        samples = {each["name"]: each.get("sample") or each["table"] for each in study["datasets"]}
-    except (KeyError, TypeError, ValueError):  # it is not one of ours
-        return {}
-    return {
-        name: f"the same rows as {earlier!r}"
-        for name, sample in samples.items()
-        if not choices.ignores(name)
-        and (earlier := first.setdefault(sample, name)) != name
-        and not choices.keeps(name)
-    }
