@@ -71,6 +71,11 @@ def test_summary_rows_with_a_summary_column_and_a_size(compare):
     assert set(read.ignored) == {"p", "q", "xyz", "koko"}
 
 
+def test_a_total_that_takes_in_the_mean_does_not_hide_it():
+    table = with_rows(SCORES, p=(6, SCORES.mean().round(4)))
+    assert set(found_in(with_rows(table, q=(7, table.sum())), 4)) == set("pq")
+
+
 def test_the_means_of_groups_of_data_sets():
     table = with_rows(
         SCORES, p=(3, SCORES[:3].mean()), q=(7, SCORES[3:].mean()), r=(8, SCORES.mean())
@@ -154,3 +159,8 @@ def test_ordinary_tables_raise_no_alarm():
 
 def test_a_name_to_ignore_must_be_there(compare):
     assert "did you mean 'lime'" in compare.refusal(compare.saved(SCORES), "--ignore", "lima")
+
+
+def test_ignoring_a_method_keeps_the_rows_that_it_won(compare):
+    table = compare.read(SCORES.assign(winner=SCORES.idxmax(axis=1)), ignore=["bee"])
+    assert_scores(table.scores, SCORES[["ant", "fly"]])

@@ -98,11 +98,18 @@ def summary_rows(
     matches = _by_name(scores, search, Search.subtotals)
     matches = {name: match for name, match in matches.items() if match.odds < _LIKELY}
     matches |= _by_name(scores.drop(list(matches)), search, Search.matches)
+    if clear := [name for name, match in matches.items() if match.odds < _LIKELY]:
+        # A total or a mean rank may have been taken over an earlier summary too.
+        hidden = _by_name(scores.drop(clear), search, Search.matches)
+        matches = {
+            name: Match(what, max(odds, _SURE)) for name, (what, odds) in hidden.items()
+        } | matches
     enough = len(names) - len(matches) >= 3
     found = _judged(scores, matches, said, ordinary, enough)
     for name in said:
         if name not in _excluded(found):
-            found[name] = Intruder("a summary, by its name", Certainty.LIKELY)
+            sign = "as it lacks a name like the others'" if name in unnamed else "by its name"
+            found[name] = Intruder(f"a summary, {sign}", Certainty.LIKELY)
     return {name: found[name] for name in names if name in found and not choices.keeps(name)}
 
 

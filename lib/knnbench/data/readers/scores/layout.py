@@ -123,6 +123,10 @@ def _by_values(layout: Layout, columns: Columns, words: list[str], choices: Choi
 
 def _numbered_rows(columns: Columns, first: str, choices: Choices) -> str:
     """The first column, if its numbers name the rows and are no scores."""
+    if not columns.has_figures(first):
+        raise InputError(
+            f"the first column, {first!r}, is empty; add --no-names {flag('ignore', first)}"
+        )
     counts = columns.counts(first)
     if first in columns.whole and (choices.rows or not counts):
         named = re.fullmatch(vocabulary.ROW_NUMBER + "|set", first, re.I) or "id" in first.lower()

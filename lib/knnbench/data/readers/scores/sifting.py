@@ -74,7 +74,8 @@ class Sifter:
         only = (records | entries["gap"]).groupby(entries[role]).all()
         some = records.groupby(entries[role]).any()
         found = only.index[(only & some).to_numpy(bool)]
-        return dict.fromkeys(found, "a summary: wins, ties and losses")
+        what = "a summary: wins, ties and losses"
+        return {name: what for name in found if not self.choices.keeps(name)}
 
     def _settled(self, entries: pd.DataFrame, role: str, found: Found) -> pd.DataFrame:
         sure = {name: what for name, (what, how) in found.items() if how == Certainty.SURE}

@@ -100,15 +100,22 @@ def read_score_table(path: Path, options: Mapping[str, Any], choices: Choices) -
 
 def _chosen_cells(cells: pd.DataFrame, choices: Choices) -> pd.DataFrame:
     """Before the layout is judged, since what is left out may be what obscures it."""
+    heading = list(cells.columns)
     for name, value in choices.where.items():
         cells = rows_where(cells, name, value)
     filters = [name for name in cells if plain(name) in map(plain, choices.where)]
     roles = [*vocabulary.DATASET, *vocabulary.METHOD, *vocabulary.MEASURE]
     spent = set(filters) - set(vocabulary.called(filters, roles))
     cells = cells[[name for name in cells if not choices.ignores(name) and name not in spent]]
-    if names := [name for name in choices.ignore if name and not is_figure(name)]:
-        lines = [f"{cells.index.name} {line}" in names for line in cells.index]
-        cells = cells[~(cells.isin(names).any(axis=1) | pd.Series(lines, cells.index))]
+    for name in choices.ignore:
+        if is_figure(name) or not name or name in heading:
+            continue
+        # Only where it first occurs: a later column may name each row's winner.
+        named = next(
+            (column == name for _, column in cells.items() if (column == name).any()), None
+        )
+        lines = [f"{cells.index.name} {line}" != name for line in cells.index]
+        cells = cells[lines if named is None else ~named]
     if cells.empty:
         raise InputError("no score is left")
     return cells
@@ -132,7 +139,8 @@ def _without_ignored(entries: pd.DataFrame, cells: pd.DataFrame, choices: Choice
     known = {*map(plain, [*names, *cells.columns])}
     for name in choices.ignore:
         is_line = re.fullmatch(f"{cells.index.name} [0-9]+", name)
-        if plain(name) not in known and not is_line and not (cells == name).any().any():
+        is_cell = not is_figure(name) and (cells == name).any().any()
+        if plain(name) not in known and not is_line and not is_cell:
             raise unknown_name("row or column", name, [*names, *cells.columns])
     gone = list(filter(choices.ignores, names))
     return entries[~entries["dataset"].isin(gone) & ~entries["method"].isin(gone)]
