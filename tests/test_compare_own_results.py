@@ -9,12 +9,12 @@ import pyarrow.parquet as pq
 import pytest
 
 from knnbench.data.readers.scores import read_scores
+from knnbench.report.document import Table
 from knnbench.report.export import as_csv
 from knnbench.report.latex import as_latex
-from knnbench.report.multi_target import _arrmse_with_k
 from knnbench.report.summary import Summary
-from score_tables import Compare, assert_scores
-from synthetic_results import AWKWARD, made_up
+from score_tables import Compare, assert_scores, assert_shape
+from synthetic_results import AWKWARD, document_of, made_up
 
 
 @pytest.fixture
@@ -22,19 +22,32 @@ def compare(tmp_path, capsys):
     return Compare(tmp_path, capsys)
 
 
-@pytest.mark.parametrize(("suffix", "write"), [("csv", as_csv), ("tex", as_latex)])
-def test_a_reports_table_of_scores(compare, suffix, write):
-    datasets, methods = ["oak", "-ash", "Ünye", "lime", "pine"], [*AWKWARD, "mean"]
-    results = made_up("multi-target", datasets, methods, missing=[("pine", "mean")])
+@pytest.fixture(scope="module")
+def report():
+    """The scores of a multi-target study, and its report's tables."""
+    datasets, methods = ["oak", "-ash", "Ünye", "lime"], [*AWKWARD, "mean"]
+    results = made_up("multi-target", datasets, methods, missing=[("Ünye", "mean")])
     results.folds.loc[0, "arrmse"] = float("nan")
     results.folds.loc[results.folds.dataset == "lime", "arrmse"] *= 5000
-    summary = Summary(results)
-    path = compare.saved("\ufeff" + write(_arrmse_with_k(summary)), f"arrmse.{suffix}")
-    expected = summary.by_dataset("arrmse")
+    tables = {each.name: each for each in document_of(results).blocks() if isinstance(each, Table)}
+    return Summary(results).by_dataset("arrmse"), tables
+
+
+@pytest.mark.parametrize(("suffix", "write"), [("csv", as_csv), ("tex", as_latex)])
+def test_a_reports_table_of_scores(compare, report, suffix, write):
+    expected, tables = report
+    path = compare.saved("\ufeff" + write(tables["arrmse"]), f"arrmse.{suffix}")
     assert_scores(read_scores(path, {}), expected.round(4) if suffix == "tex" else expected)
     result = compare.json(path)
     assert result["lower_is_better"]
-    assert result["left_out"] == {"oak": AWKWARD[:1], "pine": ["mean"]}
+    assert result["left_out"] == {"oak": AWKWARD[:1], "Ünye": ["mean"]}
+
+
+def test_a_reports_table_by_target(compare, report):
+    path = compare.saved(as_csv(report[1]["rrmse-by-target"]), "rrmse-by-target.csv")
+    result = compare.settled(path, "--fold-column Target")
+    assert result["lower_is_better"]
+    assert_shape(result, report[0])
 
 
 def test_folds_give_the_ranks_of_the_report(compare, tmp_path):

@@ -16,7 +16,7 @@ _ASK = "add --lower-is-better or --higher-is-better"
 def direction_of(table: ScoreTable, path: Path, flagged: bool | None) -> Direction:
     """`flagged` is whether lower is better by the user's word, which always holds."""
     # A report's exports are named after their measure.
-    stem = path.name.partition(".")[0]
+    stem = re.sub(r"(-classifier-[0-9]+)?(-by-target)?(\..*)?$", "", path.name)
     named = table.measure is not None and not vocabulary.is_generic(table.measure)
     name = table.measure if named and table.measure else stem
     known = _known(name)

@@ -1,6 +1,7 @@
 """The data sets of a study's own results that are the same rows, split in another way."""
 
 import json
+from collections.abc import Collection
 from pathlib import Path
 
 import pyarrow as pa
@@ -9,7 +10,7 @@ import pyarrow.parquet as pq
 from knnbench.data.readers.scores.choices import Choices
 
 
-def repeated_samples(path: Path, choices: Choices) -> dict[str, str]:
+def repeated_samples(path: Path, present: Collection[str], choices: Choices) -> dict[str, str]:
     """Each with the reason to leave it out: the study's report counts such rows once too."""
     stored = _metadata(path)
     if b"study" not in stored and b"pair" in stored:  # scores.parquet, described by its neighbour
@@ -24,7 +25,7 @@ def repeated_samples(path: Path, choices: Choices) -> dict[str, str]:
     return {
         name: f"the same rows as {earlier!r}"
         for name, sample in samples.items()
-        if not choices.ignores(name)
+        if name in present
         and (earlier := first.setdefault(sample, name)) != name
         and not choices.keeps(name)
     }

@@ -46,7 +46,10 @@ def choose_conditions(
             # One value for each data set only describes it.
             datasets = cells[[layout.dataset, name]] if layout.dataset is not None else None
             if datasets is None or datasets.drop_duplicates()[layout.dataset].duplicated().any():
-                open_questions.append(_choose_among(name, values))
+                question = _choose_among(name, values)
+                if plain(name) == "target":
+                    question += f", or take their mean with {flag('fold-column', name)}"
+                open_questions.append(question)
     if open_questions:
         raise InputError("; ".join(open_questions))
     return cells, measure

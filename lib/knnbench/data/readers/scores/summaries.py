@@ -51,7 +51,9 @@ class Search:
         odds, names = self.scores[best]
         matches = {}
         for row in sorted(best):
-            rival = min(score for each, (score, _) in self.scores.items() if row not in each)
+            # A median can be a copy of a row, and then either is as good as the other.
+            copies = {row, *np.flatnonzero((self.values == self.values[row]).all(axis=1)).tolist()}
+            rival = min(score for each, (score, _) in self.scores.items() if not copies & each)
             matches[row] = Match(names[row], odds / rival)
         return matches
 

@@ -72,7 +72,9 @@ def read_score_table(path: Path, options: Mapping[str, Any], choices: Choices) -
         raise InputError("no score is left")
     entries = sifted.without_summaries_of_folds(entries)
     entries = sifted.without_intruders(entries, vouched)
-    entries = sifted.without(entries, "dataset", repeated_samples(path, choices))
+    entries = sifted.without(
+        entries, "dataset", repeated_samples(path, set(entries["dataset"]), choices)
+    )
     long.reject_other_text(entries, cells.index.name)
 
     if layout.header == "dataset":
