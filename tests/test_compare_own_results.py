@@ -1,0 +1,99 @@
+"""`compare` on what knnbench itself writes."""
+
+import json
+from itertools import product
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from knnbench.data.readers.scores import read_scores
+from knnbench.report.document import Table
+from knnbench.report.export import as_csv
+from knnbench.report.latex import as_latex
+from knnbench.report.summary import Summary
+from score_tables import Compare, assert_scores, assert_shape
+from synthetic_results import AWKWARD, document_of, made_up
+
+
+@pytest.fixture
+def compare(tmp_path, capsys):
+    return Compare(tmp_path, capsys)
+
+
+@pytest.fixture(scope="module")
+def report():
+    """The scores of a multi-target study, and its report's tables."""
+    datasets, methods = ["oak", "-ash", "Ünye", "lime"], [*AWKWARD, "mean"]
+    results = made_up("multi-target", datasets, methods, missing=[("Ünye", "mean")])
+    results.folds.loc[0, "arrmse"] = float("nan")
+    results.folds.loc[results.folds.dataset == "lime", "arrmse"] *= 5000
+    tables = {each.name: each for each in document_of(results).blocks() if isinstance(each, Table)}
+    return Summary(results).by_dataset("arrmse"), tables
+
+
+@pytest.mark.parametrize(("suffix", "write"), [("csv", as_csv), ("tex", as_latex)])
+def test_a_reports_table_of_scores(compare, report, suffix, write):
+    expected, tables = report
+    path = compare.saved("\ufeff" + write(tables["arrmse"]), f"arrmse.{suffix}")
+    assert_scores(read_scores(path, {}), expected.round(4) if suffix == "tex" else expected)
+    result = compare.json(path)
+    assert result["lower_is_better"]
+    assert result["left_out"] == {"oak": AWKWARD[:1], "Ünye": ["mean"]}
+
+
+def test_a_reports_table_by_target(compare, report):
+    path = compare.saved(as_csv(report[1]["rrmse-by-target"]), "rrmse-by-target.csv")
+    result = compare.settled(path, "--fold-column Target")
+    assert result["lower_is_better"]
+    assert_shape(result, report[0])
+
+
+def test_folds_give_the_ranks_of_the_report(compare, tmp_path):
+    results = made_up("multi-target", ["oak", "ash", "yew", "oak again"], ["ant", "bee", "mean"])
+    results.study["datasets"][3]["sample"] = "oak"
+    table = pa.Table.from_pandas(results.folds.assign(noise=0.0))
+    path = tmp_path / "folds.parquet"
+    stored = {"study": json.dumps(results.study), "pair": "1"}
+    pq.write_table(table.replace_schema_metadata(stored), path)
+    result = compare.json(path, "--score", "arrmse")
+    ranks = Summary(results).by_dataset("arrmse")[:3].rank(axis=1).mean()
+    assert result["mean_ranks"] == pytest.approx(ranks.to_dict())
+    assert result["read"]["ignored"] == {"oak again": "the same rows as 'oak'"}
+    assert "--score: 'train_rows'" in compare.refusal(path)
+    long = results.folds.melt(["dataset", "method", "fold"], "arrmse", "measure")
+    scores = pa.Table.from_pandas(long).replace_schema_metadata({"pair": "1"})
+    pq.write_table(scores, tmp_path / "scores.parquet")
+    assert compare.json(tmp_path / "scores.parquet")["mean_ranks"] == result["mean_ranks"]
+
+
+def long_scores(path, **levels):
+    """`bee` scores higher only under the last of each of the `levels`."""
+    keys = {"dataset": ["oak", "ash"], "method": ["ant", "bee"], "repeat": [0], "fold": [0, 1]}
+    table = pd.DataFrame(product(*(keys | levels).values()), columns=list(keys | levels))
+    last = table.groupby(list(keys)).cumcount(ascending=False) == 0
+    table["value"] = 0.5 + (table.method == "bee") * (0.2 * last - 0.1)
+    table.to_parquet(path)
+    return path
+
+
+def test_measures_classifiers_and_noise_are_never_averaged(compare, tmp_path):
+    levels = {"classifier": ["1nn", "3nn"], "noise": [0, 0.1], "measure": ["seconds", "accuracy"]}
+    path = long_scores(tmp_path / "scores.parquet", **levels)
+    assert "--score: 'seconds', 'accuracy'" in compare.refusal(path)
+    refusal = compare.refusal(path, "--score", "accuracy")
+    assert "--where classifier=1nn" in refusal
+    assert "--where noise=0" in refusal
+    flags = ["--where", "classifier=3nn", "--where", "noise=0.10"]
+    assert compare.json(path, *flags, "--score", "accuracy")["mean_ranks"]["bee"] == 1
+    assert compare.json(path, *flags, "--where", "measure=seconds")["mean_ranks"]["bee"] == 1
+
+
+def test_the_mean_over_targets_is_read_unless_one_is_named(compare, tmp_path):
+    levels = {"classifier": [None], "noise": [0], "measure": ["rmse"], "target": ["u", "v", None]}
+    path = long_scores(tmp_path / "scores.parquet", **levels)
+    result = compare.json(path)
+    assert result["mean_ranks"] == {"ant": 1, "bee": 2}
+    assert "over all targets" in " ".join(result["read"]["notes"])
+    assert compare.json(path, "--where", "target=u")["mean_ranks"] == {"ant": 2, "bee": 1}
