@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from knnbench.core import fingerprint
 from scratch import Folder
 
 
@@ -65,3 +66,17 @@ def server(monkeypatch):
 def folder(tmp_path, server):
     """A scratch folder for the real workflow, which `server` keeps from reaching another host."""
     return Folder(tmp_path / "my study")
+
+
+@pytest.fixture
+def edit(monkeypatch):
+    """Makes a file of the package seem edited to every fingerprint."""
+    edits, read = {}, Path.read_bytes
+    monkeypatch.setattr(Path, "read_bytes", lambda path: edits.get(path) or read(path))
+
+    def replace(name, old, new):
+        path = fingerprint.PACKAGE / name
+        assert old.encode() in path.read_bytes()
+        edits[path] = path.read_bytes().replace(old.encode(), new.encode())
+
+    return replace

@@ -16,6 +16,7 @@ import numba
 import yaml
 
 import knnbench
+from knnbench.cli import main
 from knnbench.core import fingerprint
 from knnbench.engine.project import Project
 from knnbench.home import HOME, config_files
@@ -124,3 +125,7 @@ def _here(folder, function, *arguments):
 
 def fits_run(folder, study=None, name="mine", report=False):
     return Plan(folder, study, name).finish(report)
+
+
+def command(folder, *arguments):
+    forked(folder, main, [*arguments, "--configfile", "mine.yaml"])

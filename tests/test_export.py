@@ -5,10 +5,11 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from direct import fits_run
 from knnbench.cli import main
 from knnbench.core.errors import InputError
 from knnbench.data.writers import write_frame
-from scratch import NO_REPORT, selection
+from scratch import selection
 
 
 def test_a_reduced_set_has_the_selected_rows_as_the_file_has_them(folder, monkeypatch):
@@ -17,7 +18,7 @@ def test_a_reduced_set_has_the_selected_rows_as_the_file_has_them(folder, monkey
     data.loc[::7, "b"] = np.nan
     data.to_csv(folder.data, index=False, sep=";", decimal=",")
     own = folder.own | {"name": "own", "ignore": ["patient"]}
-    folder.run({"mine": selection([own], ["random"], split={"folds": 3, "repeats": 2})}, *NO_REPORT)
+    fits_run(folder, selection([own], ["random"], split={"folds": 3, "repeats": 2}))
     monkeypatch.chdir(folder.path)
 
     def export(*arguments):

@@ -10,6 +10,7 @@ import numpy as np
 import psutil
 import pytest
 
+from direct import Plan, fits_run
 from knnbench.store.results import load_results
 from scratch import FOLDS_ONLY, NO_REPORT, SHORT, Folder, assert_same_results, selection
 
@@ -83,7 +84,7 @@ def test_ten_kills_change_no_result(folder, tmp_path):
     methods = [{"name": name, "params": SHORT} for name in ("chc", "gga")]
     studies = {"mine": selection([folder.own, strata], methods, split={"folds": 6})}
     undisturbed = Folder(tmp_path / "undisturbed")
-    undisturbed.run(studies, *NO_REPORT)
+    fits_run(undisturbed, studies["mine"])
 
     def progress():
         return len(list(folder.path.glob("results/_logs/**/*.log")))
@@ -102,7 +103,11 @@ def test_ten_kills_change_no_result(folder, tmp_path):
         with contextlib.suppress(ProcessLookupError):
             os.killpg(run.pid, signal.SIGKILL)
         interrupted += run.wait() == -signal.SIGKILL
-        folder.run(studies, "--unlock")
+        if interrupted == 1:
+            folder.run(studies, "--unlock")
+            assert not any(folder.path.glob(".snakemake/locks/*"))
+        for lock in folder.path.glob(".snakemake/locks/*"):  # the same, but quicker
+            lock.unlink()
     folder.run(studies)
     assert interrupted >= 9
     assert_same_results(folder.folds(), undisturbed.folds())
@@ -110,14 +115,14 @@ def test_ten_kills_change_no_result(folder, tmp_path):
 
 
 def test_redoing_a_split_leads_on_to_the_report(folder):
-    studies = {"mine": selection([folder.own], ["1nn"])}
-    folder.run(studies, "--until", "make_split")
+    studies = {"mine": selection([folder.own], ["1nn"], folds_per_job=2)}
+    Plan(folder, studies["mine"])  # which makes the table and the split
     assert "write_report" in folder.run(studies, "--forcerun", "make_split")
 
 
 def test_failing_methods_stop_no_other_job(folder):
     (folder.path / "faulty.py").write_text(FAULTY)
-    folder.run({"mine": selection([folder.own], ["1nn"], folds_per_job=2)})
+    fits_run(folder, selection([folder.own], ["1nn"], folds_per_job=2), report=True)
     table = (folder.path / "results/mine/folds.parquet").read_bytes()
 
     studies = {
@@ -177,7 +182,7 @@ def test_a_partial_report_never_averages_over_fewer_folds(folder):
 
 
 def test_a_damaged_result_is_named_and_redone_alone(folder):
-    folder.run({"mine": selection([folder.own], ["1nn"])})
+    fits_run(folder, selection([folder.own], ["1nn"]), report=True)
     before = folder.folds()
     damaged = min(folder.path.glob("results/_cache/**/*folds*.json"))
     damaged.write_text(damaged.read_text().replace('"evaluations": 0.0', '"evaluations": 1.0'))
@@ -215,7 +220,7 @@ def test_a_full_disk(folder, small_disk):
         "    os.system('test -e filled || head -c 9M /dev/zero >results/filler; touch filled')\n"
         "    return one_nn.select(train, rng)\n"
     )
-    folder.run({"mine": selection([folder.own], ["1nn"])}, *NO_REPORT)
+    fits_run(folder, selection([folder.own], ["1nn"]))
     before = {
         path: path.read_bytes()
         for path in small_disk.rglob("*.*")

@@ -5,8 +5,12 @@ import re
 import shutil
 import time
 
+import pytest
+
+from direct import Plan, command, fits_run
 from knnbench.store.fits import load_fits
 from scratch import FOLDS_ONLY, NO_REPORT, SHORT, Folder, selection
+from test_planning import plan
 
 HALF = """
 import numpy as np
@@ -34,25 +38,30 @@ def rerun(folder, datasets, methods, *flags, **settings):
 
 def test_additions_run_only_what_is_new(folder):
     own, more, chc = folder.own, folder.add_data("more.csv", 1), {"name": "chc", "params": SHORT}
-    assert rerun(folder, [own], ["1nn"], *NO_REPORT) == {"1nn": 2}
+    assert fits_run(folder, selection([own], ["1nn"])) == {"1nn": 2}
     assert rerun(folder, [own], ["1nn", chc]) == {"chc": 2}
     assert folder.rules[2:] == ["score_fits", "collect_folds", "write_report", "all"]
-    assert rerun(folder, [own, more], ["1nn", chc], *FOLDS_ONLY) == {"1nn": 2, "chc": 2}
+    assert fits_run(folder, selection([own, more], ["1nn", chc])) == {"1nn": 2, "chc": 2}
     twice = {"folds": 2, "repeats": 2}
-    assert rerun(folder, [own], ["1nn"], *NO_REPORT, split=twice) == {"1nn": 2}
+    assert fits_run(folder, selection([own], ["1nn"], split=twice)) == {"1nn": 2}
     assert folder.folds().repeat.tolist() == [0, 0, 1, 1]
 
     overlapping = selection([more], [chc, {"name": "gga", "params": SHORT}], folds_per_job=2)
-    folder.run({"second": overlapping}, *NO_REPORT)
-    assert folder.jobs == {"gga": 1}
+    assert fits_run(folder, overlapping, "second") == {"gga": 2}
     assert len(folder.folds("second")) == 4
+
+    # A further question, in a file that was saved again.
+    folder.data.write_bytes(folder.data.read_bytes().replace(b"\n", b"\r\n"))
+    asked = {"classifiers": ["1nn", "3nn"], "measures": ["gmean"]}
+    rerun(folder, [own], ["1nn", chc], *NO_REPORT, **asked)
+    assert folder.rules == ["score_fits", "collect_folds"]
 
 
 def test_a_parameter_or_a_data_file_reruns_its_own_folds(folder):
     data = [folder.own, folder.add_data("more.csv", 1)]
     short, longer = ({"name": "chc", "params": {"evaluations": count}} for count in (80, 90))
-    rerun(folder, data, ["1nn", short], "--until", "score_fits", folds_per_job=2)
-    assert rerun(folder, data, ["1nn", longer], folds_per_job=2) == {"chc": 2}
+    fits_run(folder, selection(data, ["1nn", short], folds_per_job=2))
+    assert fits_run(folder, selection(data, ["1nn", longer]), report=True) == {"chc": 4}
     assert folder.folds().evaluations.max() == 90
 
     # Undone: to results that are all older than the report, with Snakemake's records lost too.
@@ -68,7 +77,7 @@ def test_a_parameter_or_a_data_file_reruns_its_own_folds(folder):
 
 def test_what_decides_no_result_reruns_no_fold(folder, tmp_path):
     data, chc = [folder.own, folder.add_data("more.csv", 1)], {"name": "chc", "params": SHORT}
-    rerun(folder, data, ["1nn", chc], folds_per_job=2)
+    fits_run(folder, selection(data, ["1nn", chc], folds_per_job=2), report=True)
 
     # As if copied from a machine whose clock is ahead.
     for hours, pattern in enumerate(["**/*.npz", "**/*.json", "*/*.parquet", "*/*.html"], 1):
@@ -125,54 +134,52 @@ def test_code_reruns_the_methods_that_use_it(folder):
         template.write("\n")
     assert after(method, "", '"""A docstring."""\n# A comment.\n', flags=()) == ({}, 45)
     assert (folder.path / "results/mine/report.html").stat().st_mtime > report
+    assert after(package / "data/preprocess.py", "= 9", "= 8")[0] == {"1nn": 1, "half": 1}
 
-    def planned():
-        studies = {"mine": selection([folder.own], ["1nn", "chc", "ssma"], folds_per_job=2)}
-        folder.run(studies, "--dry-run", "--forceall")
-        return set(re.findall(r", run=([\w-]+),", folder.output))
 
-    known = planned()
+def test_a_shared_kernel_reruns_the_methods_that_use_it(edit, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    known = {run.folder for run in plan(methods=["1nn", "chc", "ssma"]).runs}
 
     def planned_after_changing(name):
-        (package / name).write_text((package / name).read_text() + "CHANGED = True\n")
-        new = planned() - known
-        known.update(new)
-        return sorted(run.partition("-")[0] for run in new)
+        edit(name, "\ndef ", "\ndef changed_")
+        new = [run for run in plan(methods=["1nn", "chc", "ssma"]).runs if run.folder not in known]
+        known.update(run.folder for run in new)
+        return [run.variant.name for run in new]
 
     assert planned_after_changing("neighbours/removal.py") == ["ssma"]
     assert planned_after_changing("neighbours/scorer.py") == ["chc", "ssma"]
     assert planned_after_changing("methods/regression/common/knn.py") == []
-    assert after(package / "data/preprocess.py", "= 9", "= 8")[0] == {"1nn": 1, "half": 1}
 
 
-def test_prune_lists_unused_runs_and_deletes_only_when_asked(folder):
+def test_prune_lists_unused_runs_and_deletes_only_when_asked(folder, capfd):
     def chc(evaluations):
-        return [{"name": "chc", "params": {"evaluations": evaluations}}]
+        return selection([folder.own], [{"name": "chc", "params": {"evaluations": evaluations}}])
 
     def stored():
         return set(folder.path.glob("results/_cache/*/*/chc-*"))
 
-    folder.run({"mine": selection([folder.own], chc(60), folds_per_job=2)}, *FOLDS_ONLY)
+    Plan(folder, chc(60)).fit()
     (unused,) = stored()
-    both = {
-        name: selection([folder.own], chc(n), folds_per_job=2)
-        for name, n in [("mine", 70), ("other", 80)]
-    }
-    folder.run(both, *NO_REPORT)
-    del both["other"]  # as if it were in a config file that prune is not told of
-    folder.command(both)
-    assert folder.knnbench("prune").count("results/_cache") == 1
-    assert unused.name in folder.output
+    fits_run(folder, chc(80), "other")  # as if it were in a config file that prune is not told of
+    fits_run(folder, chc(70))
+    command(folder, "prune")
+    assert re.findall(r"results/_cache.*/(.*)", capfd.readouterr().out) == [unused.name]
     assert len(stored()) == 3
 
+    folder.run({"mine": chc(70)}, "--dry-run")
+    assert list(folder.path.rglob("*.plan"))
     (folder.path / ".snakemake/locks").mkdir(exist_ok=True)
     (folder.path / ".snakemake/locks/0.input.lock").touch()
-    assert "a run is in progress" in folder.knnbench("prune", "--delete", fails=True)
+    with pytest.raises(SystemExit, match="a run is in progress"):
+        command(folder, "prune", "--delete")
     (folder.path / ".snakemake/locks/0.input.lock").unlink()
-    folder.knnbench("prune", "--delete")
+    command(folder, "prune", "--delete")
     assert len(stored() - {unused}) == len(stored()) == 2
     assert not list(folder.path.rglob("*.plan"))
-    assert folder.run(both, *FOLDS_ONLY) == []
+    for study, name in [(chc(70), "mine"), (chc(80), "other")]:
+        planned = Plan(folder, study, name)
+        assert not planned.finish() + planned.scored
 
 
 def test_forcing_the_strata_scores_their_folds_again(folder):

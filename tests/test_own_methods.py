@@ -19,6 +19,7 @@ from sklearn.svm import SVR
 
 import knnbench
 import twins
+from direct import fits_run
 from knnbench.cli import main
 from knnbench.core import fingerprint
 from knnbench.core.errors import InputError
@@ -30,7 +31,7 @@ from knnbench.neighbours.distance import Points, euclidean
 from knnbench.neighbours.matrix import as_plain
 from knnbench.tasks.common.lookup import all_methods, find_method
 from one_fold import CLASSIC, make_table, trial
-from scratch import NO_REPORT, selection
+from scratch import FOLDS_ONLY, selection
 from test_planning import files, plan
 
 EVERY = """
@@ -71,14 +72,17 @@ def test_an_edit_reruns_that_method_alone_and_runs_the_new_code(folder):
         write(path, EVERY)
         write(path.with_name("collect.py"), STEP.format(step))
 
-    def run():
+    def run(by_snakemake=False):
         methods = ["1nn", *(str(path.relative_to(folder.path)) for path in (first, second))]
-        folder.run({"mine": selection([folder.own], methods, folds_per_job=2)}, *NO_REPORT)
-        return folder.jobs, [len(rows) for rows in folder.folds().selected_rows[::2]]
+        study = selection([folder.own], methods, folds_per_job=2)
+        if by_snakemake:
+            folder.run({"mine": study}, *FOLDS_ONLY)
+            assert folder.jobs == {"1nn": 1, "own": 2}
+        return fits_run(folder, study), [len(rows) for rows in folder.folds().selected_rows[::2]]
 
-    assert run() == ({"1nn": 1, "own": 2}, [45, 23, 15])
+    assert run(by_snakemake=True) == ({}, [45, 23, 15])
     write(second.with_name("collect.py"), STEP.format(15))
-    assert run() == ({"own": 1}, [45, 23, 3])
+    assert run() == ({"every-3": 2}, [45, 23, 3])
     first = first.rename(first.with_name("renamed.py"))
     assert run() == ({}, [45, 23, 3])
     assert folder.folds().method.unique().tolist() == ["1nn", "renamed", "every-3"]

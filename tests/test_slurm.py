@@ -10,8 +10,9 @@ import sys
 import pytest
 import yaml
 
+from direct import fits_run
 from knnbench.cli import main
-from scratch import HOME, NO_REPORT, SHORT, Folder, assert_same_results, selection
+from scratch import HOME, SHORT, Folder, assert_same_results, selection
 
 # Not whenever there is an sbatch: on a login node, tests must not submit to a shared cluster.
 pytestmark = pytest.mark.skipif(
@@ -69,7 +70,7 @@ def test_slurm_gives_the_results_of_a_local_run(tmp_path, server):
     strata = cluster.own | {"name": "cut", "split": {"kind": "stratified"}}
     methods = [{"name": "ssma", "params": SHORT}]
     studies = {"mine": selection([remote, strata], methods, folds_per_job=2)}
-    local.run(studies, *NO_REPORT)
+    fits_run(local, studies["mine"] | {"datasets": [local.own | {"name": "remote"}, strata]})
     shutil.copytree(HOME / "slurm", cluster.path / "slurm")
     stand_in(cluster, "squeue", FORGETFUL_SQUEUE)
     (tmp_path / "it's my env").symlink_to(sys.prefix)

@@ -18,7 +18,7 @@ import pandas as pd
 import pytest
 
 import knnbench
-from direct import Plan, fits_run, forked
+from direct import Plan, command, fits_run, forked
 from knnbench.cli import main
 from knnbench.commands.project import load_project
 from knnbench.core.errors import InputError
@@ -30,7 +30,6 @@ from knnbench.store.results import load_results
 from knnbench.store.version1.code import EQUIVALENT, line_of, released_key
 from knnbench.tasks.common.lookup import find_method, find_task
 from scratch import Folder, assert_same_results
-from test_keys import command, edit  # noqa: F401
 
 STORED = Path(__file__).parent / "stored/v1"
 CHANGED: set[str] = set()
@@ -103,7 +102,7 @@ def test_fits_are_adopted_with_their_seconds_and_the_rest_is_said_once(old, capf
     assert originals(old) == before
 
 
-def test_no_fit_is_adopted_by_other_code_or_for_other_rows(old, edit):  # noqa: F811
+def test_no_fit_is_adopted_by_other_code_or_for_other_rows(old, edit):
     method = old.path / "edited.py"
     method.write_text(method.read_text().replace("[:5, 0]", "[:6, 0]"))
     edit("methods/selection/rmhc.py", "def select", "CHANGED = True\ndef select")

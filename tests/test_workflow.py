@@ -5,9 +5,10 @@ import re
 
 import yaml
 
+from direct import fits_run
 from knnbench.data.table import load_table
 from knnbench.store.spans import span_of
-from scratch import HOME, NO_REPORT, SHORT, Folder, assert_same_results, selection
+from scratch import HOME, SHORT, Folder, assert_same_results, selection
 
 
 def test_results_do_not_depend_on_cores_order_names_or_batching(folder, tmp_path):
@@ -32,11 +33,7 @@ def test_results_do_not_depend_on_cores_order_names_or_batching(folder, tmp_path
     renamed = [
         method | {"name": method["name"].upper(), "method": method["name"]} for method in methods
     ]
-    other.run(
-        {"mine": selection([strata, other.own], renamed[::-1], folds_per_job=2)},
-        *NO_REPORT,
-        cores=1,
-    )
+    fits_run(other, selection([strata, other.own], renamed[::-1], folds_per_job=2))  # one by one
     assert_same_results(folder.folds(), other.folds().assign(method=lambda f: f.method.str.lower()))
 
 
