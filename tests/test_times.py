@@ -52,6 +52,8 @@ def test_months_after_a_decimal_comma(ranks):
         ("3.9 3.10", "could be fractions"),
         ("31012020 01022020", "dates that end in the year"),
         ("310120 010220 150220", "dates that end in the year"),
+        ("20249 202410 20251", "look like dates"),
+        ("30.09 01.10 02.10", "look like dates"),
     ],
 )
 def test_numbers_whose_order_is_in_doubt(ranks, times, message, arff_type):

@@ -52,6 +52,7 @@ def numbers_as_times(text: pd.Series, numbers: pd.Series) -> pd.Series:
     has_two_parts = different.str.fullmatch(_TWO_PARTS).all()
     if has_two_parts and (months := _as_months(different, values, numbers)) is not None:
         return text.map(dict(zip(different, months, strict=True))).astype("string")
+    _reject_short_dates(different, values)
     for pattern, forms in _DAY_BEFORE_YEAR.items():
         for form in forms if different.str.fullmatch(pattern).all() else []:
             _reject_day_before_year(different, values, form)
@@ -83,6 +84,24 @@ def _as_months(text: pd.Series, values: pd.Series, rows: pd.Series) -> pd.Series
             "digits, like 2024.09 and 2024.10"
         )
     return None
+
+
+def _reject_short_dates(text: pd.Series, values: pd.Series) -> None:
+    """Neither 20249 before 202410 before 20251, nor 30.9 before 1.10, is the order of numbers."""
+    if text.str.fullmatch("(19|20)[0-9]{2}([1-9]|1[0-2])").all():
+        dates = text.str[:4] + text.str[4:].str.zfill(2)
+    elif text.str.fullmatch("(0?[1-9]|[12][0-9]|3[01])[.](0?[1-9]|1[0-2])").all():
+        dates = pd.to_datetime(text + ".2000", format="%d.%m.%Y", errors="coerce")
+        # Fractions look like that by chance, so the order of the rows must speak for it.
+        if not dates.is_monotonic_increasing or len(dates) < 3:
+            return
+    else:
+        return
+    if (_ranks(dates) != _ranks(values)).any():
+        raise InputError(
+            f"column {text.name!r}: times like {text.iloc[0]!r} look like dates, which do not sort "
+            "as these numbers do; write them like 2024-09 or 2024-09-30"
+        )
 
 
 def _reject_day_before_year(text: pd.Series, values: pd.Series, form: str) -> None:
