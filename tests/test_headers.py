@@ -45,6 +45,7 @@ def test_the_numbers_name_any_role_and_count_empty_columns(tmp_path):
         (ROWS, "yes"),
         (ROWS.replace(",", " "), "yes"),
         ("5.5,3.5,rare\n" + "4.5,3,a\n1,2,b\n" * 15, "rare"),
+        ("?,?,rare\n" + "4,3,a\n1,2,b\n" * 15, "rare"),
         ("?,NA,a\n1,2,b\n3,4,a\n", "a"),
         ("-,inf,7,a\n1,2,3,b\n3,4,5,c\n", "a"),
         ("low,low,ok\nhigh,low,bad\nlow,high,ok\n", "ok"),

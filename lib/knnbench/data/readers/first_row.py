@@ -58,7 +58,7 @@ def check_header(grid: Grid, wanted: Collection[str], missing: Collection[str]) 
         is_likely = True
 
     shown = repr(shorten(", ".join(names), 80, placeholder=" ..."))
-    if is_likely:
+    if is_likely and "?" not in names:
         return [
             f"The first row ({shown}) was taken for the header, but some of it looks like data; "
             "say which it is with `header: true` or `header: false`."
@@ -93,6 +93,8 @@ def headerless_warnings(grid: Grid) -> list[str]:
 def _kind(name: str, column: pd.Series, missing: Collection[str]) -> _Heading:
     gaps = {"", "?", "inf", "-inf", *MAYBE_MISSING, *map(str.lower, missing)}
     sample = [value for value in column.iloc[:_SAMPLE].tolist() if value.lower() not in gaps]
+    if name == "?":  # UCI's gap, which no program writes for a name
+        return _Heading.VALUE
     if name.lower() in gaps:
         return _Heading.UNCLEAR
     if FIGURE.fullmatch(name):
