@@ -3,9 +3,11 @@
 import csv
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
+from knnbench.data.readers.scores import read_scores
 from knnbench.data.readers.scores.figures import figures_of
 from score_tables import LONG, SCORES, Compare, assert_scores, assert_shape
 
@@ -76,6 +78,19 @@ FORMS = {
     "oak,0.93,0.1,0.91,0.1\nred_ash,0.81,0.1,0.84,0.1\n",
     "write.table": '"ant" "bee"\n"oak" 0.93 0.91\n"red_ash" 0.81 0.84\n',
     "printed": "          ant   bee\noak  0.93 ± 0.1  0.91 (2)\nred_ash  0.81  0.84\n",
+    "printed by pandas": "Table 2 of the thesis\n\n  ant bee\nset\n"
+    "oak 0.93 0.91\nred_ash 0.81 0.84\n",
+    "tibble": "# A tibble: 2 x 3\n set ant bee\n <chr> <dbl> <dbl>\n"
+    "1 oak 0.93 0.91\n2 red_ash 0.81 0.84\n",
+    "copied from a page": "Data set ant bee\noak 0,93 ± 0,1 0,91\nred_ash 0,81 (2) 0,84 *\n",
+    "write.table with tabs": "ant\tbee\noak\t0.93\t0.91\nred_ash\t0.81\t0.84\n",
+    "pivot_table": ",auc,auc\nmethod,ant,bee\ndataset,,\noak,0.93,0.91\nred_ash,0.81,0.84\n",
+    "a note below": "set,ant,bee\noak,0.93,0.91\nred_ash,0.81,0.84\nSource: our own runs\n",
+    "a column for the sign": "set,ant,,,bee,,\noak,0.93,±,0.1,0.91,±,0.1\n"
+    "red_ash,0.81,±,0.1,0.84,±,0.1\n",
+    "intervals": "set,ant,ant_lo,ant_hi,bee\noak,0.93,0.9,0.95,0.91\nred_ash,0.81,0.8,0.83,0.84\n",
+    "weka": "Key_Dataset,Key_Run,Key_Scheme,Percent_correct\noak,1,ant,0.92\noak,2,ant,0.94\n"
+    "oak,1,bee,0.9\noak,2,bee,0.92\nred_ash,1,ant,0.81\nred_ash,1,bee,0.84\n",
     "transposed": "method,oak,red_ash\nant,0.93,0.81\nbee,0.91,0.84\n",
     "names last": "ant,bee,tree\n0.93,0.91,oak\n0.81,0.84,red_ash\n",
     "a description": "set,field,ant,bee\noak,life,0.93,0.91\nred_ash,life,0.81,0.84\n",
@@ -91,6 +106,35 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_each_form_gives_the_same_scores(compare, form):
     assert_scores(compare.read(FORMS[form]).scores, SMALL)
+
+
+def test_a_printed_name_keeps_all_its_words(compare):
+    scores = compare.read(" set ant bee\n0 oak 0.93 0.91\n1 red ash 0.81 0.84\n").scores
+    assert_scores(scores, SMALL.rename({"red_ash": "red ash"}))
+
+
+def workbook(folder, rows, merged=()):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    for cells in merged:
+        book.active.merge_cells(cells)
+    book.save(folder / "scores.xlsx")
+    return folder / "scores.xlsx"
+
+
+@pytest.mark.parametrize(
+    ("header", "merged"),
+    [
+        ([["set", "ant", "sd", "bee", "sd"]], []),
+        ([["set", "ant", None, "bee"], [None, *["mean", "sd"] * 2]], ["A2:A3", "B2:C2", "D2:E2"]),
+    ],
+)
+def test_a_workbook_with_a_title_and_deviations(compare, header, merged):
+    body = [["oak", 0.93, 0.1, 0.91, 0.1], ["red_ash", 0.81, 0.1, 0.84, 0.1]]
+    path = workbook(compare.folder, [["Test error"], *header, *body], merged)
+    assert "--lower-is-better" in compare.refusal(path)
+    assert_scores(read_scores(path, {}), SMALL)
 
 
 @pytest.mark.parametrize("separator", [",", " "])
@@ -132,6 +176,7 @@ def test_folds_are_averaged(compare, name, labels):
     [
         "fold,ant,bee\n1,0.5,0.6\n2,0.7,0.8\n",
         ",ant,bee\nFold 1,0.5,0.6\nFold 2,0.7,0.8\n",
+        ",ant,bee\n1st fold,0.5,0.6\n2nd fold,0.7,0.8\n",
         "method,split0,split1\nant,0.5,0.7\nbee,0.6,0.8\n",
         "seed,model,auc\n7,ant,0.5\n7,bee,0.6\n9,ant,0.7\n9,bee,0.8\n",
     ],
@@ -146,6 +191,9 @@ NUMBERED = SCORES.set_axis(pd.Index(list("123456"), name="osa"))
 WHOLE = (100 * SCORES).round().astype(int)
 LINES = SCORES.set_axis([f"line {line}" for line in range(2, 8)])
 PARTS = pd.concat([SCORES[:2].rename(lambda name, n=n: f"{name}-{n}") for n in (1, 2, 3)])
+TURNED = SCORES.T.rename_axis("method")
+ROMAN = SCORES.set_axis(["I", "II", "III", "IV", "V", "VI"])
+TWO_PARTS = SCORES.add_suffix(" opi").join(SCORES[::-1].set_axis(SCORES.index).add_suffix(" koe"))
 
 
 @pytest.mark.parametrize(
@@ -155,6 +203,13 @@ PARTS = pd.concat([SCORES[:2].rename(lambda name, n=n: f"{name}-{n}") for n in (
         (NUMBERED, "--rows datasets", NUMBERED),
         (NUMBERED, "--rows folds", SCORES[:1].set_axis(["scores.csv"])),
         (SCORES.T.to_csv(index_label="x"), "--rows methods", SCORES),
+        (SCORES.to_csv(index_label="Estimators:"), "--rows datasets", SCORES),
+        (ROMAN.to_csv(), "--rows folds", SCORES[:1].set_axis(["scores.csv"])),
+        (TURNED.assign(vuosi=[1998, 2004, 2011]), "--ignore vuosi", SCORES),
+        (TURNED.assign(koko=[11.2, 25.6, 86.4]), "--ignore koko", SCORES),
+        (TURNED.assign(Params=[0.8, 0.7, 0.9]), "--ignore Params", SCORES),
+        (SCORES.assign(pvalue=[0.31, 0.52, 0.04, 0.77, 0.61, 0.9]), "--ignore pvalue", SCORES),
+        (TWO_PARTS, "--keep opi --keep koe", TWO_PARTS),
         (PARTS, "--rows folds", SCORES[:2]),
         (PARTS, "--rows datasets", PARTS),
         (pd.concat([SCORES, SCORES]), "--rows folds", SCORES),
@@ -191,6 +246,21 @@ def test_one_of_the_measures_under_each_method_is_chosen(compare):
     assert compare.json(path, "--score", "time")["mean_ranks"] == {"ant": 2, "bee": 1}
 
 
+def test_what_stands_under_each_method_is_chosen_in_any_language(compare):
+    assert_scores(compare.read(TWO_PARTS, score="opi").scores)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("set & ant & & bee & \\\\\noak & 93 & 51 & 91 & 72 \\\\\n", "no heading of its own"),
+        ("Measure,Data sets,p,ant,bee\nMAE,18,0.4,2.0,1.1\n", "means over data sets"),
+    ],
+)
+def test_numbers_that_are_no_scores_are_refused(compare, text, message):
+    assert message in compare.refusal(compare.saved(text))
+
+
 def test_measures_are_no_data_sets(compare):
     path = compare.saved("model,accuracy,f1,auc\nant,0.9,0.8,0.7\nbee,0.8,0.7,0.9\n")
     assert "--score: 'accuracy', 'f1', 'auc'" in compare.refusal(path)
@@ -210,10 +280,41 @@ def test_a_measure_knows_its_direction(compare, measure, lower):
     assert (result["lower_is_better"], result["mean_ranks"]["ant"]) == (lower, 2 - lower)
 
 
+ROWS = "set & ant & bee \\\\\noak & 1 & 2 \\\\\n"
+GRID = "|set|ant|bee|\n|-|-|-|\n|oak|1|2|\n"
+
+
+def float_of(caption, rows=ROWS):
+    tabular = f"\\begin{{tabular}}{{lrr}}\n{rows}\\end{{tabular}}\n"
+    return f"\\begin{{table}}\n{tabular}\\caption{{{caption}}}\n\\end{{table}}\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "lower"),
+    [
+        (GRID + "\nLower values are better.\n", [], True),
+        ("Smaller trees do better.\n\n" + GRID, [], False),
+        ("set,ant ↓,bee ↓\noak,1,2\n", [], True),
+        (float_of("Higher is better") + float_of("Lower is better"), ["--table", "2"], True),
+        (float_of("Lower is better") + float_of("Results"), ["--table", "2"], False),
+        (f"# One\n{GRID}\nLower is better.\n# Two\n{GRID}", ["--table", "1"], True),
+        (f"# One\n{GRID}\nLower is better.\n# Two\n{GRID}", ["--table", "2"], False),
+    ],
+)
+def test_the_text_round_a_table_gives_its_direction(compare, text, flags, lower):
+    assert compare.json(compare.saved(text), *flags)["lower_is_better"] == lower
+
+
 @pytest.mark.parametrize(
     ("name", "text"),
     [
         ("scores.csv", "dataset,method,gloom\noak,ant,1\noak,bee,2\n"),
+        ("scores.csv", "dataset,method,mean_reciprocal_rank\noak,ant,1\noak,bee,2\n"),
+        ("scores.tex", float_of("Both methods. We give the\nmean absolute error.")),
+        ("scores.tex", float_of("Test error; the best accuracy is bold.")),
+        ("scores.tex", float_of("Results", "& \\multicolumn{2}{c}{RMSE} \\\\\n" + ROWS)),
+        ("scores.csv", "set,ant,bee\noak,1,2\nash,1,2\nyew,1,2\n"),
+        ("training_time.csv", "set,ant,bee\noak,1,2\n"),
         ("final-mae.csv", "set,ant,bee\noak,1,2\n"),
         ("scores.csv", "Test error\nset,ant,bee\noak,1,2\n"),
         ("scores.csv", "set,ant,bee\noak,0.1 (1),0.2 (2)\nash,0.3 (1),0.5 (2)\n"),

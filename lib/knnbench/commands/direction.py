@@ -9,7 +9,10 @@ from knnbench.measures.columns import KNOWN
 from knnbench.measures.measure import Measure
 from knnbench.report.reading import Direction
 
-_STATED = re.compile(r"(?i)\b(?:(lower|smaller|less)|higher|larger)\b[\w ,]{0,20}\bbetter|(↓)|↑")
+_STATED = re.compile(
+    r"(?i)\b(?:(lower|smaller|less)|higher|larger)\b((?: \w+){0,2}?),?"
+    r"(?: (?:is|are|the|means?|indicates?|denotes?|=))? better|(↓)|↑"
+)
 _ASK = "add --lower-is-better or --higher-is-better"
 
 
@@ -31,17 +34,41 @@ def direction_of(table: ScoreTable, path: Path, flagged: bool | None) -> Directi
         return Direction(flagged, f"as the flag says{against}", label)
     if lower is not None and named:
         return Direction(lower, f"as the measure is {label}", label)
-    if len(said := {any(found) for found in _STATED.findall(table.prose)}) == 1:
+    if len(said := _stated(table.prose)) == 1:
         return Direction(said.pop(), "as the file says", label)
     if lower is not None:
         return Direction(lower, f"as the file is called {stem}", label)
     if named:
         raise InputError(f"it is not known whether a lower or a higher {name!r} is better; {_ASK}")
-    if word := vocabulary.error_in(f"{stem} {table.prose}"):
-        raise InputError(f"its name or text has {word!r}, so its scores may be errors; {_ASK}")
+    if said:
+        raise InputError(f"its text speaks for both lower and higher scores; {_ASK}")
+    if word := vocabulary.error_in(table.prose) or vocabulary.error_in(f"{stem} {table.prose}"):
+        raise InputError(f"its name or text has {word!r}, so lower may be better; {_ASK}")
+    if _holds_ranks(table):
+        raise InputError(f"its scores look like ranks; {_ASK}")
     if table.favours_lowest:
         raise InputError(f"by its {table.favours_lowest}, the lowest scores are the best; {_ASK}")
     return Direction(False, "by default; for errors or times add --lower-is-better", None)
+
+
+def _stated(prose: str) -> set[bool]:
+    """Whether lower is better, by each remark on the scores. "Smaller trees do better" is none."""
+    return {
+        bool(lower or arrow)
+        for lower, subject, arrow in _STATED.findall(prose)
+        if not subject
+        or vocabulary.is_measure(subject)
+        or re.fullmatch(r"( the)? (value|score|number|result)s?", subject, re.I)
+    }
+
+
+def _holds_ranks(table: ScoreTable) -> bool:
+    scores = table.scores.dropna()
+    return (
+        len(scores) > 2
+        and scores.shape[1] > 1
+        and bool((scores == scores.rank(axis=1)).all(axis=None))
+    )
 
 
 def _known(name: str) -> Measure | None:

@@ -75,11 +75,17 @@ def read_delimited(
         least = min(len(first), max(width_of(values) for _, values in top[start:]))
         model = f"line {line}"
     check_shape(text.count("\n") - line, least)
-    rows = islice(_rows(text, separator), start + has_header, None)
+    rows = islice(rows_of(text, separator), start + has_header, None)
     columns = columns_of(_fitted(rows, least, len(first), separator, model), len(first), "line")
     if has_header:
         return Grid(first, columns, separator == ";")
     return Grid(None, columns, separator == ";", top[:start])
+
+
+def separator_of(text: str) -> str | None:
+    """For a reader that finds the header itself."""
+    layout = _likeliest_layout(text, [], has_header=True)
+    return layout.separator if layout else None
 
 
 def _likeliest_layout(text: str, wanted: Collection[str], has_header: bool) -> _Layout | None:
@@ -97,15 +103,19 @@ def _likeliest_layout(text: str, wanted: Collection[str], has_header: bool) -> _
     spaced = _layout(text, " ", wanted, has_header)
     if not spaced or _has_other_separators(text, spaced):
         return best
+    titles = sum(not is_comment(values) for _, values in spaced.top[: spaced.start])
+    if best and titles > len(spaced.top) - spaced.start:
+        return best  # its rows are only a note below the table
     if best and best.separator == "\t" and best.is_even and "  " not in "\t".join(best.first):
         return best  # 1 500 is one number, but columns that are lined up have wider gaps
-    return spaced if spaced.is_even or not best else best
+    # Every comma is a decimal one by now.
+    return spaced if spaced.is_even or not best or best.separator == "," else best
 
 
 def _layout(text: str, separator: str, wanted: Collection[str], has_header: bool) -> _Layout | None:
     top: list[Row] = []
     with suppress(InputError):  # under the right separator, it is raised again later
-        top.extend(islice(_rows(text, separator), TOP_ROWS))
+        top.extend(islice(rows_of(text, separator), TOP_ROWS))
     if not top:
         return None
     if not has_header:
@@ -148,7 +158,7 @@ def _has_other_separators(text: str, spaced: _Layout) -> bool:
     return any(re.search("[,;|]", value) and not FIGURE.fullmatch(value) for value in values)
 
 
-def _rows(text: str, separator: str) -> Iterator[Row]:
+def rows_of(text: str, separator: str) -> Iterator[Row]:
     """Those that are not empty, each with the line on which it starts."""
     lines = lines_of(text)
     if separator == " ":

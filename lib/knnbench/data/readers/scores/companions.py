@@ -1,10 +1,11 @@
 """Columns that go with another, such as `knn sd`, and headings that name a measure too."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from knnbench.core.errors import InputError
 from knnbench.data.readers.scores.choices import Choices, flag, quoted
+from knnbench.data.readers.scores.headers import UNNAMED
 from knnbench.data.readers.scores.vocabulary import is_aside, is_average, is_measure, is_spread
 from knnbench.data.roles import plain
 
@@ -58,16 +59,55 @@ def of_one_measure(methods: dict[str, str], choices: Choices) -> tuple[dict[str,
                 break
     covered = sum(map(len, by_measure.values()))
     if choices.score is not None:
-        for measure, columns in by_measure.items():
+        crossed = [each for way in _crossings(methods) for each in way.items()]
+        for measure, columns in [*by_measure.items(), *crossed]:
             if plain(measure) == plain(choices.score):
                 return columns, measure
-        if not by_measure:
+        if not (by_measure := by_measure or dict(crossed)):
             raise InputError("--score is for a long table, which has a column called 'method'")
     elif len(by_measure) == 1 and covered == len(methods):
         return methods, next(iter(by_measure))
     elif len(by_measure) < 2 or all(choices.keeps(measure) for measure in by_measure):
         return methods, None
-    raise InputError(
-        f"its columns hold several measures; choose one with --score: {quoted(by_measure)}. "
-        f"If each column is a method, add {flag('keep', *by_measure)}"
+    raise _several_measures(by_measure)
+
+
+def reject_parts_of_methods(methods: list[str], choices: Choices) -> None:
+    """Of the columns that remain, in any language: `Tra` and `Tst` under each method, for one."""
+    if nameless := [name for name in methods if UNNAMED in name and not choices.keeps(name)]:
+        raise InputError(
+            f"column {nameless[0]!r} has no heading of its own; join it to the score that it is "
+            f"part of, name it, or add {flag('ignore', *nameless)}"
+        )
+    ways = _crossings({name: name for name in methods})
+    if ways and not any(all(map(choices.keeps, way)) for way in ways):
+        raise _several_measures(min(ways, key=len))
+
+
+def _crossings(methods: dict[str, str]) -> list[dict[str, dict[str, str]]]:
+    """Where several names each come with the same last words, or first words: the columns by word.
+
+    With a number, as in `k=3`, it is a method's setting.
+    """
+    ways = []
+    for side in (0, 1):
+        by_word: dict[str, dict[str, str]] = {}
+        for column, name in methods.items():
+            if cuts := list(_cuts(name))[side::2]:
+                rest, word = cuts[side - 1]
+                by_word.setdefault(word, {})[column] = rest
+        stems = {frozenset(columns.values()) for columns in by_word.values()}
+        is_full = len(stems) == 1 and sum(map(len, by_word.values())) == len(methods)
+        if is_full and 1 < len(by_word) < len(methods):
+            ways.append(by_word)
+    has_settings = any("=" in name for name in methods.values()) or any(
+        all(re.match("[0-9]|[a-z][0-9]+$", word) for word in way) for way in ways
+    )
+    return [] if has_settings else ways
+
+
+def _several_measures(measures: Collection[str]) -> InputError:
+    return InputError(
+        f"its columns seem to hold several measures; choose one with --score: {quoted(measures)}. "
+        f"If each column is a method, add {flag('keep', *measures)}"
     )

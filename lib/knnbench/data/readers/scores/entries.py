@@ -12,6 +12,8 @@ from knnbench.data.readers.scores.choices import Choices, flag
 from knnbench.data.readers.scores.layout import Layout
 from knnbench.data.readers.scores.vocabulary import is_fold
 
+_COUNTER = re.compile(r"[IVX]+\.?|[0-9]+(st|nd|rd|th)|\w+ ?= ?[0-9.]+")
+
 
 def with_names_filled(cells: pd.DataFrame, layout: Layout) -> pd.DataFrame:
     """Papers name a block of rows once. A lone row without a name is called by its line."""
@@ -94,6 +96,11 @@ def _find_folds_in_names(rows: pd.DataFrame, only_dataset: str, choices: Choices
             )
     elif choices.rows == "folds" and not rows.duplicated(list(rows.columns[1:])).any():
         rows["fold"], rows["dataset"] = rows["dataset"], only_dataset
+    elif not choices.rows and 2 * sum(bool(_COUNTER.fullmatch(n)) for n in names) > len(names) > 2:
+        raise InputError(
+            f"names such as {names[0]!r} only number the rows; add --rows datasets if each is a "
+            "data set, or --rows folds if they are all from one"
+        )
 
 
 def by_dataset(entries: pd.DataFrame, column: str) -> pd.DataFrame:

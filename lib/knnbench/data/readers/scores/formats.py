@@ -1,26 +1,20 @@
 """From a file to named columns of text, also in the forms that only tables of results take."""
 
-import csv
 import re
-from collections import Counter
 from collections.abc import Mapping
-from contextlib import suppress
-from itertools import groupby, islice
+from itertools import groupby
 from typing import Any
 
 from knnbench.core.errors import InputError
-from knnbench.data.readers.cells import read_cells, text_of
-from knnbench.data.readers.grid import TOP_ROWS, Cells, Row, is_filled
-from knnbench.data.readers.scores.figures import is_figure
-from knnbench.data.readers.scores.headers import has_repeated_names, under_header
-from knnbench.data.readers.scores.latex import as_text, is_latex, latex_tables
-from knnbench.data.readers.text import lines_of
+from knnbench.data.readers.cells import is_parquet, read_cells, read_grid, text_of
+from knnbench.data.readers.delimited import rows_of, separator_of
+from knnbench.data.readers.grid import Cells, Row, is_filled
+from knnbench.data.readers.scores.headers import is_elaborate, under_header, words_around
+from knnbench.data.readers.scores.latex import as_text, caption_at, is_latex, latex_tables
+from knnbench.data.readers.scores.printed import printed_rows, with_row_names
 
-_SEPARATORS = ",;\t|"
 _RULE = re.compile(r"[\s|+:]*[-=][-=\s|+:]*")
 _GUARD = r"^'(\s*[=+@-])"  # against formulas, in a report's CSV files
-# A quoted text, or a word with any deviation, rank or mark that follows it.
-_FIELD = re.compile(r'"(?:[^"]|"")*"|\S+(?:\s*(?:±|\+/-)\s*\S+|\s+\([0-9.,]+\)|\s+[*†‡•∘◦]+)*')
 
 
 def read_table_text(
@@ -28,43 +22,47 @@ def read_table_text(
 ) -> tuple[Cells, str]:
     """The cells, and the text around them, such as a caption."""
     text = text_of(content, options)
-    if text and (tables := _tables(text)):
+    if text and (tables := latex_tables(text) if is_latex(text) else _markdown_tables(text)):
         rows = _chosen(tables, table)
         cells = Cells(under_header(rows), semicolons=text.count(";") >= len(rows))
+        caption = caption_at(text, rows[0][0]) if is_latex(text) else _beside(text, rows, tables)
     elif table not in (None, 1):
         raise InputError("--table is for Markdown or LaTeX with several tables")
     else:
-        options = {**options, "ignore": None}  # lists and bytes are no scores
-        cells = read_cells(content, text, [], options)
-        tables = []
+        cells, rows, caption = _read_plain(content, text, options)
     unguarded = cells.text.rename(columns=lambda name: re.sub(_GUARD, r"\1", name))
     for name in unguarded.columns[:3]:
         unguarded[name] = unguarded[name].str.replace(_GUARD, r"\1", regex=True)
-    prose = _prose(text, cells) if text and len(tables) < 2 else ""
-    return cells._replace(text=unguarded), prose
+    return cells._replace(text=unguarded), f"{caption} {words_around(rows, cells.text)}"
 
 
-def _tables(text: str) -> list[list[Row]]:
-    """None for an ordinary CSV file."""
-    if is_latex(text):
-        return latex_tables(text)
-    if "|" in text and (tables := _markdown_tables(text)):
-        return tables
-    top = [line for line in islice(lines_of(text), 5 * TOP_ROWS) if line.strip()][:TOP_ROWS]
-    if _is_spaced(top):
-        return [_spaced_rows(text)]
-    with suppress(csv.Error):  # the ordinary reader says where
-        separator = max(_SEPARATORS, key=lambda each: _evenness(top, each))
-        if has_repeated_names(list(enumerate(csv.reader(top, delimiter=separator)))):
-            reader = csv.reader(lines_of(text), delimiter=separator, skipinitialspace=True)
-            return [[(reader.line_num, values) for values in reader]]
-    return []
+def _read_plain(
+    content: bytes, text: str | None, options: Mapping[str, Any]
+) -> tuple[Cells, list[Row], str]:
+    """As a data set is read, where that can be. Also the rows as they stand, and any title."""
+    rows: list[Row] = []
+    separator = separator_of(text) if text else None
+    if text and separator == " ":
+        lines = ("" if _RULE.fullmatch(line) else line for line in text.split("\n"))
+        rows, title = printed_rows("\n".join(lines))
+        return Cells(under_header(rows)), rows, title
+    if text and separator:
+        rows = list(rows_of(text, separator))
+        if separator == "\t" and (named := with_row_names(rows)) != rows:
+            return Cells(under_header(named)), named, ""
+    elif text is None and not is_parquet(content):
+        rows = _sheet_rows(content, options)
+    if is_elaborate(rows):
+        return Cells(under_header(rows), separator == ";"), rows, ""
+    # Lists and bytes are no scores.
+    return read_cells(content, text, [], {**options, "ignore": None}), rows, ""
 
 
-def _evenness(lines: list[str], separator: str) -> tuple[int, int]:
-    """How many lines it cuts into the same number of values, and that number."""
-    widths = Counter(len(values) for values in csv.reader(lines, delimiter=separator))
-    return max(((count, width) for width, count in widths.items() if width > 1), default=(0, 0))
+def _sheet_rows(content: bytes, options: Mapping[str, Any]) -> list[Row]:
+    grid = read_grid(content, None, [], {**options, "header": False})
+    used = [column for column in grid.columns if (column != "").any()]
+    titles = [(number, ["".join(values)]) for number, values in grid.titles]
+    return titles + [(number, values) for number, *values in zip(used[0].index, *used, strict=True)]
 
 
 def _chosen(tables: list[list[Row]], number: int | None) -> list[Row]:
@@ -81,6 +79,8 @@ def _chosen(tables: list[list[Row]], number: int | None) -> list[Row]:
 
 def _markdown_tables(text: str) -> list[list[Row]]:
     """Also the grids that reStructuredText, Org mode and databases draw."""
+    if "|" not in text:
+        return []
     tables = []
     lines = enumerate(text.split("\n"), 1)
     for _, group in groupby(lines, lambda each: "|" in each[1] or each[1].startswith(("+-", "+="))):
@@ -102,39 +102,14 @@ def _markdown_cells(line: str) -> list[str]:
     return cells
 
 
-def _is_spaced(top: list[str]) -> bool:
-    """As R's write.table and a printed data frame are. A decimal comma is no separator."""
-    bare = [re.sub(r'"[^"]*"', "x", line) for line in top]
-    if len(bare) < 2 or any(separator in bare[0] for separator in _SEPARATORS):
-        return False
-    parted = (re.search(r"[;\t|]|(?<![0-9]),|,(?![0-9])", line) for line in bare)
-    return not any(parted) and all(len(line.split()) > 1 for line in bare)
-
-
-def _spaced_rows(text: str) -> list[Row]:
-    rows = [
-        (number, [re.sub(r'^"(.*)"$', r"\1", field) for field in _FIELD.findall(line)])
-        for number, line in enumerate(text.split("\n"), 1)
-        if line.strip() and not _RULE.fullmatch(line)
-    ]
-    (_, header), *body = rows
-    if body and min(len(values) for _, values in body) == len(header) + 1:
-        header.insert(0, "")  # the rows' names have no heading
-    for number, values in body:
-        name = values[: len(values) - len(header) + 1]
-        if len(values) < len(header) or any(map(is_figure, name[1:])):
-            raise InputError(
-                f"line {number} has {len(values)} values parted by spaces, but the header has "
-                f"{len(header)}; put quotes around names that have a space"
-            )
-        values[: len(name)] = [" ".join(name)]
-    return rows
-
-
-def _prose(text: str, cells: Cells) -> str:
-    """The lines above the header, and LaTeX's captions."""
-    above = [line for line in islice(lines_of(text), cells.text.index[0] - 1) if line.strip()]
-    if is_latex(text):
-        comments = [line for line in above if line.startswith("%") and "&" not in line]
-        return " ".join(comments + re.findall(r"\\caption\b.*", text))
-    return " ".join([line for line in above if not _RULE.fullmatch(line)][:-1])
+def _beside(text: str, rows: list[Row], tables: list[list[Row]]) -> str:
+    """The text of a Markdown table's section, as far as the next table on either side."""
+    lines, (first, _), (last, _) = text.split("\n"), rows[0], rows[-1]
+    start = max((table[-1][0] for table in tables if table[-1][0] < first), default=0)
+    stop = min((table[0][0] - 1 for table in tables if table[0][0] > last), default=len(lines))
+    *earlier, above = re.split(r"(?m)^#+ ", "\n".join(lines[start : first - 1]))
+    below, *later = re.split(r"(?m)^#+ ", "\n".join(lines[last:stop]))
+    # Between two tables it could be either's, so it can raise a doubt but not state a direction.
+    shared = [(above, start > 0 and not earlier), (below, stop < len(lines) and not later)]
+    own = [re.sub("(?i)better|[↓↑]", "", part) if both else part for part, both in shared]
+    return " ".join(own if len(tables) > 1 else [*earlier, *own])

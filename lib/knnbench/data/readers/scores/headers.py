@@ -7,25 +7,41 @@ from itertools import pairwise
 import pandas as pd
 
 from knnbench.core.errors import InputError
-from knnbench.data.readers.grid import TEXT, Row, clean_name, is_filled, width_of
+from knnbench.data.readers.grid import TEXT, TOP_ROWS, Row, clean_name, is_filled, width_of
 from knnbench.data.readers.scores.figures import is_figure, is_gap
 
 UNNAMED = "(unnamed)"
 
 
-def has_repeated_names(top: list[Row]) -> bool:
-    above, body = _split([row for row in top if is_filled(row[1])])
+def is_elaborate(rows: list[Row]) -> bool:
+    """Whether a heading repeats, or a note stands below the table."""
+    above, body = _split(rows[:TOP_ROWS])
     used = [
         place
         for place in range(max((width_of(values) for _, values in body), default=0))
         if any(is_filled(values[place : place + 1]) for _, values in body)
     ]
-    headers = [values for _, values in above if sum(map(bool, values)) > 1][-1:]
-    return any(
+    levels = [values for _, values in above if sum(map(bool, values)) > 1]
+    repeats = any(
         len({"".join(values[place : place + 1]).strip() for place in used}) < len(used)
-        for values in headers
+        for values in levels
         if len(values) >= len(used) > 2
     )
+    return repeats or (bool(body) and _is_note(rows[-1][1], len(used)))
+
+
+def _is_note(values: list[str], width: int) -> bool:
+    return _is_heading(values, width) and (":" in values[0] or len(values[0].split()) > 3)
+
+
+def words_around(rows: list[Row], cells: pd.DataFrame) -> str:
+    """Titles, notes, headings over several columns, and the arrows in any heading."""
+    names = {word for name in cells for word in name.split()}
+    _, body = _split(rows[:TOP_ROWS])
+    top = [values for _, values in rows[: rows.index(body[0])]] if body else []
+    notes = [values[:1] for _, values in rows[len(top) :] if _is_heading(values, cells.shape[1])]
+    texts = [text for values in top + notes for text in values if not set(text.split()) <= names]
+    return " ".join(texts + re.findall("[↓↑]", "".join(cells.columns)))
 
 
 def under_header(rows: list[Row]) -> pd.DataFrame:
@@ -47,8 +63,10 @@ def under_header(rows: list[Row]) -> pd.DataFrame:
     if not lines.is_unique:  # LaTeX can have several rows on a line
         lines = pd.RangeIndex(2, len(kept) + 2, name="row")
     cells = pd.DataFrame([values for _, values in kept], lines, header, dtype=TEXT)
-    nameless = [not name or name.endswith(UNNAMED) for name in header]
-    cells = cells.loc[:, ~((cells == "").all().to_numpy(bool) & nameless)]
+    nameless = [not name or UNNAMED in name for name in header]
+    signs = cells.isin(["±"]).any().to_numpy(bool)
+    deviations = signs | [False, *signs[:-1]]  # where the sign has a column of its own
+    cells = cells.loc[:, ~(((cells == "").all().to_numpy(bool) | deviations) & nameless)]
     for name, count in Counter(cells.columns).items():
         if count > 1:
             raise InputError(f"{count} columns are called {name!r}; give each a name of its own")
@@ -98,7 +116,9 @@ def _named_apart(header: list[str]) -> list[str]:
 
 
 def _is_heading(values: list[str], width: int) -> bool:
-    return width > 2 and not any(values[1:])
+    """In a workbook, a merged cell's text comes in each of its columns."""
+    rest = set(values[1:]) - {""}
+    return width > 2 and (not rest or (rest == {values[0]} and not is_figure(values[0])))
 
 
 def _holds_deviations(values: list[str]) -> bool:

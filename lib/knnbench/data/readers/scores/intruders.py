@@ -42,13 +42,18 @@ def find_intruders(
     choices: Choices,
     unnamed: Collection[str],
     vouched: Collection[str],
+    turned: bool = False,
 ) -> tuple[Found, Found]:
-    """Among the rows, and among the columns. `vouched` are methods by the table's own form."""
+    """Among the rows, and among the columns. `vouched` are methods by the table's own form.
+
+    The table was `turned` if the file has the methods as its rows.
+    """
 
     def in_rows(columns: Found) -> Found:
         table = scores.drop(columns=_excluded(columns))
         found = summary_rows(table, units, choices, unnamed)
-        return found | _odd(scales.counts_and_ranks(table.drop(_excluded(found))), choices)
+        found |= _odd(scales.counts_and_ranks(table.drop(_excluded(found))), choices)
+        return found | _odd(scales.descriptions(table.drop(_excluded(found)), turned), choices)
 
     def in_columns(rows: Found) -> Found:
         table = scores.drop(_excluded(rows))

@@ -56,6 +56,15 @@ def latex_tables(text: str) -> list[list[Row]]:
     return tables or [_rows(text, 1)]
 
 
+def caption_at(text: str, line: int) -> str:
+    """Of the float that holds this line, with the comments above the line that are no rows."""
+    lines = text.split("\n")
+    above = re.split(r"\\end\{\w*table\*?\}", "\n".join(lines[: line - 1]))[-1]
+    below = re.split(r"\\(?:begin|end)\{\w*table\*?\}", "\n".join(lines[line - 1 :]))[0]
+    captions = re.findall(rf"\\caption(?:of\{{table\}}|\*)?{_OPTION}\s*({_GROUP})", above + below)
+    return " ".join([*re.findall(r"(?m)^%[^&\n]*$", above), *map(as_text, captions)])
+
+
 def _rows(body: str, line: int) -> list[Row]:
     rows = []
     for row in _split(body, _ROW_END):

@@ -19,15 +19,17 @@ def methods_are_rows(columns: Columns, label: str, header: list[str], choices: C
     heading = bool(vocabulary.called([label], vocabulary.METHOD)) - bool(
         vocabulary.called([label], [*vocabulary.DATASET, "set"])
     )
-    if votes := heading + _like_methods(names) - _like_methods(header):
+    known = _like_methods(names) - _like_methods(header)
+    # Data sets differ more than methods do, and there are usually more of them.
+    ranks = _ranked(columns.roughly(header))
+    across, down = ranks.mean().var(), ranks.mean(axis=1).var()
+    if heading > 0 and not known:
+        if not (len(names) > len(header) and down > 4 * across):
+            return True
+    elif votes := heading + known:
         return votes > 0
-    if not heading:
-        if len(header) <= max(4, len(names)) or len(names) < 2:
-            return False
-        # Data sets differ more than methods do, and there are usually more of them.
-        ranks = _ranked(columns.roughly(header))
-        if not ranks.mean().var() > 4 * ranks.mean(axis=1).var():
-            return False
+    elif not heading and (len(header) <= max(4, len(names)) or not across > 4 * down):
+        return False
     raise InputError(
         f"its rows ({names[0]!r}, ...) could be the methods, and its columns ({header[0]!r}, ...) "
         "the data sets; add --rows methods if so, or else --rows datasets"

@@ -7,7 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
-from knnbench.data.readers.scores.vocabulary import is_known_method, is_only_a_measure, is_size
+from knnbench.data.readers.scores.vocabulary import (
+    describes_methods,
+    is_known_method,
+    is_only_a_measure,
+    is_size,
+    is_test,
+)
 
 _FAR = np.log(3)
 _CLOSE = np.log(1.5)
@@ -102,6 +108,26 @@ def other_measures(scores: pd.DataFrame) -> Iterator[Oddity]:
     """A column such as `Time (s)`, whose numbers can happen to be like the scores."""
     for name in filter(is_only_a_measure, scores.columns):
         yield Oddity(name, "a measure, not like a method", False)
+    for name in scores.columns:
+        if (is_test(name) or name == "p") and scores[name].dropna().between(0, 1).all():
+            yield Oddity(name, "a test's result, not like a method", False)
+
+
+def descriptions(scores: pd.DataFrame, turned: bool) -> Iterator[Oddity]:
+    """Rows such as the methods' years or sizes.
+
+    Errors have a scale for each data set, so values tell only if the table was `turned`, with its
+    methods down the side, where papers put such columns.
+    """
+    logs = _logs(scores)
+    widths, whole = logs.max(axis=1) - logs.min(axis=1), (scores % 1 == 0).all(axis=1)
+    wide, large = widths > 2 * _CLOSE, whole & (scores.min(axis=1) > 100)
+    rest = ~(wide | large)
+    alike = rest.sum() > max(1, len(scores) / 2) and scores[rest].max().max() <= 100
+    odd = (large | (wide & (widths[rest].max() < _CLOSE))) & (turned and alike)
+    for name in scores.index:
+        if odd[name] or (describes_methods(name) and len(scores) > 1):
+            yield Oddity(name, "a property of the methods, not like a data set", False)
 
 
 def counts_and_ranks(scores: pd.DataFrame) -> Iterator[Oddity]:

@@ -61,7 +61,8 @@ class Sifter:
             vouched = set()
         lines = {f"{self.cells.index.name} {line}" for line in entries["line"].unique()}
         unnamed = set() if self.choices.no_names else lines & set(scores.index)
-        rows, columns = find_intruders(scores, units, self.choices, unnamed, vouched)
+        turned = self.layout.header == "dataset"
+        rows, columns = find_intruders(scores, units, self.choices, unnamed, vouched, turned)
         self._ask([(self.layout.dataset, rows), (self.layout.method, columns)])
         self.rows_left_out += [name for name in rows if rows[name].certainty == Certainty.SURE]
         return self._settled(self._settled(entries, "dataset", rows), "method", columns)

@@ -13,6 +13,7 @@ from knnbench.data.readers.scores import entries as long
 from knnbench.data.readers.scores import vocabulary
 from knnbench.data.readers.scores.choices import Choices, flag, quoted
 from knnbench.data.readers.scores.columns import Columns
+from knnbench.data.readers.scores.companions import reject_parts_of_methods
 from knnbench.data.readers.scores.emphasis import favours_lowest
 from knnbench.data.readers.scores.figures import is_figure, is_gap, values_of
 from knnbench.data.readers.scores.formats import read_table_text
@@ -48,6 +49,11 @@ def read_scores(path: Path, options: Mapping[str, Any], score: str | None = None
 def read_score_table(path: Path, options: Mapping[str, Any], choices: Choices) -> ScoreTable:
     content = unpacked(read_stored(path))
     (whole, semicolons, _), prose = read_table_text(content, options, choices.table)
+    if list(whole.columns[:3]) == ["Measure", "Data sets", "p"]:
+        raise InputError(
+            "it holds a report's means over data sets; compare the table of one measure, or the "
+            "study's scores.parquet with --score"
+        )
     cells, notes = _chosen_cells(whole, choices), list[str]()
     _reject_missing_header(cells, choices)
     layout = find_layout(cells, choices)
@@ -76,6 +82,8 @@ def read_score_table(path: Path, options: Mapping[str, Any], choices: Choices) -
         entries, "dataset", repeated_samples(path, set(entries["dataset"]), choices)
     )
     long.reject_other_text(entries, cells.index.name)
+    if layout.header == "method":
+        reject_parts_of_methods(list(entries["method"].unique()), choices)
 
     if layout.header == "dataset":
         notes.insert(0, "The rows are the methods, and the columns the data sets.")

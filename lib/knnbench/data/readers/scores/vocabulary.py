@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection
+from itertools import takewhile
 
 from knnbench.data.readers.grid import SUMMARY
 
@@ -26,8 +27,8 @@ DATASET = _vocabulary(
 )
 METHOD = _vocabulary(
     """method algorithm algo alg learner model estimator approach technique selector wflow workflow
-    methode verfahren algorithmus modell algorithme modèle método algoritmo modelo metoda 方法 算法
-    模型 手法 метод алгоритм classifier clf regressor clasificador klassifikator"""
+    framework scheme methode verfahren algorithmus modell algorithme modèle método algoritmo modelo
+    metoda 方法 算法 模型 手法 метод алгоритм classifier clf regressor clasificador klassifikator"""
 )
 FOLD = _vocabulary(
     """fold repeat repetition rep replicate replication run seed random-state split iter iteration
@@ -58,7 +59,9 @@ _SPREADS = _vocabulary(
     dev deviation standard-deviation standard-error stabw standardabweichung écart-type desv
     desviación desvio \N{GREEK SMALL LETTER SIGMA} 标准差"""
 )
-_ASIDES = _SPREADS + _vocabulary("rank median-k least-k greatest-k")
+_ASIDES = _SPREADS + _vocabulary(
+    "rank median-k least-k greatest-k lo hi lower upper lcl ucl ci-low ci-high ci-lower ci-upper"
+)
 _GENERIC = _vocabulary(
     """score scores value values val result results performance perf estimate measure metric test
     train training validation cv freq wert ergebnis valeur résultat valor resultado valore wynik"""
@@ -66,13 +69,20 @@ _GENERIC = _vocabulary(
 _ERRORS = _vocabulary(
     """error errors err loss rmse mse mae mape smape mase rmsle msle rrmse arrmse nrmse nmse rae
     rrse rse medae mmce ber mcr logloss nll brier crps ece wer cer eer fpr fnr fdr perplexity
-    misclassification deviance regret errorrate entropy runtime latency fehler fehlerrate
-    fehlerquote erreur errore erro błąd ошибка 误差 错误率 誤差 laufzeit"""
+    misclassification incorrect deviance regret errorrate entropy runtime runtimes latency fehler
+    fehlerrate fehlerquote erreur errore erro błąd ошибка 误差 错误率 誤差 laufzeit"""
 )
 # Too common in other senses to count in a title or a file's name.
 _COSTS = _vocabulary(
     """time times seconds secs sec ms minutes hours duration elapsed cpu timetrain timepredict
-    memory cost rank ce sse hamming aic bic distance storage retention zeit temps tiempo tempo"""
+    timings memory cost rank ranks ce sse aic bic distance storage retention zeit temps tiempo
+    tempo"""
+)
+# With one of these, a cost may be a merit: the time saved, or Spearman's rank correlation.
+_TURNS = _vocabulary("saved saving savings gain inverse reciprocal spearman kendall")
+_TIMING = re.compile(
+    r"\b((cpu|run|running|training|fit|execution|computation|computing|wall|clock) times?"
+    r"|in (milli)?seconds)\b"
 )
 _MERITS = _vocabulary(
     """accuracy accuracies acc bacc auc auroc auprc aucpr roc f1 fscore fmeasure fbeta precision
@@ -96,7 +106,7 @@ _DATASETS = _vocabulary(
 
 def heading_among(name: str, vocabulary: list[str]) -> int | None:
     """The place of its word, also as in `learner.id`, `Data sets` or `Data set \\ Method`."""
-    joined = "".join(words_of(re.split(r"[/\\]", name)[0]))
+    joined = "".join(words_of(re.split(r"[/\\]", name.removeprefix("Key_"))[0]))  # as in Weka
     forms = [joined, re.sub(r"(names?|ids?|s|no|nr|num|number|index|idx)$", "", joined)]
     return next((vocabulary.index(form) for form in forms if form in vocabulary), None)
 
@@ -108,15 +118,26 @@ def called(names: Collection[str], vocabulary: list[str]) -> list[str]:
 
 
 def is_fold(name: str) -> bool:
-    """As `Fold 3`, `Fold1.Rep2` and scikit-learn's `split0_test_score` are."""
-    start = re.match(r"([^\W\d]+?)[0-9]", "".join(words_of(name)))
-    return bool(start and start[1] in FOLD)
+    """As `Fold 3`, `3rd fold`, `Fold1.Rep2` and scikit-learn's `split0_test_score` are."""
+    joined = "".join(words_of(name))
+    found = re.match(r"([^\W\d]+?)[0-9]|[0-9]+(?:st|nd|rd|th)?([^\W\d]+)$", joined)
+    return bool(found and (found[1] or found[2]) in FOLD)
 
 
 def is_size(name: str) -> bool:
     words = [word for word in words_of(name) if word not in ("no", "num", "number", "of", "nr")]
     counts = name.startswith("#") and bool(words)
     return counts or (bool(words) and all(w in _SIZES or w[1:] in _SIZES[4:] for w in words))
+
+
+def is_test(name: str) -> bool:
+    return "".join(words_of(name)).startswith(_TESTS)
+
+
+def describes_methods(name: str) -> bool:
+    """As `Year`, `#Params` and `Time (s)` do."""
+    found = re.match(r"(?i)#\s*[^\W\d]|(year|params?|parameters|[gm]?flops)\s*($|[(\[])", name)
+    return bool(found) or is_only_a_measure(name)
 
 
 def is_summary(name: str) -> bool:
@@ -131,7 +152,7 @@ def is_summary_row(name: str) -> bool:
     """Also a test's result, or a phrase such as `Weighted average`."""
     words = words_of(name)
     phrase = " " in name and any(word in _AVERAGES and word != "media" for word in words)
-    return is_summary(name) or phrase or "".join(words).startswith(_TESTS)
+    return is_summary(name) or phrase or is_test(name)
 
 
 def mentions_summary(name: str) -> bool:
@@ -159,6 +180,8 @@ def lower_is_better(name: str) -> bool | None:
     words = set(words_of(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name))) | set(words_of(name))
     words.add("".join(words_of(name)))
     lower, higher = bool(words & {*_ERRORS, *_COSTS}), bool(words & set(_MERITS))
+    if lower and words & set(_TURNS):
+        return None
     if "rank" in words and words & {"mean", "average", "avg"}:
         return True  # whatever was ranked
     if lower == higher or re.match(r"1(00)? ?[-\N{MINUS SIGN}]", name):
@@ -182,11 +205,11 @@ def is_generic(name: str) -> bool:
 
 
 def error_in(prose: str) -> str | None:
-    """The word by which a title or a file's name speaks of errors, and of no other measure."""
+    """The words by which a title or a file's name speaks of errors or times before any merit."""
     words = words_of(re.sub(r"(?i)(standard|std\.?)[ _]err\w*|win\w*\W.{0,8}loss\w*", "", prose))
-    if any(word in _MERITS for word in words):
-        return None
-    return next((word for word in words if word in _ERRORS), None)
+    words = list(takewhile(lambda word: word not in _MERITS, words))
+    timing = _TIMING.search(" ".join(words))
+    return next((word for word in words if word in _ERRORS), timing[0] if timing else None)
 
 
 def is_known_method(name: str) -> bool:
