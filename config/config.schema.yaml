@@ -22,7 +22,8 @@ $defs:
   values: {type: array, items: {type: [string, number]}, uniqueItems: true}
   count: {type: integer, minimum: 1}
   k: {type: integer, minimum: 1, maximum: 10000}
-  distance: {enum: [euclidean, manhattan, hvdm]}
+  distance: {enum: [euclidean, manhattan, hvdm, cosine]}
+  scale: {enum: [range, standard, none]}
   nominal: {enum: [overlap, ordinal]}
 
   study:
@@ -36,6 +37,7 @@ $defs:
       split: {$ref: "#/$defs/split"}
       distance: {$ref: "#/$defs/distance"}
       nominal: {$ref: "#/$defs/nominal"}
+      scale: {$ref: "#/$defs/scale"}
       classifier_k: {$ref: "#/$defs/k"}
       classifiers: {type: array, minItems: 1, items: {$ref: "#/$defs/classifier"}}
       measures: {type: array, minItems: 1, items: {type: string}, uniqueItems: true}
@@ -52,6 +54,7 @@ $defs:
       split: {$ref: "#/$defs/split"}
       distance: {$ref: "#/$defs/distance"}
       nominal: {$ref: "#/$defs/nominal"}
+      scale: {$ref: "#/$defs/scale"}
       path: {$ref: "#/$defs/name"}
       url: {$ref: "#/$defs/name"}
       sha256: {type: string}

@@ -274,12 +274,6 @@ def test_repeated_rows_that_a_sampler_returns_all_count():
     assert sorted(kept[kept < 60]) == list(range(60))
 
 
-def test_a_sampler_that_makes_rows_is_refused():
-    each = trial(make_table(), CLASSIC, "imblearn.under_sampling.ClusterCentroids")
-    with pytest.raises(InputError, match="set `voting: hard`"):
-        each.fold(0)
-
-
 def test_a_file_as_an_estimator():
     selector = knnbench.estimator(write("first.py", FIRST), count=2)
     copy = pickle.loads(pickle.dumps(selector))

@@ -3,7 +3,9 @@
 `from knnbench.estimators import SSMA`, or `knnbench.estimator("ssma")`.
 """
 
+import copy
 import inspect
+import warnings
 from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -22,6 +24,7 @@ from knnbench.methods.method import LibraryMethod, Method
 from knnbench.methods.regression.common import problem as regression
 from knnbench.methods.selection.common import problem as selection
 from knnbench.neighbours.distance import euclidean
+from knnbench.neighbours.matrix import as_plain, from_plain
 from knnbench.tasks.common.lookup import all_methods, find_method, find_task
 
 # Their defaults suit larger sets than the one on which scikit-learn's checks expect a good score.
@@ -72,8 +75,8 @@ def _has_gap(y: np.ndarray) -> bool:
 class _Selector(_MethodEstimator):
     """Prototype selection, in the manner of imbalanced-learn's samplers.
 
-    After fitting, `sample_indices_` holds the selected rows in rising order, and `evaluations_`
-    the budget that was spent.
+    After fitting, `prototypes_` and `prototype_classes_` hold the rows that were selected or made,
+    `sample_indices_` the numbers of selected ones, and `evaluations_` the budget that was spent.
     """
 
     _estimator_type = "sampler"
@@ -82,17 +85,37 @@ class _Selector(_MethodEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         X, y = self._validated(X, y)
         check_classification_targets(y)
-        points = InputFrame(X, self._is_built_in).points(X)
-        train = selection.TrainingSet(points, np.unique(y, return_inverse=True)[1])
-        result = selection.checked(self._run_method(train), len(y))
-        self.sample_indices_ = np.flatnonzero(result.selected)
-        self.evaluations_ = result.evaluations
+        frame, (classes, labels) = (
+            InputFrame(X, self._is_built_in),
+            np.unique(y, return_inverse=True),
+        )
+        points = frame.points(X)
+        train = selection.TrainingSet(copy.deepcopy(points), labels.copy())
+        result = self._run_method(train)
+        vars(self).pop("sample_indices_", None)  # by which imbalanced-learn knows a selector
+        if isinstance(result, selection.Prototypes):
+            made = selection.checked_prototypes(result, X.shape[1], labels)
+            self.prototypes_ = frame.restore(from_plain(points, made.X))
+            self.prototype_classes_, self.evaluations_ = classes[made.y], 0.0
+            return self
+        selected, self.evaluations_, _ = selection.checked(result, len(y))
+        if "X" in vars(train) and not np.array_equal(train.X, as_plain(points, points.values)):
+            warnings.warn(f"{self._method.name} {selection.WROTE_INTO_X}", stacklevel=2)
+        self.sample_indices_ = np.flatnonzero(selected)
+        self.prototypes_, self.prototype_classes_ = X[selected], y[selected]
         return self
 
     def fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
-        """The selected rows of X and y, each in the type that it came in."""
-        rows = self.fit(X, y).sample_indices_
-        return _safe_indexing(X, rows), _safe_indexing(y, rows)
+        """The selected or generated rows and their classes, each in the type that it came in."""
+        if hasattr(self.fit(X, y), "sample_indices_"):
+            return _safe_indexing(X, self.sample_indices_), _safe_indexing(y, self.sample_indices_)
+        classes, examples = np.unique(np.ravel(y), return_index=True)
+        labels = _safe_indexing(y, examples[np.searchsorted(classes, self.prototype_classes_)])
+        if hasattr(labels, "reset_index"):
+            labels = labels.reset_index(drop=True)
+        if hasattr(X, "iloc"):
+            return type(X)(self.prototypes_, columns=X.columns), labels
+        return self.prototypes_.tolist() if isinstance(X, list) else self.prototypes_, labels
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

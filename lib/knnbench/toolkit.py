@@ -10,6 +10,7 @@ import numpy as np
 
 from knnbench.methods.parameters import Count, Probability
 from knnbench.methods.regression.common.problem import ExactModel, TrainingSet
+from knnbench.methods.selection.common.problem import Prototypes
 from knnbench.methods.selection.common.search import Search
 from knnbench.neighbours import nearest, sweep
 from knnbench.neighbours.compiled import kernel
@@ -19,6 +20,7 @@ __all__ = [
     "Count",
     "PointsModel",
     "Probability",
+    "Prototypes",
     "Search",
     "k_nearest",
     "kernel",

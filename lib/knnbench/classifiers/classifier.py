@@ -32,6 +32,7 @@ class Classifier(NamedTuple):
         queries: np.ndarray,
         classes: int,
         rng: np.random.Generator,
+        from_minimum: bool = True,
     ) -> Scored:
         """`predicted`, and maybe `support` and `train_hits`; or else a `refusal`."""
         if self.k:
@@ -49,7 +50,9 @@ class Classifier(NamedTuple):
             return {"predicted": np.full(len(queries), kept[0])}
         estimator_class = import_dotted(self.method)
         assert isinstance(estimator_class, type)
-        X, tested = as_plain(points, points.values[selected]), as_plain(points, queries)
+        X, tested = (
+            as_plain(points, each, from_minimum) for each in (points.values[selected], queries)
+        )
         try:
             model = library.trained(estimator_class, self.params, X, kept, rng)
             scored = {"predicted": np.asarray(model.predict(tested)).astype(np.int64).ravel()}

@@ -1,6 +1,6 @@
 """Imputation and scaling, fitted on training rows alone.
 
-Distances are measured with each column divided by its training range. Dividing the
+By default, distances are measured with each column divided by its training range. Dividing the
 values would turn ties into near-ties, since 1 - 2/3 is not 1/3 in floats. So decimal columns
 become whole numbers, columns are put over a common denominator in groups as large as floats can
 sum exactly, and only a group's sum is divided.
@@ -33,9 +33,12 @@ class _Column:
         if self.lookup is not None:
             return self.lookup[values.astype(int)]
         if self.decimals is None:
-            return values
+            return values - self.origin
         whole, exact = _shift(values, self.decimals)
         return np.where(exact, whole, values * 10.0**self.decimals) - self.origin
+
+    def decode(self, encoded: np.ndarray) -> np.ndarray:
+        return (encoded + self.origin) / 10.0 ** (self.decimals or 0)
 
 
 @dataclass
@@ -54,16 +57,19 @@ class Scaling:
         nominal: str,
         labels: np.ndarray | None = None,
         manhattan: bool = False,
+        scale: str = "range",
     ) -> None:
         """`nominal` is "overlap", "ordinal" or, for the whole of that distance, "hvdm"."""
-        columns = []
+        columns, self._levels = [], levels
+        self._constants = np.full(len(levels), np.nan)
         for source, level_count in enumerate(levels):
             known = ~np.isnan(inputs[:, source])
             values = inputs[known, source]
             if len(values) == 0 or values.min() == values.max():
+                self._constants[source] = values[0] if len(values) else np.nan
                 continue  # constant in training: it contributes nothing
             if level_count == 0:
-                columns.append(_numeric(source, values, by_deviation=nominal == "hvdm"))
+                columns.append(_numeric(source, values, "hvdm" if nominal == "hvdm" else scale))
                 continue
             mode = float(np.bincount(values.astype(int)).argmax())
             if nominal == "hvdm":
@@ -97,6 +103,21 @@ class Scaling:
                 coordinates[block, position] = column.encode(inputs[block]) * factor
         return coordinates
 
+    def restore(self, coordinates: np.ndarray) -> np.ndarray:
+        """The inputs of any points. A nominal one gets its nearest level."""
+        inputs = np.tile(self._constants, (len(coordinates), 1))
+        misses: dict[int, np.ndarray] = {}  # of each nominal input, as [row, level]
+        for (column, factor), values in zip(self._factors, coordinates.T, strict=False):
+            if level_count := self._levels[column.source]:
+                marks = np.arange(level_count) if column.lookup is None else column.lookup
+                miss = (values[:, np.newaxis] / factor - marks) ** 2
+                misses[column.source] = misses.get(column.source, 0) + miss
+            else:
+                inputs[:, column.source] = column.decode(values / factor)
+        for source, miss in misses.items():
+            inputs[:, source] = miss.argmin(axis=1)
+        return inputs
+
 
 def _shift(values: np.ndarray, decimals: int) -> tuple[np.ndarray, np.ndarray]:
     """The values with the decimal point moved and rounded, and where that lost nothing."""
@@ -104,7 +125,7 @@ def _shift(values: np.ndarray, decimals: int) -> tuple[np.ndarray, np.ndarray]:
     return whole, (whole / 10.0**decimals == values) & (np.abs(whole) < EXACT_SUM)
 
 
-def _numeric(source: int, values: np.ndarray, by_deviation: bool) -> _Column:
+def _numeric(source: int, values: np.ndarray, scale: str) -> _Column:
     column = _Column(source, math.fsum(values.tolist()) / len(values), span=0.0)
     for decimals in range(MAX_DECIMALS + 1):
         if _shift(values[:32], decimals)[1].all():  # most tries fail on the first values
@@ -112,9 +133,19 @@ def _numeric(source: int, values: np.ndarray, by_deviation: bool) -> _Column:
             if exact.all():
                 values, column.decimals, column.origin = whole, decimals, whole.min()
                 break
-    # HVDM measures numeric columns in four standard deviations (Wilson and Martinez, 1997).
-    column.span = float(4 * values.std() if by_deviation else np.ptp(values))
-    column.whole = column.decimals is not None and not by_deviation
+    if scale == "range":
+        column.span, column.whole = float(np.ptp(values)), column.decimals is not None
+    elif scale == "hvdm":  # in four standard deviations (Wilson and Martinez, 1997)
+        column.span = float(4 * values.std())
+    elif scale == "standard":
+        largest = np.abs(values).max()  # squares of extreme units would leave the range of floats
+        column.span, column.origin = float((values / largest).std() * largest), values.mean()
+        if column.decimals is not None:  # few enough digits that whole numbers less it are exact
+            column.origin = np.ldexp(np.rint(np.ldexp(column.origin, 24)), -24)
+    else:
+        column.span, column.origin = 10.0 ** (column.decimals or 0), 0.0
+        # Their sums are exact only while they stay small, as those of other scales always do.
+        column.whole = column.decimals is not None and np.ptp(values) <= 2**10 * column.span
     return column
 
 

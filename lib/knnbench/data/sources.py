@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from knnbench.core.errors import about
 from knnbench.data.checksum import verified_content
 from knnbench.data.readers.arff import read_arff
@@ -23,11 +21,11 @@ def read_source(has_classes: bool, source: dict[str, Any], paths: list[Path]) ->
 
 def read_with_frame(
     has_classes: bool, source: dict[str, Any], paths: list[Path]
-) -> tuple[Table, pd.DataFrame]:
+) -> tuple[Table, Reading]:
     """The table, and the same rows with their columns' names and words."""
-    frame, options, warnings = _read(has_classes, source, paths)
+    frame, options, warnings = reading = _read(has_classes, source, paths)
     with about(subject_of(source, paths) if paths else source["name"]):
-        return tabulate(frame, has_classes, options)._replace(warnings=tuple(warnings)), frame
+        return tabulate(frame, has_classes, options)._replace(warnings=tuple(warnings)), reading
 
 
 def _read(has_classes: bool, source: dict[str, Any], paths: list[Path]) -> Reading:

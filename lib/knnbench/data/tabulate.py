@@ -66,6 +66,29 @@ def tabulate(frame: pd.DataFrame, has_classes: bool, options: Mapping[str, Any])
     )  # fmt: skip
 
 
+def untabulate(
+    values: np.ndarray,
+    labels: np.ndarray,
+    table: Table,
+    frame: pd.DataFrame,
+    options: Mapping[str, Any],
+) -> pd.DataFrame:
+    """New rows of the table that `frame` gave, with its inputs and its class as it names them."""
+    options = resolve_columns(options, list(frame.columns))
+    frame, columns = with_declared_types(frame, options), {}
+    for name, column in zip(input_names(options, list(frame.columns)), values.T, strict=True):
+        codes = np.nan_to_num(column, nan=-1)
+        is_coded = is_nominal(frame[name])
+        columns[name] = (
+            pd.Categorical.from_codes(codes.astype(int), dtype=frame[name].dtype)
+            if is_coded
+            else column
+        )
+    (target,), examples = options["target"], np.unique(table.targets, return_index=True)[1]
+    columns[target] = frame[target].iloc[examples[labels]].array
+    return pd.DataFrame(columns)[[name for name in frame if name in columns]]
+
+
 def with_declared_types(frame: pd.DataFrame, options: Mapping[str, Any]) -> pd.DataFrame:
     """After `nominal_columns` and `levels`."""
     declared, frame = options.get("levels", {}), frame.copy(deep=False)

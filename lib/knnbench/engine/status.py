@@ -23,17 +23,21 @@ class RunStatus(NamedTuple):
     folds: Counter[str]  # by state
     failures: list[Failure]
     versions: list[dict[str, str]]
+    warnings: set[str]
 
 
 def run_status(study: Study, run: Run) -> RunStatus:
     """A fold has failed if its own job did, or one that it waits for."""
-    data, status = run.dataset, RunStatus(Counter(), [], [])
+    data, status = run.dataset, RunStatus(Counter(), [], [], set())
     states: dict[tuple[int, int], str] = {}  # by repeat, and fold or stratum
     for job in study.fit_jobs(run):
         errors, is_stored = [], Path(job.file).exists()
         if is_stored:
             try:
-                status.versions.append(load_fits(Path(job.file))["versions"])
+                stored = load_fits(Path(job.file))
+                status.versions.append(stored["versions"])
+                said = (each["warning"] for each in stored["records"] if "warning" in each)
+                status.warnings.update(f"{run.variant.name} {warning}" for warning in said)
             except InputError as error:
                 errors = [(run.subject, str(error), Path(layout.log_of(job.file)))]
         else:
@@ -54,7 +58,7 @@ def run_status(study: Study, run: Run) -> RunStatus:
 
 def _scoring_status(study: Study) -> RunStatus:
     """Its `folds` count jobs."""
-    status = RunStatus(Counter(), [], [])
+    status = RunStatus(Counter(), [], [], set())
     for batch in study.batches:
         for job in study.score_jobs(batch):
             errors, is_stored = _errors(batch.subject, [job.file]), Path(job.file).exists()
@@ -93,6 +97,7 @@ def describe_status(study: Study) -> str:
         lines.append("  every fit is stored, and scoring is not finished")
     if sentence := mixed(releases(each for status in statuses for each in status.versions)):
         lines.append(f"  {sentence}")
+    lines += sorted({f"  {warning}" for status in statuses for warning in status.warnings})
     failures = list(dict.fromkeys(failure for status in statuses for failure in status.failures))
     failures += _errors(study.name, [layout.COLLECTED.format(study=study.name), report])
     return "\n".join([*lines, summarise(failures)]).strip()

@@ -46,6 +46,11 @@ class InputFrame:
         points.weights[-1] = 100.0**-self._decimals
         return points
 
+    def restore(self, coordinates: np.ndarray) -> np.ndarray:
+        """The rows of X that these are."""
+        values = np.ldexp(coordinates[:, np.argsort(self._order)], -self._exponent)
+        return values / 10.0**self._decimals + self._origin
+
 
 class TargetFrame:
     """Targets in units whose squared errors are in range, if `may_rescale`."""

@@ -8,7 +8,7 @@ from knnbench.core.files import reading_stored, write_whole
 from knnbench.core.fingerprint import fingerprint
 from knnbench.store import layout
 
-_NOT_OF_THE_ROWS = ("name", "split", "distance", "nominal")
+_NOT_OF_THE_ROWS = ("name", "split", "distance", "nominal", "scale")
 
 
 def entry_key(item: dict[str, Any], has_classes: bool, split_kind: str) -> str:

@@ -20,7 +20,7 @@ _SAME = ("task", "params", "distance", "nominal", "split")
 def earlier_folders(run: Run) -> dict[Path, bool]:
     """Those of this run's method and settings, each with whether its code was the method's."""
     table, spec = Path(layout.CACHE, run.dataset.table), json.loads(run.spec)
-    if not (table / VERSION_1_TABLE).exists():
+    if spec["scale"] != "range" or not (table / VERSION_1_TABLE).exists():
         return {}
     found, key = {}, None
     for folder in sorted(table.glob(f"{run.dataset.split['kind']}-*/{run.variant.label}-*")):

@@ -37,6 +37,7 @@ class Dataset:
     repeats: int
     distance: str
     nominal: str
+    scale: str
     catalogue_name: str | None
     shape: Shape | None  # known in advance only in the catalogue
     entry: str | None  # the fingerprint of an entry with a `path`
@@ -77,7 +78,12 @@ class Dataset:
 
     @property
     def protocol(self) -> dict[str, Any]:
-        return {"split": self.split, "distance": self.distance, "nominal": self.nominal}
+        return {
+            "split": self.split,
+            "distance": self.distance,
+            "nominal": self.nominal,
+            "scale": self.scale,
+        }
 
     @property
     def description(self) -> dict[str, Any]:
@@ -106,6 +112,9 @@ def resolve_dataset(
     kind = (levels[0] | levels[1]).get("kind", "classic")
     distance = item.get("distance", study.get("distance", "euclidean"))
     nominal = "hvdm" if distance == "hvdm" else item.get("nominal", study.get("nominal", "overlap"))
+    scale = item.get("scale", study.get("scale", "none" if distance == "cosine" else "range"))
+    if distance == "hvdm" and scale != "range":
+        raise InputError(f"`distance: hvdm` scales in its own way, so it takes no `scale: {scale}`")
     if distance == "hvdm" and not task.has_classes:
         raise InputError(f"`distance: hvdm` needs classes, and a {task.name} study has none")
     if kind == "stratified" and not task.unite:
@@ -135,7 +144,9 @@ def resolve_dataset(
     shape = Shape(**entry["shape"]) if entry else None
     if shape and (parts := split.get("strata") or split["folds"]) > shape.rows:
         raise InputError(f"its {shape.rows} rows cannot be cut into {parts} parts")
-    return Dataset(item["name"], rows, split, repeats, distance, nominal, key, shape, own_entry)
+    return Dataset(
+        item["name"], rows, split, repeats, distance, nominal, scale, key, shape, own_entry
+    )
 
 
 def _resolve_split(

@@ -11,7 +11,13 @@ from knnbench.report.summary import Summary
 from knnbench.report.wording import counted, listed
 from knnbench.stats.comparison import Comparison
 
-_DISTANCES = {"euclidean": "Euclidean", "manhattan": "Manhattan", "hvdm": "HVDM"}
+_DISTANCES = {
+    "euclidean": "Euclidean",
+    "manhattan": "Manhattan",
+    "hvdm": "HVDM",
+    "cosine": "cosine",
+}
+_SCALES = {"range": "scaled by their range", "standard": "standardised", "none": "unscaled"}
 
 
 def protocol(summary: Summary, result: Comparison) -> list[Block]:
@@ -47,7 +53,7 @@ def _methods_paragraph(summary: Summary, result: Comparison) -> str:
         if each["classifiers"]
     }
     scoring = summary.outline.scoring.format(classifier=_by_group(classifiers))
-    distances = {name: _DISTANCES[each["distance"]] for name, each in summary.datasets.items()}
+    distances = {name: _describe_distance(each) for name, each in summary.datasets.items()}
     return (
         f"We evaluated {listed(summary.methods)} on {counted(len(summary.datasets), 'data set')} "
         f"with knnbench {summary.study['versions']['knnbench']}, using {_by_group(splits)}. All "
@@ -56,6 +62,11 @@ def _methods_paragraph(summary: Summary, result: Comparison) -> str:
         f"only. {scoring} A method's score on a data set is its mean over "
         f"folds and repeats.{unfinished} {describe_tests(result)}"
     )
+
+
+def _describe_distance(dataset: dict[str, Any]) -> str:
+    name = _DISTANCES[dataset["distance"]]
+    return name if name == "HVDM" else f"{name}, with numeric inputs {_SCALES[dataset['scale']]}"
 
 
 def _describe_classifier(summary: Summary, name: str) -> str:

@@ -9,8 +9,8 @@ import yaml
 def matching_paper(study: dict[str, Any], folder: Path) -> dict[str, Any] | None:
     """The paper whose protocol the study follows. Seeds, repeats and more methods are its own."""
     datasets = {dataset["catalogue_name"]: _protocol(dataset) for dataset in study["datasets"]}
-    distances = {dataset["distance"] for dataset in study["datasets"]}
-    if len(datasets) < len(study["datasets"]) or distances != {"euclidean"}:
+    distances = {(dataset["distance"], dataset["scale"]) for dataset in study["datasets"]}
+    if len(datasets) < len(study["datasets"]) or distances != {("euclidean", "range")}:
         return None
     as_published = {
         method["name"]

@@ -1,4 +1,4 @@
-"""A reduced data set: the rows that a stored run selected, as their file has them."""
+"""A reduced data set: the rows that a stored run kept or made, in the terms of their file."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,8 +8,10 @@ import pandas as pd
 from knnbench.core.errors import InputError, unknown_name
 from knnbench.data.sources import read_with_frame
 from knnbench.data.table import checksum_of
+from knnbench.data.tabulate import untabulate
 from knnbench.data.user_files import KEEL_FOLD
 from knnbench.plan.study import Study
+from knnbench.run.queries import checked_answers
 from knnbench.store import layout
 from knnbench.store.results import load_study
 
@@ -36,12 +38,19 @@ def reduced_rows(study: Study, dataset: str, method: str, repeat: int, fold: int
     paths = list(map(Path, configured[dataset].paths))
     for missing in (each for each in paths if not each.exists()):
         raise InputError(f"{missing} is missing; `snakemake --cores 1 {missing}` fetches it")
-    table, frame = read_with_frame(
+    table, reading = read_with_frame(
         study.task.has_classes, configured[dataset].reading["source"], paths
     )
     if checksum_of(table) != described[dataset]["checksum"]:
         raise InputError(f"{dataset} has changed since {study.name} ran on it; run the study again")
-    return frame.iloc[rows].drop(columns=KEEL_FOLD, errors="ignore")
+    if rows is not None:
+        return reading.frame.iloc[rows].drop(columns=KEEL_FOLD, errors="ignore")
+    answers = (answer for _, answer in checked_answers(stored, [dataset], [method], scored=False))
+    answer = next(
+        each for each in answers if (each.fold.data.repeat, each.fold.number) == (repeat, fold)
+    )
+    X, y, _ = study.task.kept(answer.fold, answer.fit)
+    return untabulate(answer.fold.inputs_of(X), y, table, reading.frame, reading.options)
 
 
 def _require(what: str, name: str, known: Iterable[str]) -> None:

@@ -56,7 +56,7 @@ def stratification_pairs(study: dict[str, Any]) -> list[tuple[str, str]]:
         (whole["name"], cut["name"])
         for whole in study["datasets"]
         for cut in study["datasets"]
-        if all(whole[key] == cut[key] for key in ("table", "distance", "nominal"))
+        if all(whole[key] == cut[key] for key in ("table", "distance", "nominal", "scale"))
         and (whole["split"]["kind"], cut["split"]["kind"]) == ("classic", "stratified")
         and all(whole["split"][key] == cut["split"][key] for key in ("folds", "seed", "repeats"))
     ]

@@ -90,6 +90,7 @@ def _caveats(summary: Summary) -> list[Block]:
 
 
 def _doubts(summary: Summary) -> Iterator[str]:
+    yield from summary.study["warnings"]
     shares = {name: each.get("copied_share") for name, each in summary.datasets.items()}
     if copied := [f"{100 * share:.3g} % in {name}" for name, share in shares.items() if share]:
         yield (

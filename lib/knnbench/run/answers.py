@@ -53,10 +53,10 @@ class Answers:
             scorers = self._scorers(repeat) if scored else []
             for fold in map(data.fold, range(data.split["folds"])):
                 fits = {name: run.of_fold(fold.number) for name, run in runs.items()}
-                if any(self._task.product not in fit for fit in fits.values()):
+                if any(self._task.product[0] not in fit for fit in fits.values()):
                     raise InputError(
                         f"these results are of format version 1, which has no "
-                        f"{self._task.product}; run the study again"
+                        f"{self._task.product[0]}; run the study again"
                     )
                 keys = {name: runs[name].key(fold.number, fit) for name, fit in fits.items()}
                 found: dict[tuple[str, str], Scored] = {}

@@ -28,6 +28,7 @@ def collect(study: dict[str, Any], plan: str, output: Path) -> None:
     missing = {(run["dataset"], run["method"]) for run in study["missing"]}
     folds, scores, datasets, versions = [], [], [], []
     refusals: Counter[tuple[str, str, str | None, str]] = Counter()
+    warnings: dict[str, None] = {}
     for dataset in study["datasets"]:
         name, described = dataset["name"], _describe_table(table_file(dataset))
         datasets.append(dataset | described)
@@ -48,6 +49,8 @@ def collect(study: dict[str, Any], plan: str, output: Path) -> None:
             rows[method].append(pa.RecordBatch.from_pylist([row], folds_schema(task)))
             measured[method] += [place | each for each in _scores(task, study["measures"], answer)]
             keys[method].append(answer.key)
+            if "warning" in answer.fit:
+                warnings[f"{method} {answer.fit['warning']}"] = None
             for classifier, scored in answer.scored.items():
                 if "refusal" in scored:
                     refusals[name, method, classifier, str(scored["refusal"])] += 1
@@ -65,6 +68,7 @@ def collect(study: dict[str, Any], plan: str, output: Path) -> None:
     found = {
         "datasets": datasets,
         "versions": {n: ", ".join(v) for n, v in releases([of_statistics, *versions]).items()},
+        "warnings": list(warnings),
         "releases": releases(versions),
         "refusals": [dict(zip(fields, key, strict=True), folds=n) for key, n in refusals.items()],
     }

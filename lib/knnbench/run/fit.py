@@ -17,7 +17,7 @@ def method_of(spec: dict[str, Any]) -> Method:
 
 
 def partition_of(spec: dict[str, Any], table: Path, parts: Path, repeat: int) -> Partition:
-    metric = spec["distance"], spec["nominal"]
+    metric = spec["distance"], spec["nominal"], spec["scale"]
     return Partition(load_table(table), load_parts(parts), spec["split"], repeat, *metric)
 
 

@@ -9,7 +9,6 @@ import pandas as pd
 
 from knnbench.core.errors import InputError, unknown_name
 from knnbench.core.fingerprint import fingerprint
-from knnbench.neighbours.matrix import as_plain
 from knnbench.run.answers import Answer, Answers
 from knnbench.store.results import load_study
 from knnbench.tasks.common.lookup import find_task
@@ -30,7 +29,7 @@ class StudyFold:
     X_test: np.ndarray
     y_test: np.ndarray
     train_rows: np.ndarray  # their numbers in the data set
-    prototype_rows: np.ndarray | None
+    prototype_rows: np.ndarray | None  # None for generated ones too
     test_rows: np.ndarray
     output_names: list[str]  # of the classes that y numbers, or of its columns
 
@@ -42,7 +41,7 @@ def _chosen(what: str, name: str | None, described: list[dict[str, Any]]) -> lis
     return names if name is None else [name]
 
 
-def _answers(
+def checked_answers(
     study: dict[str, Any], datasets: list[str], methods: list[str], scored: bool
 ) -> Iterator[tuple[str, Answer]]:
     """Only from the very fits that the study's table was made of."""
@@ -68,16 +67,14 @@ def stored_folds(name: str, dataset: str | None, method: str | None) -> Iterator
 
     def as_fold(dataset: str, answer: Answer) -> StudyFold:
         fold = answer.fold
-        X, y = as_plain(fold.points, fold.points.values), fold.known
-        kept = task.kept(fold, answer.fit) if task.kept else None
-        X_kept, y_kept, rows = (None if kept is None else each[kept] for each in (X, y, fold.train))
+        X_kept, y_kept, rows = task.kept(fold, answer.fit) if task.kept else (None, None, None)
         return StudyFold(
-            dataset, answer.method, fold.data.repeat, fold.number, X, y, X_kept, y_kept,
-            as_plain(fold.points, fold.queries), fold.truth, fold.train.copy(), rows,
-            fold.test.copy(), list(fold.data.table.output_names),
+            dataset, answer.method, fold.data.repeat, fold.number, fold.matrix(fold.points.values),
+            fold.known, X_kept, y_kept, fold.matrix(fold.queries), fold.truth, fold.train.copy(),
+            rows, fold.test.copy(), list(fold.data.table.output_names),
         )  # fmt: skip
 
-    return (as_fold(*each) for each in _answers(study, datasets, methods, scored=False))
+    return (as_fold(*each) for each in checked_answers(study, datasets, methods, scored=False))
 
 
 def predictions(name: str, dataset: str | None = None, method: str | None = None) -> pd.DataFrame:
@@ -86,7 +83,7 @@ def predictions(name: str, dataset: str | None = None, method: str | None = None
     datasets = _chosen(f"data set in {name}", dataset, study["datasets"])
     methods = _chosen(f"method in {name}", method, study["methods"])
     task, frames = find_task(study["task"]), []
-    for each, answer in _answers(study, datasets, methods, scored=True):
+    for each, answer in checked_answers(study, datasets, methods, scored=True):
         fold = answer.fold
         names = np.array(fold.data.table.output_names, object)
         for classifier, scored in answer.scored.items():

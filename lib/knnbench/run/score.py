@@ -45,7 +45,9 @@ def scorer_of(
     """A study's classifier as it scores a data set, and the name of its first folder."""
     classifier = Classifier(described["method"], described["params"])
     classifier = classifier._replace(leave_one_out=is_first and bool(classifier.k))
-    key = fingerprint(classifier, described.get("code"), metric["distance"], metric["nominal"])
+    key = fingerprint(
+        classifier, described.get("code"), *map(metric.get, ("distance", "nominal", "scale"))
+    )
     return classifier, f"scored-{classifier.method}-{key}"
 
 

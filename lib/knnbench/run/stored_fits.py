@@ -39,7 +39,7 @@ class StoredFits:
 
     def key(self, fold: int, fit: Record) -> str:
         """Stands for what the fit produced, and for the rows that it is tested on."""
-        return fingerprint(self._parts, self._data.repeat, fold, fit[self._task.product])
+        return fingerprint(self._parts, self._data.repeat, fold, *map(fit.get, self._task.product))
 
     def _record(self, unit: str, number: int) -> Record:
         if number not in self._records:

@@ -23,7 +23,8 @@ ARRMSE = regression.MEASURES["arrmse"]
 
 
 def fit(fold: Fold, method: Callable[..., Any], watch: Stopwatch) -> Record:
-    known, queries = TrainingSet(fold.points, fold.known, fold.train), fold.queries
+    known = TrainingSet(fold.points, fold.known, fold.train, fold.from_minimum)
+    queries = fold.queries
     given, rng = copy.deepcopy(known), fold.rng(fold.stream)  # the method may change it
     with watch:
         model = method(given, rng)
@@ -76,7 +77,7 @@ TASK = Task(
     job_cost=costs.one_search,
     takes_class=_is_regressor,
     fit=fit,
-    product="predictions",
+    product=["predictions"],
     outcome=outcome,
     measures=regression.MEASURES,
     row=row,

@@ -1,4 +1,4 @@
-"""Prototype selection: a fit is the training rows that were kept, and classifiers score it."""
+"""Selection and generation: a fit is the rows that were kept or made, and classifiers score it."""
 
 import copy
 from collections.abc import Callable
@@ -7,49 +7,97 @@ from typing import Any
 import numpy as np
 
 from knnbench.classifiers.classifier import Classifier, Scored
+from knnbench.data.directions import unit_rows
 from knnbench.data.splits import Stream
 from knnbench.measures import classification
 from knnbench.measures.classification import Classified
 from knnbench.measures.columns import BALANCE, REDUCTION, SECONDS, TEST_ACCURACY, TRAIN_ACCURACY
 from knnbench.methods.method import Family
 from knnbench.methods.selection.common import costs
-from knnbench.methods.selection.common.problem import TrainingSet, checked
+from knnbench.methods.selection.common.problem import (
+    WROTE_INTO_X,
+    Prototypes,
+    TrainingSet,
+    checked,
+    checked_prototypes,
+)
+from knnbench.neighbours.distance import euclidean
 from knnbench.tasks.common.fold import Fold, Record
-from knnbench.tasks.common.task import Outline, Task
+from knnbench.tasks.common.task import Kept, Outline, Task
 from knnbench.tasks.common.timing import Stopwatch
 
 
 def fit(fold: Fold, method: Callable[..., Any], watch: Stopwatch) -> Record:
-    train = TrainingSet(copy.deepcopy(fold.points), fold.known)  # the method may change it
+    train = TrainingSet(copy.deepcopy(fold.points), fold.known, fold.from_minimum)
     rng = fold.rng(fold.stream)
     with watch:
         result = method(train, rng)
+    record: Record = {"seconds": watch.seconds, "evaluations": 0.0, "convergence": None}
+    if isinstance(result, Prototypes):
+        return record | {"selected_rows": None, "prototypes": _generated(fold, result)}
     selected, evaluations, convergence = checked(result, len(fold.train))
-    return {
-        "seconds": watch.seconds,
+    if "X" in vars(train) and not np.array_equal(train.X, fold.matrix(fold.points.values)):
+        record["warning"] = WROTE_INTO_X
+    return record | {
         "evaluations": evaluations,
         "convergence": None if convergence is None else np.asarray(convergence).tolist(),
         "selected_rows": np.sort(fold.train[selected]).tolist(),
     }
 
 
+def _generated(fold: Fold, result: Prototypes) -> Record:
+    X, y = checked_prototypes(result, fold.matrix(fold.points.values[:1]).shape[1], fold.known)
+    X = unit_rows(X) if fold.data.distance == "cosine" else X
+    if len(fold.test):
+        return {"X": X.tolist(), "y": y.tolist()}
+    # A stratum has a scaling of its own, which the folds do not share.
+    return {"inputs": fold.inputs_of(X).tolist(), "y": y.tolist()}
+
+
 def unite(strata: list[Record]) -> Record:
     curves = [stratum["convergence"] for stratum in strata]
-    return {
+    rows = sorted(row for stratum in strata for row in stratum["selected_rows"] or [])
+    united: Record = {
         "seconds": sum(stratum["seconds"] for stratum in strata),
         "evaluations": sum(stratum["evaluations"] for stratum in strata),
         "convergence": None if None in curves else np.mean(curves, axis=0).tolist(),
-        "selected_rows": sorted(row for stratum in strata for row in stratum["selected_rows"]),
+        "selected_rows": rows,
     }
+    if made := [stratum["prototypes"] for stratum in strata if "prototypes" in stratum]:
+        joined = {key: [each for part in made for each in part[key]] for key in ("inputs", "y")}
+        united |= {"selected_rows": None, "prototypes": joined | {"with_rows": rows}}
+    if any("warning" in stratum for stratum in strata):
+        united["warning"] = WROTE_INTO_X
+    return united
 
 
-def kept(fold: Fold, fit: Record) -> np.ndarray:
-    return np.isin(fold.train, fit["selected_rows"], kind="table")
+def kept(fold: Fold, fit: Record) -> Kept:
+    if not (made := fit.get("prototypes")):
+        mask = np.isin(fold.train, fit["selected_rows"], kind="table")
+        return Kept(fold.matrix(fold.points.values[mask]), fold.known[mask], fold.train[mask])
+    if "X" in made:
+        return Kept(np.array(made["X"]), np.array(made["y"]))
+    table, rows = fold.data.table, made["with_rows"]  # of strata in which the method selected
+    inputs = np.vstack([made["inputs"], table.inputs[rows]])
+    return Kept(fold.matrix_of(inputs), np.concatenate([made["y"], table.targets[rows]]))
 
 
 def score(fold: Fold, fit: Record, classifier: Classifier) -> Scored:
     classes, rng = len(fold.data.table.output_names), fold.rng(Stream.CLASSIFIER)
-    return classifier.score(fold.points, fold.known, kept(fold, fit), fold.queries, classes, rng)
+    if not fit.get("prototypes"):
+        mask = np.isin(fold.train, fit["selected_rows"], kind="table")
+        given = fold.points, fold.known, mask, fold.queries
+        return classifier.score(*given, classes, rng, fold.from_minimum)
+
+    # They may lie between a nominal input's levels, which only X can express.
+    X, y, _ = kept(fold, fit)
+    points, every = euclidean(X)._replace(manhattan=fold.points.manhattan), np.ones(len(y), bool)
+    plain = classifier._replace(leave_one_out=False)
+    scored = plain.score(points, y, every, fold.matrix(fold.queries), classes, rng, False)
+    if classifier.leave_one_out:  # no training row is among them, so there is none to leave out
+        own = plain.score(points, y, every, fold.matrix(fold.points.values), classes, rng, False)
+        scored["train_hits"] = np.array(np.count_nonzero(own["predicted"] == fold.known))
+    return scored
 
 
 def outcome(fold: Fold, fit: Record, scored: Scored) -> Classified | None:
@@ -69,8 +117,9 @@ def row(fold: Fold, fit: Record, scored: Scored) -> Record:
             classification.kappa,
         )
     )
-    reduction = 100 * (rows - len(fit["selected_rows"])) / rows
-    dropped = np.setdiff1d(fold.known, fold.data.table.targets[fit["selected_rows"]])
+    made = fit.get("prototypes") or {"y": [], "with_rows": fit["selected_rows"]}
+    labels = np.append(made["y"], fold.data.table.targets[made.get("with_rows", [])])
+    reduction, dropped = 100 * (rows - len(labels)) / rows, np.setdiff1d(fold.known, labels)
     return fit | {
         "reduction": reduction,
         "train_accuracy": 100 * float(scored.get("train_hits", np.nan)) / rows,
@@ -91,7 +140,7 @@ TASK = Task(
     job_cost=costs.search,
     takes_class=lambda estimator: hasattr(estimator, "fit_resample"),
     fit=fit,
-    product="selected_rows",
+    product=["selected_rows", "prototypes"],
     unite=unite,
     kept=kept,
     score=score,

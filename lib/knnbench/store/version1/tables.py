@@ -27,13 +27,16 @@ def migrated(study: dict[str, Any], folds: pd.DataFrame) -> tuple[dict[str, Any]
         "methods": methods,
         "classifiers": {name: {"method": name, "params": {}} for name in names},
         "measures": list(task.measures)[:1],
-        "datasets": [each | {"table_file": VERSION_1_TABLE} for each in study["datasets"]],
+        "datasets": [
+            each | {"table_file": VERSION_1_TABLE, "scale": "range"} for each in study["datasets"]
+        ],
         "releases": {
             name: versions.split(", ")
             for name, versions in study["versions"].items()
             if name not in _OF_STATISTICS
         },
         "scorers": [],
+        "warnings": [],
         "refusals": [],
     }
     absent = dict.fromkeys(task.columns.keys() - set(folds.columns))

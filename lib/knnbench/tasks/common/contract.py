@@ -62,13 +62,15 @@ def breach(method: Method, params: dict[str, Any], case: Case) -> str | None:
 
     for _ in range(3):
         try:
-            results.append(task.fit(_fold_of(case), watched, Stopwatch())[task.product])
+            fit = task.fit(_fold_of(case), watched, Stopwatch())
         except (Exception, SystemExit) as error:
             return describe_exception(error)
+        results.append([fit.get(part) for part in task.product])
         after, before = map(_arrays, given[-1])
         for name in after:
             if not np.array_equal(after[name], before[name]):
-                return f"it changes `train.{name}`; work on a copy"
+                hint = ", and to move rows return `toolkit.Prototypes`" * ("warning" in fit)
+                return f"it changes `train.{name}`; work on a copy{hint}"
     if any(other != results[0] for other in results):
         return "one seed gives different results; draw every random number from `rng`"
     return None

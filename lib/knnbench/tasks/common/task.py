@@ -21,6 +21,12 @@ if TYPE_CHECKING:  # or they would be in the key of a method that makes an estim
 Exhibit = str | tuple[Any, ...]
 
 
+class Kept(NamedTuple):
+    X: np.ndarray
+    y: np.ndarray
+    rows: np.ndarray | None = None  # their numbers in the data set, unless they were generated
+
+
 class Outline(NamedTuple):
     """A task's report."""
 
@@ -41,7 +47,7 @@ class Task:
     takes_class: Callable[[type], bool]
 
     fit: Callable[[Fold, Callable[..., Any], Stopwatch], Record]
-    product: str  # the part of a fit that its scores depend on
+    product: Sequence[str]  # the parts of a fit that its scores depend on
     # The argument of its measures, or None if a classifier refused the fit.
     outcome: Callable[[Fold, Record, Scored], Any]
     measures: Mapping[str, Measure]  # a study chooses among them; the first is the default
@@ -53,5 +59,5 @@ class Task:
     score: Callable[[Fold, Record, Classifier], Scored] | None = None
     # A fold's fit from those of its strata. Without this, there is no stratified split.
     unite: Callable[[list[Record]], Record] | None = None
-    # Which of the training rows a fit kept.
-    kept: Callable[[Fold, Record], np.ndarray] | None = None
+    # What stands for the training rows after a fit.
+    kept: Callable[[Fold, Record], Kept] | None = None

@@ -15,17 +15,20 @@ class TrainingSet:
     points: Points
     targets: np.ndarray  # [row, target]
     file_rows: np.ndarray  # where each row stood in the data file, as they come shuffled
+    from_minimum: bool = True  # whether the columns of X start at 0
 
     @cached_property
     def X(self) -> np.ndarray:
-        return as_plain(self.points, self.points.values)
+        return as_plain(self.points, self.points.values, self.from_minimum)
 
     @property
     def y(self) -> np.ndarray:
         return self.targets
 
     def take(self, rows: np.ndarray) -> "TrainingSet":
-        return TrainingSet(self.points.take(rows), self.targets[rows], self.file_rows[rows])
+        return TrainingSet(
+            self.points.take(rows), self.targets[rows], self.file_rows[rows], self.from_minimum
+        )
 
 
 class ExactModel:
@@ -40,7 +43,11 @@ def predictions(model: Any, train: TrainingSet, queries: np.ndarray) -> np.ndarr
             "a method must return a function of X, or an object with `predict`, "
             f"not a {type(model).__name__}"
         )
-    given = queries if isinstance(model, ExactModel) else as_plain(train.points, queries)
+    given = (
+        queries
+        if isinstance(model, ExactModel)
+        else as_plain(train.points, queries, train.from_minimum)
+    )
     predicted, shape = np.asarray(predict(given), float), (len(queries), train.targets.shape[1])
     if shape[1] == predicted.ndim == 1:
         predicted = predicted[:, np.newaxis]

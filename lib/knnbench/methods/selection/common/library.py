@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from knnbench.core.errors import InputError
 from knnbench.methods.seeding import seeded
-from knnbench.methods.selection.common.problem import TrainingSet
+from knnbench.methods.selection.common.problem import Prototypes, TrainingSet
 
 
 def select(
     train: TrainingSet, rng: Generator, sampler_class: type, params: dict[str, Any]
-) -> np.ndarray:
+) -> np.ndarray | Prototypes:
     sampler = seeded(sampler_class(**params), rng)
     values, labels = sampler.fit_resample(train.X.copy(), train.y.copy())
     if hasattr(sampler, "sample_indices_"):
@@ -24,9 +23,6 @@ def select(
         alike[row.tobytes(), label].append(number)
     returned = Counter((row.tobytes(), label) for row, label in zip(values, labels, strict=True))
     if returned.keys() - alike.keys():
-        raise InputError(
-            f"{sampler_class.__name__} makes new rows, and a selection keeps some of those it is "
-            "given; for ClusterCentroids, set `voting: hard`"
-        )
+        return Prototypes(values, labels)
     # Of repeated rows, as many as came back.
     return np.array([number for key, count in returned.items() for number in alike[key][:count]])

@@ -6,18 +6,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knnbench.neighbours.distance import Points
+from knnbench.neighbours.distance import Points, require_measurable
 from knnbench.neighbours.matrix import as_plain
+
+WROTE_INTO_X = (
+    "wrote into `train.X`, which moves no row: the rows that it kept are scored as the data has "
+    "them. To move rows, return `knnbench.toolkit.Prototypes(X, y)`."
+)
 
 
 @dataclass(frozen=True)
 class TrainingSet:
     points: Points
     labels: np.ndarray  # classes as whole numbers from 0
+    from_minimum: bool = True  # whether the columns of X start at 0
 
     @cached_property
     def X(self) -> np.ndarray:
-        return as_plain(self.points, self.points.values)
+        return as_plain(self.points, self.points.values, self.from_minimum)
 
     @property
     def y(self) -> np.ndarray:
@@ -29,6 +35,30 @@ class Selection(NamedTuple):
     evaluations: float = 0.0
     # [checkpoint] (evaluations, training accuracy %, reduction %) of the fittest subset so far
     convergence: np.ndarray | None = None
+
+
+class Prototypes(NamedTuple):
+    """For `select` to return: new rows in the space of `train.X`, and their classes."""
+
+    X: np.ndarray
+    y: np.ndarray
+
+
+def checked_prototypes(result: Prototypes, columns: int, labels: np.ndarray) -> Prototypes:
+    X, y = np.array(result.X, dtype=np.float64, order="C"), np.asarray(result.y)
+    if X.ndim != 2 or X.shape[1] != columns or y.shape != (len(X),):
+        raise ValueError(
+            f"prototypes must have the {columns} columns of `train.X` and a class each, and these "
+            f"have the shapes {X.shape} and {y.shape}"
+        )
+    if not len(X):
+        raise ValueError("a method must return at least one prototype")
+    if not np.isfinite(X).all():
+        raise ValueError("prototypes must be finite numbers")
+    require_measurable(X)
+    for unknown in y[~np.isin(y, labels)][:1]:
+        raise ValueError(f"a prototype's class must be one of `train.y`, not {unknown}")
+    return Prototypes(X, y.astype(np.int64))
 
 
 def checked(result: object, rows: int) -> Selection:
@@ -48,7 +78,10 @@ def _as_mask(selected: np.ndarray, rows: int) -> np.ndarray:
         return selected
     if selected.ndim != 1 or (selected.dtype.kind not in "iu" and selected.size):
         found = f"{selected.dtype} of shape {selected.shape}" if selected.ndim else selected.item()
-        raise ValueError(f"a method must return {rows} booleans or some row numbers, not {found}")
+        hint = "; new rows go in `toolkit.Prototypes(X, y)`" * (selected.ndim == 2)
+        raise ValueError(
+            f"a method must return {rows} booleans or some row numbers, not {found}{hint}"
+        )
     for outside in selected[(selected < 0) | (selected >= rows)][:1]:
         raise ValueError(f"a method must return row numbers from 0 to {rows - 1}, not {outside}")
     mask = np.isin(np.arange(rows), selected)
