@@ -17,6 +17,7 @@ PARTS = (
     "million",
     "paper",
     "release",
+    "reducer",
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

@@ -21,7 +21,7 @@ studies:
       - digits
       - anes96
       - modechoice
-    methods: [1nn, ssma, ssma-2008, chc, gga, ssga, pbil, iga]
+    methods: [1nn, ssma, ssma-2008, chc, gga, ssga, pbil, iga, swap, swap-lvq]
     folds_per_job: 10
 
   quickstart-multi-target:
@@ -95,10 +95,21 @@ studies:
   # Every method, on the catalogue's sets of up to 13,000 rows.
   selection-survey:
     task: selection
-    datasets: [iris, wine, sonar, glass, haberman, ecoli, bupa, ionosphere, wdbc, tic-tac-toe, yeast,
-        car, splice, spambase, page-blocks, satimage, thyroid, pendigits, nursery]
+    datasets: &survey-datasets [iris, wine, sonar, glass, haberman, ecoli, bupa, ionosphere, wdbc,
+        tic-tac-toe, yeast, car, splice, spambase, page-blocks, satimage, thyroid, pendigits,
+        nursery]
     methods: [1nn, random, enn, renn, allknn, tomek, rng, lssm, cnn, rnn, fcnn, mss, lsbo, ib3,
-        drop3, icf, hmnei, rmhc, ssma, ssma-2008, chc, gga, ssga, pbil, iga]
+        drop3, icf, hmnei, rmhc, ssma, ssma-2008, chc, gga, ssga, pbil, iga, swap, swap-lvq, kmeans,
+        glvq]
+    nominal: ordinal
+    folds_per_job: 10
+
+  # Our own reducers, their ablation and their nearest rival: a part of the survey.
+  swap-survey:
+    task: selection
+    datasets: *survey-datasets
+    methods: [1nn, ssma-2008, swap, swap-lvq, kmeans, glvq]
+    measures: [accuracy, gmean]
     nominal: ordinal
     folds_per_job: 10
 

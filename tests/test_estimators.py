@@ -44,10 +44,14 @@ def test_a_selector_clones_pickles_and_keeps_pandas_types(name):
     original = small(name, random_state=4)
     copy = pickle.loads(pickle.dumps(clone(original)))
     kept, kept_labels = copy.fit_resample(FRAME, LABELS)
-    rows = original.fit(X, Y).sample_indices_
-    assert copy.get_params() == original.get_params()
-    pd.testing.assert_frame_equal(kept, FRAME.iloc[rows])
-    pd.testing.assert_series_equal(kept_labels, LABELS.iloc[rows])
+    assert copy.get_params() == original.fit(X, Y).get_params()
+    if hasattr(original, "sample_indices_"):
+        rows = original.sample_indices_
+        pd.testing.assert_frame_equal(kept, FRAME.iloc[rows])
+        pd.testing.assert_series_equal(kept_labels, LABELS.iloc[rows])
+    else:
+        pd.testing.assert_frame_equal(kept, pd.DataFrame(original.prototypes_, columns=list(FRAME)))
+        assert (kept_labels.dtype, len(kept_labels)) == (LABELS.dtype, len(kept))
 
 
 @pytest.mark.parametrize("name", all_methods("selection"))
@@ -55,7 +59,7 @@ def test_a_selector_in_a_pipeline_in_a_grid_search(name):
     pipeline = Pipeline([("keep", small(name)), ("classify", KNeighborsClassifier(1))])
     search = GridSearchCV(pipeline, {"keep__random_state": [0, 1]}, cv=2, error_score="raise")
     keep, classify = search.fit(FRAME, LABELS).best_estimator_.named_steps.values()
-    assert classify.n_samples_fit_ == len(keep.sample_indices_)
+    assert classify.n_samples_fit_ == len(getattr(keep, "sample_indices_", keep.prototypes_))
     assert search.score(FRAME, LABELS) > 0.6
 
 
@@ -87,7 +91,8 @@ def test_imbalanced_learn_knows_a_selector_for_a_sampler():
 def outcome(name, X, queries):
     rng, estimator = np.random.default_rng(2), small(name, random_state=0)
     if is_sampler(estimator):
-        return estimator.fit(X, rng.integers(2, size=len(X))).sample_indices_
+        estimator.fit(X, rng.integers(2, size=len(X)))
+        return getattr(estimator, "sample_indices_", np.sort(estimator.prototypes_, axis=1))
     return estimator.fit(X, rng.random((len(X), 2))).predict(queries)
 
 

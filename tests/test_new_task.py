@@ -34,7 +34,7 @@ def outcome(fold, fit, scored):
 
 
 TASK = Task(
-    "thinning", False, Family("selection", "select"), costs.search, lambda estimator: False,
+    "thinning", False, Family(("selection",), "select"), costs.search, lambda estimator: False,
     fit, ["y"], outcome, {"mae": MAE, "r2": regression.MEASURES["r2"]},
     row=lambda fold, fit, scored: fit | {"mae": MAE.of(outcome(fold, fit, scored)).mean()},
     columns=dict.fromkeys(["seconds", "reduction", "mae", "train_rows", "test_rows"], "float64"),

@@ -49,9 +49,9 @@ def test_the_catalogue_and_the_shipped_studies():
     studies = [Project(DEFAULTS, HOME).study(name) for name in DEFAULTS["studies"]]
     jobs = {study.name: len(study.fit_files) for study in studies}
     assert jobs == {
-        "quickstart-selection": 6 * 8, "quickstart-multi-target": 6 * 4, "ssma-paper": 8 * 8 * 10,
+        "quickstart-selection": 6 * 10, "quickstart-multi-target": 6 * 4, "ssma-paper": 8 * 8 * 10,
         "knnsp-paper": (8 * 10 + 4) * 4, "knnsp-tail": (8 * 10 + 4) * 4, "large": 8 * 3 * 10,
-        "selection-survey": 19 * 25, "multi-target-survey": 18 * 9,
+        "selection-survey": 19 * 29, "swap-survey": 19 * 6, "multi-target-survey": 18 * 9,
     }  # fmt: skip
     holdouts = [data.split["train_rows"] for data in project.study("knnsp-paper").datasets[8:]]
     assert holdouts == [4108, 4108, 8145, 7463]
@@ -210,6 +210,12 @@ def test_many_fits_share_a_score_job_and_dear_ones_are_spread():
 
     assert score_jobs("page-blocks") == 1
     assert score_jobs("adult", classifiers=["sklearn.svm.SVC"]) == 10
+
+
+def test_a_job_declares_its_threads_which_are_no_part_of_its_key():
+    one, four = (plan(methods=[{"name": "swap", "params": {"n_jobs": n}}]).runs[0] for n in (1, 4))
+    assert (one.threads, four.threads, json.loads(four.spec)["params"]["n_jobs"]) == (1, 4, 4)
+    assert one.folder == four.folder
 
 
 def test_folds_per_job():

@@ -16,7 +16,7 @@ from knnbench.neighbours.distance import euclidean
 from knnbench.neighbours.index import build_index
 from knnbench.tasks.common.lookup import all_methods, find_method
 
-METHODS = list(all_methods("selection"))
+METHODS = [name for name, each in all_methods().items() if ".selection." in each.module.__name__]
 EVOLUTIONARY = [name for name in METHODS if "population" in find_method(name).defaults]
 X, Y = load_iris(return_X_y=True)
 

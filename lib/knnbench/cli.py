@@ -10,7 +10,7 @@ from knnbench.core.errors import exit_on_input_error
 from knnbench.home import HOME
 
 COMMANDS = (
-    *("init", "methods", "datasets", "check", "inspect"),
+    *("reduce", "init", "methods", "datasets", "check", "inspect"),
     *("status", "partial", "report", "predictions", "export", "forget", "prune", "compare"),
 )
 

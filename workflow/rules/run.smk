@@ -7,6 +7,7 @@ rule select_in_strata:
         layout.log_of(layout.STRATA),
     conda:
         ENVIRONMENT
+    threads: lambda wildcards: project.run(wildcards).threads
     resources:
         mem_mb=declared("mem_mb", layout.STRATA),
         runtime=declared("runtime", layout.STRATA),
@@ -28,6 +29,7 @@ rule run_folds:
         layout.log_of(layout.FOLDS),
     conda:
         ENVIRONMENT
+    threads: lambda wildcards: project.run(wildcards).threads
     resources:
         mem_mb=declared("mem_mb", layout.FOLDS),
         runtime=declared("runtime", layout.FOLDS),

@@ -2,27 +2,22 @@
 
 from argparse import ArgumentParser, Namespace
 
-from knnbench.core.errors import InputError, about
+from knnbench.commands.parameters import add_params_argument, given_params
+from knnbench.core.errors import InputError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("method", metavar="FILE", help="or a method's name or dotted path")
-    parser.add_argument("--params", default="{}", help="as in a config: '{evaluations: 500}'")
+    add_params_argument(parser)
 
 
 def run(arguments: Namespace) -> None:
     from knnbench.methods import checking
-    from knnbench.plan.meaning import as_it_looks
-    from knnbench.plan.yaml_reading import parse_yaml
     from knnbench.tasks.common.contract import breach, cases
     from knnbench.tasks.common.lookup import find_method
 
-    with about("--params"):
-        given = as_it_looks(parse_yaml(arguments.params))
-    if not isinstance(given, dict):
-        raise InputError("--params takes names and values, such as '{k: 3, share: 0.5}'")
     method = find_method(arguments.method)
-    params, failed = checking.resolve(method, given), 0
+    params, failed = checking.resolve(method, given_params(arguments)), 0
     for case in cases(method.task):
         # The name first, so that it is there if compiled code hangs or crashes.
         print(f"{case.name}: ", end="", flush=True)

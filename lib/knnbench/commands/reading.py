@@ -11,7 +11,7 @@ from knnbench.core.errors import InputError
 
 _SETTING = re.compile(
     r"`(task|target|ignore|nominal_columns|levels|missing|decimal|encoding|sheet|\w+_column"
-    r"|header|separator|arrays|labels|partition)"
+    r"|header|separator|arrays|labels|partition|distance|scale|nominal)"
     r"(?:: \[?([^`\]]*)\]?)?`"
 )
 

@@ -67,8 +67,8 @@ def tabulate(frame: pd.DataFrame, has_classes: bool, options: Mapping[str, Any])
 
 
 def untabulate(
-    values: np.ndarray,
-    labels: np.ndarray,
+    values: Any,
+    labels: Any,
     table: Table,
     frame: pd.DataFrame,
     options: Mapping[str, Any],
@@ -76,7 +76,9 @@ def untabulate(
     """New rows of the table that `frame` gave, with its inputs and its class as it names them."""
     options = resolve_columns(options, list(frame.columns))
     frame, columns = with_declared_types(frame, options), {}
-    for name, column in zip(input_names(options, list(frame.columns)), values.T, strict=True):
+    for name, column in zip(
+        input_names(options, list(frame.columns)), np.transpose(values), strict=True
+    ):
         codes = np.nan_to_num(column, nan=-1)
         is_coded = is_nominal(frame[name])
         columns[name] = (

@@ -1,8 +1,10 @@
-"""Rows of data as a new CSV, xlsx or Parquet file, in which text stays text."""
+"""Rows of data as a new CSV, xlsx, Parquet or NumPy file, in which text stays text."""
 
+import re
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import pandas as pd
 from openpyxl.utils.exceptions import IllegalCharacterError
 
@@ -13,15 +15,31 @@ from knnbench.data.spreadsheet import guarded
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_575, 16_384
 
 
-def write_frame(frame: pd.DataFrame, path: Path) -> list[str]:
-    """Returns what the user should know about the file."""
-    writers = {".csv": _write_csv, ".xlsx": _write_xlsx, ".parquet": _write_parquet}
-    if path.suffix.lower() not in writers:
-        raise InputError(f"{path} must end in one of {', '.join(writers)}")
+def require_new(path: Path, *more_suffixes: str) -> None:
+    suffixes = (".csv", ".xlsx", ".parquet", *more_suffixes)
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"{path} must end in one of {', '.join(suffixes)}")
     if path.exists():  # it could be the data itself
         raise InputError(f"{path} exists already, so nothing was written")
+
+
+def write_frame(frame: pd.DataFrame, path: Path) -> list[str]:
+    """Returns what the user should know about the file."""
+    require_new(path)
+    writers = {".csv": _write_csv, ".xlsx": _write_xlsx, ".parquet": _write_parquet}
     with write_whole(path) as file:
         return writers[path.suffix.lower()](frame, file)
+
+
+def write_arrays(values: Any, labels: pd.Series, path: Path) -> list[str]:
+    """As X and y. Labels that are all plain whole numbers are numbers again."""
+    require_new(path, ".npz")
+    y = np.array(list(map(str, labels)))
+    if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", label) for label in y):
+        y = y.astype(np.int64)
+    with write_whole(path) as file:
+        np.savez(file, X=np.asarray(values), y=y)
+    return []
 
 
 def _write_csv(frame: pd.DataFrame, file: IO[bytes]) -> list[str]:

@@ -82,7 +82,7 @@ def _checked_value(function: Callable[..., Any], name: str, value: Any) -> Any:
 
 def _check_limit(value: Any, limit: int) -> None:
     if isinstance(value, int | float) and value > limit:
-        raise InputError(f"{value:,} is more than the limit of {limit:,}")
+        raise InputError(f"{value:,.0f} is more than the limit of {limit:,}")
 
 
 def _is_switch_word(default: Any) -> bool:

@@ -3,7 +3,7 @@
 import copy
 import importlib
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, repeat
 from pathlib import Path
@@ -17,7 +17,7 @@ from knnbench.methods import loading
 class Family(NamedTuple):
     """The methods of one task."""
 
-    folder: str  # of the built-in ones, within this package
+    folders: Sequence[str]  # of the built-in ones, within this package
     entry: str  # the function that each defines
 
 
@@ -42,8 +42,10 @@ class Method:
             assert isinstance(module, ModuleType)
             return module
         stem = "one_nn" if self.name == "1nn" else self.name.replace("-", "_")
+        here = Path(__file__).parent
+        folder = next(each for each in self.family.folders if (here / each / f"{stem}.py").exists())
         with loading.importing(self.name):
-            return importlib.import_module(f"knnbench.methods.{self.family.folder}.{stem}")
+            return importlib.import_module(f"knnbench.methods.{folder}.{stem}")
 
     @property
     def label(self) -> str:
@@ -90,7 +92,7 @@ class LibraryMethod(Method):
 
     @property
     def module(self) -> ModuleType:
-        return importlib.import_module(f"knnbench.methods.{self.family.folder}.common.library")
+        return importlib.import_module(f"knnbench.methods.{self.family.folders[0]}.common.library")
 
     @property
     def function(self) -> Callable[..., Any]:

@@ -103,3 +103,8 @@ def kernel_in_place(function: Function) -> Function:
 def kernel_inlined(function: Function) -> Function:
     """`kernel_in_place` for a step so short that passing its arguments would take longer."""
     return _compile(function, _nrt=False, forceinline=True)
+
+
+def kernel_for_threads(function: Function) -> Function:
+    """`kernel` for a function that several threads run at once, each on its own part."""
+    return _compile(function, nogil=True)

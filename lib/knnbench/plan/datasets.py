@@ -110,11 +110,7 @@ def resolve_dataset(
     task, entry, key = find_task(study["task"]), {}, None
     levels = [study.get("split", {}), item.get("split", {})]
     kind = (levels[0] | levels[1]).get("kind", "classic")
-    distance = item.get("distance", study.get("distance", "euclidean"))
-    nominal = "hvdm" if distance == "hvdm" else item.get("nominal", study.get("nominal", "overlap"))
-    scale = item.get("scale", study.get("scale", "none" if distance == "cosine" else "range"))
-    if distance == "hvdm" and scale != "range":
-        raise InputError(f"`distance: hvdm` scales in its own way, so it takes no `scale: {scale}`")
+    distance, nominal, scale = resolve_metric(study | item)
     if distance == "hvdm" and not task.has_classes:
         raise InputError(f"`distance: hvdm` needs classes, and a {task.name} study has none")
     if kind == "stratified" and not task.unite:
@@ -147,6 +143,15 @@ def resolve_dataset(
     return Dataset(
         item["name"], rows, split, repeats, distance, nominal, scale, key, shape, own_entry
     )
+
+
+def resolve_metric(stated: dict[str, Any]) -> tuple[str, str, str]:
+    """The distance, `nominal` and `scale`, with their defaults."""
+    distance = stated.get("distance", "euclidean")
+    scale = stated.get("scale", "none" if distance == "cosine" else "range")
+    if distance == "hvdm" and scale != "range":
+        raise InputError(f"`distance: hvdm` scales in its own way, so it takes no `scale: {scale}`")
+    return distance, "hvdm" if distance == "hvdm" else stated.get("nominal", "overlap"), scale
 
 
 def _resolve_split(

@@ -47,8 +47,12 @@ class Run:
         """Where its fits go, until code that the method loads as it runs is edited."""
         label = self.variant.label
         # Without the names of files: moving one changes no result.
+        params = dict(self.variant.params)
+        if "." not in self.variant.method:  # ours give the same for any number of threads
+            params.pop("n_jobs", None)
         key = fingerprint(
-            self._spec | {"method": label, "depends": [*self.variant.depends.values()]}
+            self._spec
+            | {"method": label, "params": params, "depends": [*self.variant.depends.values()]}
         )
         return Path(layout.CACHE, self.dataset.folder, f"{label}-{key}")
 
@@ -58,6 +62,11 @@ class Run:
         is_built_in = "." not in self.variant.method
         path = self.first_folder if is_built_in else current_generation(self.first_folder)
         return f"{self.dataset.folder}/{path.name}"
+
+    @property
+    def threads(self) -> int:
+        asked = self.variant.params.get("n_jobs")
+        return asked if isinstance(asked, int) and asked > 1 else 1
 
     @property
     def subject(self) -> str:

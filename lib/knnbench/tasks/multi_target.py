@@ -73,7 +73,7 @@ def _is_regressor(estimator: type) -> bool:
 TASK = Task(
     name="multi-target",
     has_classes=False,
-    methods=Family("regression", "fit"),
+    methods=Family(("regression",), "fit"),
     job_cost=costs.one_search,
     takes_class=_is_regressor,
     fit=fit,

@@ -136,7 +136,7 @@ def row(fold: Fold, fit: Record, scored: Scored) -> Record:
 TASK = Task(
     name="selection",
     has_classes=True,
-    methods=Family("selection", "select"),
+    methods=Family(("selection", "generation"), "select"),
     job_cost=costs.search,
     takes_class=lambda estimator: hasattr(estimator, "fit_resample"),
     fit=fit,

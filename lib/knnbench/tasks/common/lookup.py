@@ -43,7 +43,8 @@ def all_methods(task: str | None = None) -> dict[str, Method]:
     """The built-in methods by name: the file's name, with hyphens for underscores."""
     found: dict[str, Method] = {}
     for each in [find_task(task)] if task else all_tasks().values():
-        for stem in _files(PACKAGE / "methods" / each.methods.folder):
+        folders = (PACKAGE / "methods" / folder for folder in each.methods.folders)
+        for stem in (stem for folder in folders for stem in _files(folder)):
             name = "1nn" if stem == "one_nn" else stem.replace("_", "-")
             found.setdefault(name, Method(name, each.name, each.methods))
     return found

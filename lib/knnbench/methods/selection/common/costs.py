@@ -26,3 +26,12 @@ def search(size: Size, params: Params) -> Cost:
         return Cost(memory, 2 * pair_seconds * train**2 + 100 * pair_seconds * evaluated_rows)
     ranks = 2 * train**2 + 10 * train**1.5  # all of them, and the meme's copy of some
     return Cost(memory + ranks, (pair_seconds + 1e-8) * train**2 + 6e-8 * evaluated_rows + 1)
+
+
+def swapping(size: Size, params: Params) -> Cost:
+    """For `swap`, which sees at most 60,000 rows, and for the generators that start from it."""
+    seen, wanted = min(size.train, 60_000), params["size"]
+    kept = (wanted * size.train if wanted < 1 else wanted) or min(seen / 4, 2**27 / seen)
+    memory = 4 * seen * (kept + 600) + size.train * (100 + 24 * size.columns) + 1e8
+    pairs = seen * max(4 * min(seen, 1200), seen / 2, 8 * kept) + 60 * 20_000 * kept
+    return Cost(memory, (size.pair_seconds + 6e-9) * pairs + 3e-6 * seen * size.columns + 5)

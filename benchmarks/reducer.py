@@ -1,0 +1,93 @@
+"""`swap-lvq` on large sets, unstratified, on two threads, beside 1-NN with every row.
+
+Letter needs the data or a mirror; banking77 and skin need KNNBENCH_TEST_DATA, with `data/large`;
+Fashion-MNIST is Debian's package. A set that is not here is left out.
+"""
+
+import gzip
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.data import fetch
+from benchmarks.measure import Row
+from knnbench.classifiers.classifier import Classifier
+from knnbench.data.splits import partition
+from knnbench.data.table import Table
+from knnbench.tasks.common.fold import Fold, Partition
+from knnbench.tasks.common.lookup import find_method, find_task
+from knnbench.tasks.common.timing import Stopwatch
+
+FASHION = Path("/usr/share/datasets/fashion-mnist")
+LARGE = Path(os.environ.get("KNNBENCH_TEST_DATA", ""), "data/large")
+
+
+def _fold(X: np.ndarray, y: np.ndarray, tested: float, distance: str, scale: str) -> Fold:
+    """`tested` is a random share, or the number of last rows."""
+    names, labels = np.unique(y, return_inverse=True)
+    table = Table(X.astype(float), np.zeros(X.shape[1], int), labels, np.empty(0), list(names), [])
+    size = {"test_share": tested} if tested < 1 else {"train_rows": len(y) - int(tested)}
+    split = {"kind": "holdout", "folds": 1, "seed": 0, **size}
+    data = Partition(table, partition(table, split, 0), split, 0, distance, "overlap", scale)
+    return data.fold(0)
+
+
+def _breiman(name: str, rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """His two problems of 20 inputs. At best, twonorm is 97.72 % right."""
+    rng = np.random.default_rng(0)
+    y, noise = rng.integers(2, size=(rows, 1)), rng.normal(size=(rows, 20))
+    if name == "twonorm":
+        return noise + (2 * y - 1) * 2 / np.sqrt(20), y.ravel()
+    return np.where(y, noise + 1 / np.sqrt(20), 2 * noise), y.ravel()
+
+
+def _fashion(kind: str, header: int) -> np.ndarray:
+    files = (FASHION / f"{part}-{kind}-ubyte.gz" for part in ("train", "t10k"))
+    contents = (gzip.decompress(file.read_bytes())[header:] for file in files)
+    return np.frombuffer(b"".join(contents), np.uint8)
+
+
+def _sets() -> Iterator[tuple[str, Fold]]:
+    letter = fetch("letter")
+    yield "letter", _fold(letter.inputs, letter.targets, 0.1, "euclidean", "range")
+    if LARGE.is_dir():
+        X, y = (
+            np.concatenate([np.load(LARGE / f"banking77-{n}{end}.npy") for n in ("train", "test")])
+            for end in ("", "-labels")
+        )
+        yield "banking77", _fold(X, y, 3080, "cosine", "none")
+        skin = np.loadtxt(LARGE / "skin.csv.gz", delimiter=",", skiprows=1)
+        yield "skin", _fold(skin[:, :3], skin[:, 3], 0.1, "euclidean", "range")
+    for name, rows in [("twonorm", 100_000), ("twonorm", 10**6), ("ringnorm", 10**6)]:
+        yield name, _fold(*_breiman(name, rows + 10_000), 10_000, "euclidean", "range")
+    if FASHION.is_dir():
+        images, labels = _fashion("images-idx3", 16).reshape(-1, 784), _fashion("labels-idx1", 8)
+        yield "Fashion-MNIST", _fold(images, labels, 10_000, "euclidean", "none")
+
+
+def run() -> Iterator[Row]:
+    task, method = find_task("selection"), find_method("swap-lvq").bound({"n_jobs": 2})
+    assert task.score
+    for columns in (3, 64):  # compiles
+        rows = np.random.default_rng(0).random((50, columns))
+        task.fit(_fold(rows, np.arange(50) % 2, 5, "euclidean", "range"), method, Stopwatch())
+    for name, fold in _sets():
+        start = time.perf_counter()
+        fit = task.fit(fold, method, Stopwatch())
+        seconds, kept = time.perf_counter() - start, len(fit["prototypes"]["y"])
+        ours, plain = (
+            100 * np.mean(task.score(fold, each, Classifier("1nn", {}))["predicted"] == fold.truth)
+            for each in (fit, {"selected_rows": fold.train})
+        )
+        yield {
+            "Data set": name,
+            "Rows": f"{len(fold.train):,}",
+            "Prototypes": f"{kept:,} ({100 * kept / len(fold.train):.2g} %)",
+            "Accuracy": f"{ours:.2f}",
+            "1-NN": f"{plain:.2f}",
+            "Seconds": f"{seconds:.1f}",
+            "CPU seconds of the method": f"{fit['seconds']:.1f}",
+        }

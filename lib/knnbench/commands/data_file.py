@@ -1,0 +1,80 @@
+"""A labelled data file, and how to read it, as a command's arguments."""
+
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from pathlib import Path
+from typing import Any
+
+from knnbench.commands.reading import add_file_arguments
+from knnbench.core.errors import InputError
+
+
+def add_data_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "file",
+        type=Path,
+        help="text, xlsx, Parquet, ARFF, KEEL, LIBSVM, npy, npz, mat, or a folder of KEEL's folds",
+    )
+    for flag, meaning in [
+        ("--target", "by default what the file marks as such; `inspect` tries the last column"),
+        ("--ignore", "columns to drop"),
+        ("--nominal-columns", "columns that are nominal although they look like numbers"),
+    ]:
+        parser.add_argument(flag, nargs="+", action="extend", metavar="COLUMN", help=meaning)
+    parser.add_argument(
+        "--levels",
+        nargs="+",
+        action="append",
+        metavar=("COLUMN", "VALUE"),
+        help="a nominal column, and then its values in order",
+    )
+    parser.add_argument(
+        "--missing",
+        nargs="*",
+        action="extend",
+        metavar="VALUE",
+        help="the values that are gaps, besides an empty cell",
+    )
+    parser.add_argument(
+        "--header",
+        action=BooleanOptionalAction,
+        help="whether the first row names the columns; if not, they are c1, c2, ...",
+    )
+    parser.add_argument(
+        "--separator",
+        choices=[",", ";", "|", "tab", "space"],
+        metavar="MARK",
+        help="what parts a text file's values: , ; | tab or space",
+    )
+    add_file_arguments(parser)
+    parser.add_argument(
+        "--arrays", nargs="+", metavar="NAME", help="in an npz or mat file: the inputs, the labels"
+    )
+    parser.add_argument("--labels", type=Path, metavar="FILE", help="the labels of an array's rows")
+    parser.add_argument("--partition", help="which of KEEL's sets of folds, such as 10dobscv")
+
+
+def source_of(arguments: Namespace) -> tuple[dict[str, Any], list[Path]]:
+    from knnbench.plan.user_data import keel_partition_files
+
+    path, options = arguments.file, _options(arguments)
+    if path.is_dir() or arguments.partition:
+        kind, paths = "keel-folds", keel_partition_files(path, arguments.partition)
+    else:
+        kind, paths = "file", [path]
+    if arguments.labels:
+        if kind != "file":
+            raise InputError("`labels` is for NumPy and MATLAB files, and this is not one")
+        paths.append(arguments.labels)
+    return {"format": kind, "options": options}, paths
+
+
+def _options(arguments: Namespace) -> dict[str, Any]:
+    from knnbench.plan.user_data import reader_options
+
+    stated = {key: value for key, value in vars(arguments).items() if value is not None}
+    if "levels" in stated:
+        stated["levels"] = {name: values for name, *values in stated["levels"]}
+        for name, values in stated["levels"].items():
+            if not values or len(set(values)) < len(values):
+                raise InputError(f"--levels {name} must be followed by its values, each once")
+    return reader_options(stated)

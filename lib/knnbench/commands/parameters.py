@@ -1,0 +1,21 @@
+"""A method's parameters as a flag."""
+
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from knnbench.core.errors import InputError, about
+
+
+def add_params_argument(parser: ArgumentParser) -> None:
+    parser.add_argument("--params", default="{}", help="as in a config: '{evaluations: 500}'")
+
+
+def given_params(arguments: Namespace) -> dict[str, Any]:
+    from knnbench.plan.meaning import as_it_looks
+    from knnbench.plan.yaml_reading import parse_yaml
+
+    with about("--params"):
+        given = as_it_looks(parse_yaml(arguments.params))
+    if not isinstance(given, dict):
+        raise InputError("--params takes names and values, such as '{k: 3, share: 0.5}'")
+    return given

@@ -1,0 +1,153 @@
+"""Shrink a labelled data file to a few prototypes, for nearest-neighbour classification."""
+
+import logging
+import sys
+import time
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from knnbench.commands.data_file import add_data_arguments, source_of
+from knnbench.commands.parameters import add_params_argument, given_params
+from knnbench.commands.reading import settings_as_flags, show, with_flags
+from knnbench.core.errors import InputError, about
+
+if TYPE_CHECKING:
+    from knnbench.methods.method import Method
+    from knnbench.run.reduction import Estimate
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, help="a new .csv, .xlsx, .parquet or .npz file"
+    )
+    parser.add_argument(
+        "--method", default="swap-lvq", help="by default swap-lvq; swap keeps real rows"
+    )
+    parser.add_argument("--size", type=float, help="the rows to keep: a count, or a share below 1")
+    parser.add_argument("--price", type=float, help="the errors that each kept row must save")
+    add_params_argument(parser)
+    parser.add_argument(
+        "--distance", choices=["euclidean", "manhattan", "cosine", "hvdm"], default="euclidean"
+    )
+    parser.add_argument(
+        "--scale", choices=["range", "standard", "none"], help="by default range; for cosine, none"
+    )
+    parser.add_argument("--nominal", choices=["overlap", "ordinal"], default="overlap")
+    parser.add_argument("--cores", type=int, help="threads, for a method that can use them")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument(
+        "--no-estimate",
+        action="store_true",
+        help="skip the test on held-out rows, which fits again",
+    )
+    add_data_arguments(parser)
+
+
+def run(arguments: Namespace) -> None:
+    # These take a second to import, which --help should not.
+    from knnbench.data.tabulate import tabulate, untabulate
+    from knnbench.data.user_files import KEEL_FOLD, read_own
+    from knnbench.data.writers import require_new, write_arrays, write_frame
+    from knnbench.plan.datasets import resolve_metric
+    from knnbench.run.reduction import Reduction
+    from knnbench.tasks.common.lookup import find_method, find_task
+
+    output, as_arrays = arguments.output, arguments.output.suffix.lower() == ".npz"
+    require_new(output, ".npz")
+    if arguments.seed < 0:
+        raise InputError("--seed must be 0 or more")
+    method = find_method(arguments.method, "selection")
+    params = _params(method, arguments)
+    with _progress(), settings_as_flags():
+        metric = resolve_metric({k: v for k, v in vars(arguments).items() if v is not None})
+        frame, options, warnings = read_own(True, *source_of(arguments))
+        with about(arguments.file):
+            table = tabulate(frame, True, options)
+        if as_arrays and table.levels.any():
+            raise InputError("an .npz file holds numbers, and some inputs are nominal; write .csv")
+        for warning in warnings:
+            print(f"Warning: {with_flags(warning)}", file=sys.stderr)
+        reduction = Reduction(
+            find_task(method.task), table, method.bound(params), metric, arguments.seed
+        )
+        estimate = None if arguments.no_estimate else reduction.estimate()
+        fit = reduction.of_all_rows()
+
+    if made := fit.get("prototypes"):
+        values, labels = made["inputs"], made["y"]
+        kept = untabulate(values, labels, table, frame, options)
+    else:
+        values = table.inputs[fit["selected_rows"]]
+        kept = frame.iloc[fit["selected_rows"]].drop(columns=KEEL_FOLD, errors="ignore")
+    if as_arrays:
+        notes = write_arrays(values, kept[options["target"][0]], output)
+    else:
+        notes = write_frame(kept, output)
+    rows, what = len(table.targets), "prototypes from" if made else "of"
+    show(f"{output}: {len(kept):,} {what} {rows:,} rows ({100 * len(kept) / rows:.3g} %)")
+    if lacking := frame[options["target"][0]].nunique() - kept[options["target"][0]].nunique():
+        notes.append(f"Warning: {lacking} of the classes have no row in it.")
+    notes += [f"Warning: {method.name} {fit['warning']}"] if "warning" in fit else []
+    show("\n".join([*notes, *_estimate_lines(estimate), _how_to_use(*metric)]))
+
+
+def _params(method: "Method", arguments: Namespace) -> dict[str, Any]:
+    from knnbench.methods import checking
+
+    given = given_params(arguments)
+    given |= {
+        name: value for name in ("size", "price") if (value := vars(arguments)[name]) is not None
+    }
+    if arguments.cores is not None and "n_jobs" in method.defaults:
+        given["n_jobs"] = arguments.cores
+    return checking.resolve(method, given)
+
+
+@contextmanager
+def _progress() -> Iterator[None]:
+    """Each step of ours, and those that a method logs, but these at most every two seconds."""
+    start = last = time.monotonic()
+
+    def is_due(record: logging.LogRecord) -> bool:
+        nonlocal last
+        record.seconds = (now := time.monotonic()) - start
+        if record.name.startswith("knnbench.methods.") and now - last < 2:
+            return False
+        last = now
+        return True
+
+    handler, logger = logging.StreamHandler(), logging.getLogger("knnbench")
+    handler.addFilter(is_due)
+    handler.setFormatter(logging.Formatter("[%(seconds)4.0f s] %(message)s"))
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(logging.NOTSET)
+
+
+def _estimate_lines(estimate: "Estimate | None") -> list[str]:
+    if estimate is None:
+        return []
+    reduced, whole, error, tested, folds = estimate
+    how = f"{folds}-fold cross-validation of {tested:,}" if folds > 1 else f"{tested:,} held-out"
+    return [
+        f"1-NN accuracy, by {how} rows: {reduced:.2f} % reduced, {whole:.2f} % with every row "
+        f"({reduced - whole:+.2f} points, standard error {error:.2f})."
+    ]
+
+
+def _how_to_use(distance: str, nominal: str, scale: str) -> str:
+    scaling = {
+        "range": "after dividing each numeric input by its range in the whole file",
+        "standard": "after standardising each numeric input by the whole file",
+        "none": "on the inputs as they are",
+    }
+    return f"Search it by the {distance} distance" + (
+        f", {scaling[scale]}." if distance != "hvdm" else "."
+    )

@@ -1,0 +1,1 @@
+"""Prototype generation: one method a file, each with a function `select`."""

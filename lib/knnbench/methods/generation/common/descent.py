@@ -1,0 +1,87 @@
+"""Moving prototypes down the gradient of a smooth count of errors, as GLVQ does."""
+
+import logging
+from functools import partial
+
+import numpy as np
+from numpy.random import Generator
+
+from knnbench.methods.selection.common.problem import Prototypes
+from knnbench.methods.selection.common.swapping import Problem
+from knnbench.neighbours import gradient as kernels
+from knnbench.neighbours.blocks import Blocks
+
+SOFTNESS = 0.05
+RATE = 0.15  # the first step's length, as a share of a row's typical distance to its prototype
+ROUNDS, STEPS = 12, 10  # each round renews the rows' lists of near prototypes
+BATCH = 20_000  # rows of a round
+MOST_ROUNDS = 60
+REACH = 8  # in softnesses; a row whose margin is wider has next to no gradient
+_BLOCK = 256
+_log = logging.getLogger(__name__)
+
+
+def descend(problem: Problem, start: Prototypes, rng: Generator) -> Prototypes:
+    """By Adam, with one second moment for all coordinates, so that no axis is special."""
+    prototypes, classes, rows = start.X.astype(np.float64, order="C"), start.y, len(problem.y)
+    # Under the cosine distance, which shows only in the rows' lengths, they stay on the sphere.
+    on_sphere = np.allclose(np.linalg.norm(problem.X[:1000], axis=1), 1) and problem.X.shape[1] > 1
+    rounds = int(np.clip(4 * rows // BATCH, ROUNDS, MOST_ROUNDS))
+    momentum, moment, step, rate = np.zeros_like(prototypes), 0.0, 0, 0.0
+    for number in range(rounds):
+        _log.info("moving the prototypes: round %d of %d", number + 1, rounds)
+        if number == 0 or rows > BATCH:
+            batch = np.sort(rng.choice(rows, BATCH, replace=False)) if rows > BATCH else slice(None)
+            X, y = np.ascontiguousarray(problem.X[batch]), problem.y[batch]
+            weights, blocks = problem.weights[batch], problem.blocks(X)
+        listed, (a, b) = _shortlists(blocks, prototypes, classes, y)
+        with np.errstate(invalid="ignore"):
+            close = np.flatnonzero(np.abs(a - b) < REACH * SOFTNESS * (a + b))
+        if not len(close):
+            break
+        rate = rate or RATE * float(np.median((a + b)[close]) / 2)
+        for _ in range(STEPS):
+            slope = gradient(blocks, X, close, weights, prototypes, listed, problem.manhattan)
+            step += 1
+            momentum = 0.9 * momentum + 0.1 * slope
+            moment = 0.999 * moment + 0.001 * float(np.square(slope).sum(axis=1).mean())
+            if moment:
+                length = rate / (1 - 0.9**step) / np.sqrt(moment / (1 - 0.999**step))
+                prototypes -= length * (1 - step / (rounds * STEPS)) * momentum
+            if on_sphere:
+                prototypes /= np.maximum(np.linalg.norm(prototypes, axis=1, keepdims=True), 1e-300)
+    return Prototypes(prototypes, classes)
+
+
+def _shortlists(
+    blocks: Blocks, prototypes: np.ndarray, classes: np.ndarray, labels: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rows' lists, and their distances to the nearest of each kind."""
+    near = np.full((2, kernels.LISTED, len(labels)), np.inf, np.float32)
+    listed = np.full(near.shape, kernels.NONE, np.int32)
+    for start in range(0, len(prototypes), _BLOCK):
+        distances = blocks.measure(prototypes[start : start + _BLOCK])
+        offer = partial(kernels.shortlist, distances, start, classes, labels, near, listed)
+        blocks.share_out(offer, len(labels))
+    return listed, np.sqrt(near[:, 0].astype(np.float64) * blocks.unit)
+
+
+def gradient(
+    blocks: Blocks,
+    X: np.ndarray,
+    rows: np.ndarray,
+    weights: np.ndarray,
+    prototypes: np.ndarray,
+    listed: np.ndarray,
+    manhattan: bool,
+) -> np.ndarray:
+    """Each prototype's sum is taken by one thread, in the rows' order."""
+    found = np.empty((len(rows), 2), np.int64), np.empty((len(rows), 2))
+    slope = np.zeros_like(prototypes)
+    find = partial(kernels.find_nearest, X, rows, prototypes, listed, manhattan, *found)
+    blocks.share_out(find, len(rows))
+    add = partial(
+        kernels.add_gradient, X, rows, weights, prototypes, *found, manhattan, SOFTNESS, slope
+    )
+    blocks.share_out(add, len(prototypes))
+    return slope

@@ -1,0 +1,37 @@
+"""Generalized LVQ from the k-means centres of each class: `swap-lvq` with another start.
+
+A. Sato and K. Yamada, "Generalized learning vector quantization", NIPS 8 (1996), with the margin of
+plain distances and the steps of `swap-lvq`.
+"""
+
+from numpy.random import Generator
+
+from knnbench.methods.generation.common.centres import class_centres
+from knnbench.methods.generation.common.descent import descend
+from knnbench.methods.selection.common import costs
+from knnbench.methods.selection.common.problem import Prototypes, TrainingSet
+from knnbench.methods.selection.common.swapping import (
+    ClassWeight,
+    Price,
+    Size,
+    Threads,
+    problem_of,
+    usual_price,
+)
+
+REFERENCES = ["sato1996glvq"]
+job_cost = costs.swapping
+
+
+def select(
+    train: TrainingSet,
+    rng: Generator,
+    *,
+    size: Size = 0,
+    price: Price = 0,
+    class_weight: ClassWeight = "uniform",
+    n_jobs: Threads = 1,
+) -> Prototypes:
+    price = price or usual_price(len(train.y), moved=True)
+    with problem_of(train, class_weight, n_jobs) as problem:
+        return descend(problem, class_centres(problem, rng, size, price), rng)

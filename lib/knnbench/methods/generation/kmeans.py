@@ -1,0 +1,34 @@
+"""The k-means centres of each class: `swap-lvq` with neither its start nor its gradient.
+
+A baseline, from scikit-learn. Without `size`, each class gets as many as `swap-lvq` gives it.
+"""
+
+from numpy.random import Generator
+
+from knnbench.methods.generation.common.centres import class_centres
+from knnbench.methods.selection.common import costs
+from knnbench.methods.selection.common.problem import Prototypes, TrainingSet
+from knnbench.methods.selection.common.swapping import (
+    ClassWeight,
+    Price,
+    Size,
+    Threads,
+    problem_of,
+    usual_price,
+)
+
+job_cost = costs.swapping
+
+
+def select(
+    train: TrainingSet,
+    rng: Generator,
+    *,
+    size: Size = 0,
+    price: Price = 0,
+    class_weight: ClassWeight = "uniform",
+    n_jobs: Threads = 1,
+) -> Prototypes:
+    price = price or usual_price(len(train.y), moved=True)
+    with problem_of(train, class_weight, n_jobs) as problem:
+        return class_centres(problem, rng, size, price)

@@ -1,0 +1,38 @@
+"""Swap, and then move the kept rows down the gradient of a smooth count of errors.
+
+Our own. The gradient is that of A. Sato and K. Yamada, "Generalized learning vector quantization",
+NIPS 8 (1996).
+"""
+
+from numpy.random import Generator
+
+from knnbench.methods.generation.common.descent import descend
+from knnbench.methods.selection.common import costs
+from knnbench.methods.selection.common.problem import Prototypes, TrainingSet
+from knnbench.methods.selection.common.swapping import (
+    ClassWeight,
+    Price,
+    Size,
+    Threads,
+    problem_of,
+    swap_search,
+    usual_price,
+)
+
+REFERENCES = ["sato1996glvq", "schubert2021fasterpam"]
+job_cost = costs.swapping
+
+
+def select(
+    train: TrainingSet,
+    rng: Generator,
+    *,
+    size: Size = 0,
+    price: Price = 0,
+    class_weight: ClassWeight = "uniform",
+    n_jobs: Threads = 1,
+) -> Prototypes:
+    price = price or usual_price(len(train.y), moved=True)
+    with problem_of(train, class_weight, n_jobs) as problem:
+        rows = swap_search(problem, rng, size, price)
+        return descend(problem, Prototypes(train.X[rows], train.y[rows]), rng)

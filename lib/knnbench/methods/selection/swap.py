@@ -1,0 +1,38 @@
+"""Swap: keep the rows that pay their price in a smooth count of errors, found by exact swaps.
+
+Our own. The margin is that of A. Sato and K. Yamada, "Generalized learning vector quantization",
+NIPS 8 (1996). Scoring all swaps of a candidate in one sweep is from E. Schubert and
+P. J. Rousseeuw, "Fast and eager k-medoids clustering", Information Systems 101 (2021).
+"""
+
+import numpy as np
+from numpy.random import Generator
+
+from knnbench.methods.selection.common import costs
+from knnbench.methods.selection.common.problem import Selection, TrainingSet
+from knnbench.methods.selection.common.swapping import (
+    ClassWeight,
+    Price,
+    Size,
+    Threads,
+    problem_of,
+    swap_search,
+    usual_price,
+)
+
+REFERENCES = ["sato1996glvq", "schubert2021fasterpam"]
+job_cost = costs.swapping
+
+
+def select(
+    train: TrainingSet,
+    rng: Generator,
+    *,
+    size: Size = 0,
+    price: Price = 0,
+    class_weight: ClassWeight = "uniform",
+    n_jobs: Threads = 1,
+) -> Selection:
+    price = price or usual_price(len(train.y), moved=False)
+    with problem_of(train, class_weight, n_jobs) as problem:
+        return Selection(np.isin(np.arange(len(train.y)), swap_search(problem, rng, size, price)))

@@ -1,0 +1,111 @@
+"""The gradient of a smooth loss of the rows' margins with respect to the prototypes."""
+
+import numpy as np
+
+from knnbench.neighbours.compiled import kernel_for_threads, kernel_inlined
+
+NONE = -1
+LISTED = 3  # prototypes of each kind that a row may come nearest to before its list is renewed
+
+
+@kernel_for_threads
+def shortlist(
+    distances: np.ndarray,
+    first_prototype: int,
+    classes: np.ndarray,
+    labels: np.ndarray,
+    near: np.ndarray,
+    listed: np.ndarray,
+    first: int,
+    last: int,
+) -> None:
+    """Offer some prototypes to the rows' lists, which are [kind, rank, row]; kind 0 is its own."""
+    for position in range(len(distances)):
+        prototype, line = first_prototype + position, distances[position]
+        for row in range(first, last):
+            kind, rank = np.int64(labels[row] != classes[prototype]), LISTED - 1
+            if line[row] < near[kind, rank, row]:
+                while rank and line[row] < near[kind, rank - 1, row]:
+                    near[kind, rank, row] = near[kind, rank - 1, row]
+                    listed[kind, rank, row] = listed[kind, rank - 1, row]
+                    rank -= 1
+                near[kind, rank, row], listed[kind, rank, row] = line[row], prototype
+
+
+@kernel_inlined
+def _distance(row: np.ndarray, prototype: np.ndarray, manhattan: bool) -> float:
+    # Four sums in a fixed order, which need not wait for each other.
+    a = b = c = d = 0.0
+    whole = len(row) // 4 * 4
+    for column in range(0, whole, 4):
+        w, x = row[column] - prototype[column], row[column + 1] - prototype[column + 1]
+        y, z = row[column + 2] - prototype[column + 2], row[column + 3] - prototype[column + 3]
+        if manhattan:
+            a, b, c, d = a + abs(w), b + abs(x), c + abs(y), d + abs(z)
+        else:
+            a, b, c, d = a + w * w, b + x * x, c + y * y, d + z * z
+    for column in range(whole, len(row)):
+        w = row[column] - prototype[column]
+        a += abs(w) if manhattan else w * w
+    return (a + b) + (c + d) if manhattan else np.sqrt((a + b) + (c + d))
+
+
+@kernel_for_threads
+def find_nearest(
+    X: np.ndarray,
+    rows: np.ndarray,
+    prototypes: np.ndarray,
+    listed: np.ndarray,
+    manhattan: bool,
+    nearest: np.ndarray,
+    distances: np.ndarray,
+    first: int,
+    last: int,
+) -> None:
+    """Fill `nearest` and `distances`, as [position in rows, kind], from the rows' lists."""
+    for position in range(first, last):
+        row = rows[position]
+        for kind in range(2):
+            best, shortest = NONE, np.inf
+            for rank in range(LISTED):
+                prototype = listed[kind, rank, row]
+                if prototype != NONE:
+                    distance = _distance(X[row], prototypes[prototype], manhattan)
+                    if distance < shortest:
+                        best, shortest = prototype, distance
+            nearest[position, kind], distances[position, kind] = best, shortest
+
+
+@kernel_for_threads
+def add_gradient(
+    X: np.ndarray,
+    rows: np.ndarray,
+    weights: np.ndarray,
+    prototypes: np.ndarray,
+    nearest: np.ndarray,
+    distances: np.ndarray,
+    manhattan: bool,
+    softness: float,
+    gradient: np.ndarray,
+    first: int,
+    last: int,
+) -> None:
+    """Of the weighted sum of sigmoid(margin / softness), for the prototypes from first to last."""
+    for position in range(len(rows)):
+        row, a, b = rows[position], distances[position, 0], distances[position, 1]
+        if not 0 < a + b < np.inf:
+            continue
+        loss = 1 / (1 + np.exp((b - a) / (a + b) / softness))
+        slope = weights[row] * loss * (1 - loss) / softness * 2 / (a + b) ** 2
+        for kind in range(2):
+            prototype, distance = nearest[position, kind], distances[position, kind]
+            if first <= prototype < last and distance > 0:
+                pull = slope * (-a if kind else b)
+                target, place, point = gradient[prototype], prototypes[prototype], X[row]
+                if manhattan:
+                    for column in range(len(point)):
+                        target[column] += pull * np.sign(place[column] - point[column])
+                else:
+                    pull /= distance
+                    for column in range(len(point)):
+                        target[column] += pull * (place[column] - point[column])

@@ -1,0 +1,106 @@
+"""`knnbench reduce`: a file in, a reduced file out."""
+
+import re
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial.distance import cdist
+
+from knnbench.cli import main
+from knnbench.run import reduction
+
+
+@pytest.fixture(autouse=True)
+def data(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    rng = np.random.default_rng(0)
+    is_up = rng.random(300) < 0.4
+    frame = pd.DataFrame({"id": [f"p{n}" for n in range(300)]})
+    frame["mass"] = (rng.normal(1000, 50, 300) + 300 * is_up).round(1)
+    frame["outcome"] = np.where(is_up, "up", "down")
+    frame["colour"] = np.where(is_up ^ (rng.random(300) < 0.1), "red", "blue")
+    frame.to_csv("data.csv", index=False)
+    return frame
+
+
+def reduce(*flags):
+    main(["reduce", "data.csv", "--target", "outcome", "--ignore", "id", *flags])
+
+
+def test_by_default_it_makes_prototypes_in_the_files_terms(capsys):
+    reduce("-o", "kept.csv")
+    kept, (out, err) = pd.read_csv("kept.csv"), capsys.readouterr()
+    assert list(kept) == ["mass", "outcome", "colour"]
+    assert set(kept.colour) <= {"red", "blue"}
+    means = kept.groupby("outcome").mass.mean()
+    assert 850 < means["down"] < 1150 < means["up"] < 1450
+    assert f"kept.csv: {len(kept)} prototypes from 300 rows" in out
+    assert float(re.search(r"cross-validation of 300 rows: ([\d.]+) % reduced", out)[1]) > 95
+    assert "Reducing all 300 rows" in err
+
+
+def test_swap_keeps_whole_rows_and_a_seed_repeats(data, capsys):
+    for name in ("a.parquet", "b.parquet"):
+        reduce("--method", "swap", "--size", "7", "--no-estimate", "-o", name)
+    kept = pd.read_parquet("a.parquet")
+    assert (
+        kept.astype(object).to_numpy().tolist() == data[data.id.isin(kept.id)].to_numpy().tolist()
+    )
+    assert len(kept) == 7
+    assert kept.equals(pd.read_parquet("b.parquet"))
+    assert "accuracy" not in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("labels", [[10, 20, 30], ["a", "007", "8"]])
+def test_embeddings(labels):
+    rng = np.random.default_rng(0)
+    classes = rng.integers(3, size=240)
+    X = (rng.normal(size=(240, 64)) + 6 * np.eye(64)[classes]) * rng.uniform(1, 9, (240, 1))
+    np.save("X.npy", X.astype(np.float32))
+    np.save("y.npy", y := np.array(labels)[classes])
+    flags = "--labels y.npy --distance cosine --cores 2 --no-estimate -o kept.npz"
+    main(["reduce", "X.npy", *flags.split()])
+    with np.load("kept.npz") as kept:
+        assert kept["y"].dtype.kind == y.dtype.kind
+        assert len(kept["X"]) < 12
+        assert np.mean(kept["y"][cdist(X, kept["X"], "cosine").argmin(axis=1)] == y) > 0.98
+
+
+@pytest.mark.parametrize("limit", [2000, 100])
+def test_the_estimate_is_of_rows_that_the_method_did_not_see(data, capsys, monkeypatch, limit):
+    monkeypatch.setattr(reduction, "CROSS_VALIDATED_UP_TO", limit)
+    noise = np.random.default_rng(1).permutation(data.outcome)
+    data.assign(outcome=noise).to_csv("data.csv", index=False)
+    reduce("--method", "1nn", "-o", "kept.csv")  # which is right on every row that it has seen
+    out = capsys.readouterr().out
+    reduced, whole = re.search(r"([\d.]+) % reduced, ([\d.]+) % with", out).groups()
+    assert float(reduced) == float(whole) < 70
+    assert ("60 held-out rows" in out) == (limit == 100)
+    assert len(pd.read_csv("kept.csv")) == 300
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("-o data.csv", "exists already"),
+        ("-o kept.txt", "must end in one of"),
+        ("-o kept.npz", "some inputs are nominal"),
+        ("-o k.csv --method swop", "did you mean 'swap'"),
+        ("-o k.csv --method ibkmtr", "is a multi-target method"),
+        ("-o k.csv --method enn --size 5", "no parameter of enn called 'size'"),
+        ("-o k.csv --size -1", "less than the minimum"),
+        ("-o k.csv --size 2.5", "2.5 is not"),
+        ("-o k.csv --cores 0", "less than the minimum"),
+        ("-o k.csv --distance hvdm --scale none", "takes no `--scale none`"),
+        ("-o k.csv --nominal ordinal", "needs the order of the levels of 'colour'"),
+    ],
+)
+def test_a_mistake_is_named_and_nothing_is_written(flags, message):
+    before = Path("data.csv").read_bytes()
+    with pytest.raises(SystemExit, match=message):
+        reduce(*flags.split())
+    assert {path.name: path.read_bytes() for path in Path().iterdir()} == {"data.csv": before}

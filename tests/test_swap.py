@@ -1,0 +1,179 @@
+"""`swap` and `swap-lvq`: the kernels against slow twins, and what their parameters promise."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+from scipy.special import expit
+
+from knnbench.measures.classification import Classified, gmean
+from knnbench.methods.generation.common import descent
+from knnbench.methods.selection.common import swapping
+from knnbench.methods.selection.common.problem import Prototypes, TrainingSet
+from knnbench.neighbours import margins
+from knnbench.neighbours.blocks import Blocks
+from knnbench.neighbours.distance import euclidean
+from knnbench.tasks.common.lookup import find_method
+
+FAMILY = ["swap", "swap-lvq", "kmeans", "glvq"]
+
+
+def metric(manhattan):
+    return "cityblock" if manhattan else "euclidean"
+
+
+@pytest.mark.parametrize("manhattan", [False, True])
+@pytest.mark.parametrize(("columns", "outlier"), [(1, 1), (7, 1e3), (70, 1), (70, 1e5)])
+@pytest.mark.parametrize("unit", [1e-100, 1, 1e100])
+def test_blocks_are_the_distances_for_any_number_of_threads(columns, outlier, manhattan, unit):
+    rng = np.random.default_rng(0)
+    X = (rng.normal(size=(1100, columns)) + 50) * unit
+    X[-1] *= outlier
+    blocks = Blocks(X, manhattan)
+    found, expected = blocks.measure(X[:9]), cdist(X[:9] / unit, X / unit, metric(manhattan))
+    distances = np.sqrt(found.astype(float) * (blocks.unit / unit / unit))
+    np.testing.assert_allclose(distances, expected, rtol=0.01, atol=1e-3)
+    with ThreadPoolExecutor(4) as pool:
+        np.testing.assert_array_equal(Blocks(X, manhattan, pool, 4).measure(X[:9]), found)
+
+
+def test_the_product_of_wide_rows_is_exact():
+    X = np.random.default_rng(0).random((600, 300))
+    blocks = Blocks(X, False)
+    whole = blocks._values.astype(np.int64)
+    np.testing.assert_array_equal(blocks._values @ blocks._values.T, whole @ whole.T)
+
+
+def slow_loss(squared, labels, weights, is_single, kept, tau):
+    total = 0.0
+    for row, label in enumerate(labels):
+        usable = [each for each in kept if each != row or not is_single[row]]
+        a, b = (
+            min(
+                [np.sqrt(squared[p, row]) for p in usable if (labels[p] == label) == own]
+                or [np.inf]
+            )
+            for own in (True, False)
+        )
+        margin = 1 if a == np.inf else -1 if b == np.inf else 0 if a == b else (a - b) / (a + b)
+        total += weights[row] * np.clip(0.5 + float(margin) / (2 * tau), 0, 1)
+    return total
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_gain_of_every_move_is_the_change_in_the_loss(seed):
+    rng = np.random.default_rng(seed)
+    rows, tau = int(rng.choice([12, 90])), rng.choice([0.02, 0.3])
+    X = rng.integers(4, size=(rows, 2)) if seed % 3 == 0 else rng.normal(size=(rows, 2))
+    labels = np.sort(rng.integers(1 + seed % 4, size=rows)) * (1 + seed % 2)
+    given = labels, rng.uniform(0.5, 2, rows), rng.random(rows) < 0.8
+    squared = (cdist(X, X) ** 2).astype(np.float32)
+    state, kept = margins.no_prototypes(*given, 9, tau), {}
+    margins.set_tau(state, tau)
+
+    def loss(rows):
+        return slow_loss(squared, *given, rows, tau)
+
+    for _ in range(10):
+        candidate = rng.choice(np.setdiff1d(np.arange(rows), list(kept)))
+        now, added = loss(kept), loss([*kept, candidate])
+        gain = margins.gain_of_adding(state, candidate, squared[candidate])
+        assert gain == pytest.approx(added - now, abs=1e-3)
+        for row, slot in kept.items():
+            assert state.removal[slot] == pytest.approx(loss(kept.keys() - {row}) - now, abs=1e-3)
+            swapped = loss([*kept.keys() - {row}, candidate]) - added
+            assert state.removal[slot] + state.change[slot] == pytest.approx(swapped, abs=1e-3)
+        margins.add(state, candidate, squared[candidate])
+        kept[candidate] = state.row_of.tolist().index(candidate)
+        if len(kept) > 5:
+            margins.remove(state, kept.pop(rng.choice(list(kept))))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_candidate_raises_the_loss_with_its_prices(seed):
+    rng = np.random.default_rng(seed)
+    labels = np.sort(rng.integers(3, size=60))
+    X, given = rng.normal(size=(60, 2)) + labels[:, None], (labels, np.ones(60), np.ones(60, bool))
+    squared, state = (cdist(X, X) ** 2).astype(np.float32), margins.no_prototypes(*given, 61, 0.05)
+    margins.set_tau(state, 0.05)
+    totals = []
+    for candidate in rng.permutation(60)[:, None]:
+        margins.try_candidates(state, candidate, squared[candidate], 0.6, 60)
+        kept = state.row_of[state.row_of != margins.FREE]
+        totals.append(slow_loss(squared, *given, kept, 0.05) + 0.6 * len(kept))
+    assert np.diff(totals).max() < 1e-4
+    assert totals[-1] < 0.6 * totals[0]
+
+
+@pytest.mark.parametrize("manhattan", [False, True])
+@pytest.mark.parametrize("columns", [3, 9])
+def test_the_gradient_by_finite_differences(manhattan, columns):
+    rng = np.random.default_rng(0)
+    X, y, weights = rng.normal(size=(50, columns)), rng.integers(3, size=50), rng.random(50)
+    prototypes, classes = rng.normal(size=(11, columns)), np.arange(11) % 3
+
+    def loss(prototypes):
+        distances, is_own = cdist(X, prototypes, metric(manhattan)), y[:, None] == classes
+        a, b = (np.where(mask, distances, np.inf).min(axis=1) for mask in (is_own, ~is_own))
+        return weights @ expit((a - b) / (a + b) / descent.SOFTNESS)
+
+    steps = 1e-6 * np.eye(prototypes.size).reshape(-1, *prototypes.shape)
+    expected = [(loss(prototypes + step) - loss(prototypes - step)) / 2e-6 for step in steps]
+    blocks = Blocks(X, manhattan)
+    listed, _ = descent._shortlists(blocks, prototypes, classes, y)
+    found = descent.gradient(blocks, X, np.arange(50), weights, prototypes, listed, manhattan)
+    np.testing.assert_allclose(found.ravel(), expected, atol=1e-6)
+
+
+def blobs(rows, columns=4, shares=(0.5, 0.3, 0.2), seed=0):
+    rng = np.random.default_rng(seed)
+    y = rng.choice(len(shares), rows, p=shares)
+    return rng.normal(size=(rows, columns)) + 2 * np.eye(columns)[y], y
+
+
+def reduced(name, X, y, **params):
+    train = TrainingSet(euclidean(X), y, from_minimum=False)
+    result = find_method(name).function(train, np.random.default_rng(0), **params)
+    return result if isinstance(result, Prototypes) else (X[result.selected], y[result.selected])
+
+
+def predicted(prototypes, X):
+    return prototypes[1][cdist(X, prototypes[0]).argmin(axis=1)]
+
+
+@pytest.mark.parametrize("name", FAMILY)
+def test_size_is_met_exactly(name):
+    X, y = blobs(200)
+    X[100:], y[100:] = X[:100], y[:100]
+    for size, count in [(1, 1), (3, 3), (17, 17), (0.1, 20), (0.9, 180), (500, 200)]:
+        labels = reduced(name, X, y, size=size)[1]
+        assert (len(labels), len(set(labels))) == (count, min(count, 3))
+
+
+@pytest.mark.parametrize("name", ["swap", "swap-lvq"])
+@pytest.mark.parametrize("columns", [4, 60])
+def test_threads_change_no_result_even_on_a_sample(name, columns, monkeypatch):
+    monkeypatch.setattr(swapping, "MOST_ROWS", 1100)
+    monkeypatch.setattr(descent, "BATCH", 1100)
+    X, y = blobs(1500, columns, (0.6, 0.398, 0.002))
+    one, three = (reduced(name, X, y, n_jobs=threads) for threads in (1, 3))
+    np.testing.assert_array_equal(one[0], three[0])
+    assert set(one[1]) == {0, 1, 2}
+
+
+def test_a_higher_price_keeps_fewer_and_moving_helps():
+    (X, y), (tests, truth) = blobs(600, 10), blobs(3000, 10, seed=1)
+    assert len(reduced("swap", X, y, price=3)[1]) < len(reduced("swap", X, y, price=0.3)[1])
+    real, moved = (reduced(name, X, y, size=3) for name in ("swap", "swap-lvq"))
+    assert np.mean(predicted(moved, tests) == truth) > np.mean(predicted(real, tests) == truth)
+
+
+@pytest.mark.parametrize("name", ["swap", "swap-lvq"])
+def test_balanced_weights_serve_the_g_mean(name):
+    (X, y), (tests, truth) = (blobs(n, 2, (0.96, 0.04), n) for n in (1000, 5000))
+    uniform, balanced = (
+        gmean(Classified(truth, predicted(reduced(name, X, y, class_weight=each), tests), 2))
+        for each in ("uniform", "balanced")
+    )
+    assert balanced > uniform + 3
