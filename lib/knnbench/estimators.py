@@ -92,7 +92,7 @@ class _Selector(_MethodEstimator):
         points = frame.points(X)
         train = selection.TrainingSet(copy.deepcopy(points), labels.copy())
         result = self._run_method(train)
-        vars(self).pop("sample_indices_", None)  # by which imbalanced-learn knows a selector
+        self.__dict__.pop("sample_indices_", None)  # by which imbalanced-learn knows a selector
         if isinstance(result, selection.Prototypes):
             made = selection.checked_prototypes(result, X.shape[1], labels)
             self.prototypes_ = frame.restore(from_plain(points, made.X))

@@ -198,7 +198,7 @@ def gain_of_adding(state: Margins, candidate: int, distances: np.ndarray) -> flo
 
 
 @kernel_in_place
-def _cheapest(state: Margins, spare_class: int) -> tuple[int, float]:
+def _cheapest(state: Margins, spare_class: int | np.integer) -> tuple[int, float]:
     """The slot to remove, and its cost. A class keeps its last prototype unless one is coming."""
     best, lowest = FREE, np.inf
     for slot in range(state.slots_used[0]):
@@ -210,6 +210,16 @@ def _cheapest(state: Margins, spare_class: int) -> tuple[int, float]:
     return best, lowest
 
 
+@kernel_in_place
+def _drop(state: Margins, price: float) -> None:
+    """The cheapest first, since each removal changes what the others save."""
+    while True:
+        slot, cost = _cheapest(state, np.int64(FREE))
+        if cost >= price - _NOISE:
+            return
+        remove(state, slot)
+
+
 @kernel_for_threads
 def try_candidates(
     state: Margins, candidates: np.ndarray, distances: np.ndarray, price: float, most: int
@@ -218,6 +228,7 @@ def try_candidates(
 
     There must be a slot more than `most`, the prototypes that there may be.
     """
+    _drop(state, price)  # which may have risen
     for position in range(len(candidates)):
         candidate, is_kept = candidates[position], False
         for slot in range(state.slots_used[0]):
@@ -231,7 +242,4 @@ def try_candidates(
             add(state, candidate, distances[position])
             if cost < adding:
                 remove(state, slot)
-            slot, cost = _cheapest(state, np.int64(FREE))
-            while cost < price - _NOISE:
-                remove(state, slot)
-                slot, cost = _cheapest(state, np.int64(FREE))
+            _drop(state, price)

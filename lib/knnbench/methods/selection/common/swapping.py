@@ -25,7 +25,7 @@ ClassWeight = Literal["uniform", "balanced"]
 # shape, which the later passes sharpen and thin out.
 PASSES = ((0.1, 0.3), (0.06, 0.6), (0.04, 1.0), (0.04, 1.0))
 MOST_ROWS = 60_000  # that the search sees; of more, it takes a sample
-MOST_CELLS = 2**27  # of the matrix of distances from the prototypes, unless `size` asks for more
+MOST_CELLS = 2**27  # of the matrix of distances from the prototypes; `size` may ask for 4 times
 CANDIDATES = 1200  # of a pass, or an eighth of the rows
 _BLOCK = 128  # candidates that are measured at once
 _log = logging.getLogger(__name__)
@@ -94,7 +94,8 @@ def swap_search(problem: Problem, rng: Generator, size: float, price: float) -> 
     rows, weights, copies = _distinct(problem, rng)
     X, labels = problem.X[rows], problem.y[rows]
     blocks, classes = problem.blocks(X), np.unique(labels)
-    most = min(len(rows), wanted or max(MOST_CELLS // len(rows), 2 * len(classes)))
+    room = max(MOST_CELLS // len(rows), 2 * len(classes))
+    most = min(len(rows), min(wanted, 4 * room) or room)
     state = margins.no_prototypes(labels, weights, copies == 1, most + 1, PASSES[0][0])
 
     # Two random rows of each class, the heaviest classes first, as far as there is room.
@@ -120,7 +121,9 @@ def swap_search(problem: Problem, rng: Generator, size: float, price: float) -> 
             _log.info("pass %d of %d: %d prototypes", number + 1, len(PASSES), state.members.sum())
 
     kept = rows[state.row_of[state.row_of != margins.FREE]]
-    if len(kept) < wanted:  # no other row helps, so take those that are deepest within their class
+    if (
+        len(kept) < wanted
+    ):  # no other row helps or fits, so take those that are deepest within their class
         depth = np.full(len(problem.y), np.inf)
         with np.errstate(invalid="ignore", divide="ignore"):
             depth[rows] = np.nan_to_num(state.near[:, 0] / state.near[:, 2], nan=1)
