@@ -16,8 +16,9 @@ from knnbench.neighbours.associates import find_associates
 from knnbench.neighbours.distance import Points, euclidean
 from knnbench.neighbours.majority import NO_CLASS, majority
 from knnbench.neighbours.relative import relative_neighbours
+from knnbench.plan.variants import resolve_variants
 from knnbench.report.bibliography import bibliography, keys_of_study
-from knnbench.tasks.common.lookup import find_method
+from knnbench.tasks.common.lookup import find_method, find_task
 
 ESTABLISHED = [
     "enn", "renn", "allknn", "tomek", "rng", "lssm", "cnn", "rnn", "fcnn", "mss", "lsbo", "ib3",
@@ -183,7 +184,8 @@ def test_rmhc_spends_its_budget_and_reports_the_subset_that_it_returns(budget):
 
 @pytest.mark.parametrize("name", [name for name in ESTABLISHED if name != "random"])
 def test_the_bibliography_has_the_paper_that_the_method_cites(name):
-    entry = bibliography(keys_of_study({"methods": [{"method": name}], "datasets": []}))
+    (variant,) = resolve_variants(name, {}, find_task("selection"))
+    entry = bibliography(keys_of_study({"methods": [vars(variant)], "datasets": []}))
     title = re.sub("[{}]", "", re.search(r" title = (.*),", entry)[1])
     module = find_method(name).module
     citation = " ".join(module.__doc__.split("\n\n")[1].split())

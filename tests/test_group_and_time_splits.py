@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -141,7 +143,7 @@ def test_the_report_describes_the_splits_and_tests_only_where_that_is_valid():
     assert resampled_datasets(summary) == ["wards"]
 
     def cell(folds):
-        [folded] = within_datasets(Summary(results._replace(folds=folds)), TEST_ACCURACY)
+        [folded] = within_datasets(Summary(replace(results, folds=folds)), TEST_ACCURACY)
         return folded.blocks[0].rows[0][2]
 
     # With a fold for each group, a second repeat is the same evidence again.

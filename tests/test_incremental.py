@@ -64,15 +64,15 @@ def test_a_parameter_or_a_data_file_reruns_its_own_folds(folder):
     assert fits_run(folder, selection(data, ["1nn", longer]), report=True) == {"chc": 4}
     assert folder.folds().evaluations.max() == 90
 
-    # Undone: to results that are all older than the report, with Snakemake's records lost too.
-    shutil.rmtree(folder.path / ".snakemake")
+    # Undone: to results that are all older than the report, and with no records of Snakemake's.
+    assert not (folder.path / ".snakemake").exists()
     rules = folder.run({"mine": selection(data, ["1nn", short])}, "results/mine/report.html")
     assert rules == ["collect_folds", "write_report"]
     assert folder.folds().evaluations.max() == 80
 
     folder.add_data("more.csv", 2)
     assert rerun(folder, data, ["1nn", short], *FOLDS_ONLY, folds_per_job=2) == {"1nn": 1, "chc": 1}
-    assert folder.rules.count("read_table") == 1
+    assert folder.rules.count("make_split") == 1
 
 
 def test_what_decides_no_result_reruns_no_fold(folder, tmp_path):

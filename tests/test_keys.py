@@ -50,11 +50,11 @@ class Counting(DummyClassifier):
             log.write("x")
         return super().fit(X, y)
 """
-    write(folder, "lab.py", counting)
+    write(folder, "counting.py", counting)
     for methods, trained in [(["1nn"], 2), (["1nn", "random"], 4), (["random"], 4)]:
-        fits_run(folder, study(folder, methods, classifiers=["lab.Counting"]))
+        fits_run(folder, study(folder, methods, classifiers=["counting.Counting"]))
         assert len((folder.path / "trained").read_text()) == trained
-    write(folder, "lab.py", counting + "EDITED = True\n")
+    write(folder, "counting.py", counting + "EDITED = True\n")
     assert not fits_run(folder)
     assert len((folder.path / "trained").read_text()) == 6
 

@@ -99,12 +99,14 @@ class Constant(ClassifierMixin, BaseEstimator):
         from verdict import FLIP
         return (X[:, 0] > 0.5) ^ FLIP ^ int(open("flip").read())
 """
-    write(folder, "lab.py", source)
+    write(folder, "constant.py", source)
 
     def is_mostly_right(flip_in_code, flip_in_file):
         write(folder, "lib/verdict.py", f"FLIP = {flip_in_code}")
         write(folder, "flip", str(flip_in_file))
-        fits_run(folder, study(folder, ["1nn"], classifiers=["lab.Constant"], measures=["auc"]))
+        fits_run(
+            folder, study(folder, ["1nn"], classifiers=["constant.Constant"], measures=["auc"])
+        )
         return folder.folds().test_accuracy.mean() > 50
 
     first = is_mostly_right(0, 0)

@@ -1,6 +1,7 @@
 """What a report says. The files that it is written to are in test_report_exports.py."""
 
 import re
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -128,7 +129,7 @@ def test_a_cell_is_the_mean_and_deviation_of_its_folds(errors):
 
 def test_folds_are_paired_by_number_not_by_position(errors):
     results, document = errors
-    shuffled = document_of(results._replace(folds=results.folds.sample(frac=1, random_state=0)))
+    shuffled = document_of(replace(results, folds=results.folds.sample(frac=1, random_state=0)))
     assert table_of(shuffled, "arrmse-within") == table_of(document, "arrmse-within")
 
 

@@ -121,7 +121,12 @@ def test_bad_parameters_are_named(params, message):
 
 def test_values_whose_distances_overflow_are_refused():
     with pytest.raises(InputError, match="overflow"):
-        fit("chc", X * 1e200)
+        euclidean(X * 1e200)
+    # An estimator first changes the unit.
+    thirds = X / 3
+    np.testing.assert_array_equal(
+        *(fit("chc", thirds * unit).sample_indices_ for unit in (1, 2.0**700))
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,11 @@
 """A data set whose file is not here, for a colleague who has the results but not the data."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from knnbench.core.errors import InputError
 from knnbench.core.files import reading_stored, write_whole
 from knnbench.core.fingerprint import fingerprint
 from knnbench.store import layout
@@ -18,7 +20,8 @@ def entry_key(item: dict[str, Any], has_classes: bool, split_kind: str) -> str:
 
 def remember(entry: str, described: dict[str, Any]) -> None:
     """`described` is the data set as a study's description has it."""
-    with write_whole(Path(layout.SOURCE.format(entry=entry))) as file:
+    # On a full disk, the run has a better message to give.
+    with suppress(InputError), write_whole(Path(layout.SOURCE.format(entry=entry))) as file:
         file.write(json.dumps(described).encode())
 
 
