@@ -177,3 +177,15 @@ def test_balanced_weights_serve_the_g_mean(name):
         for each in ("uniform", "balanced")
     )
     assert balanced > uniform + 3
+
+
+def test_a_class_within_another_is_not_lost():
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=6000)
+    X = rng.normal(size=(6000, 20)) * (2 - y[:, None])
+    # One prototype bears the whole pull of the inner class, and many share that of the outer.
+    rows = np.append(np.flatnonzero(y == 0)[:200], np.flatnonzero(y == 1)[0])
+    start = Prototypes(X[rows] * np.where(y[rows], 0.3, 0.8)[:, None], y[rows])
+    with swapping.problem_of(TrainingSet(euclidean(X), y, False), "uniform", 1) as problem:
+        moved = descent.descend(problem, start, rng)
+    assert np.mean(predicted(moved, X) == y) > max(0.9, np.mean(predicted(start, X) == y))

@@ -17,6 +17,7 @@ ROUNDS, STEPS = 12, 10  # each round renews the rows' lists of near prototypes
 BATCH = 20_000  # rows of a round
 MOST_ROUNDS = 60
 REACH = 8  # in softnesses; a row whose margin is wider has next to no gradient
+SETBACK = 0.1  # a rise in the share of errors that undoes a round, and shortens the steps
 _BLOCK = 256
 _log = logging.getLogger(__name__)
 
@@ -28,6 +29,7 @@ def descend(problem: Problem, start: Prototypes, rng: Generator) -> Prototypes:
     on_sphere = np.allclose(np.linalg.norm(problem.X[:1000], axis=1), 1) and problem.X.shape[1] > 1
     rounds = int(np.clip(4 * rows // BATCH, ROUNDS, MOST_ROUNDS))
     momentum, moment, step, rate = np.zeros_like(prototypes), 0.0, 0, 0.0
+    best, least_error = prototypes, np.inf
     for number in range(rounds):
         _log.info("moving the prototypes: round %d of %d", number + 1, rounds)
         if number == 0 or rows > BATCH:
@@ -35,6 +37,12 @@ def descend(problem: Problem, start: Prototypes, rng: Generator) -> Prototypes:
             X, y = np.ascontiguousarray(problem.X[batch]), problem.y[batch]
             weights, blocks = problem.weights[batch], problem.blocks(X)
         listed, (a, b) = _shortlists(blocks, prototypes, classes, y)
+        error = weights[a > b].sum() / weights.sum()
+        if error > least_error + SETBACK:  # as when a class's only prototype is flung out of it
+            prototypes, rate, momentum = best.copy(), rate / 4, np.zeros_like(momentum)
+            continue
+        if error < least_error:
+            best, least_error = prototypes.copy(), error
         with np.errstate(invalid="ignore"):
             close = np.flatnonzero(np.abs(a - b) < REACH * SOFTNESS * (a + b))
         if not len(close):
