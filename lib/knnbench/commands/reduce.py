@@ -49,7 +49,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     # These take a second to import, which --help should not.
     from knnbench.data.tabulate import tabulate, untabulate
-    from knnbench.data.user_files import KEEL_FOLD, read_own
+    from knnbench.data.user_files import read_own, rows_as_read
     from knnbench.data.writers import require_new, write_arrays, write_frame
     from knnbench.plan.datasets import resolve_metric
     from knnbench.run.reduction import Reduction
@@ -81,7 +81,7 @@ def run(arguments: Namespace) -> None:
         kept = untabulate(values, labels, table, frame, options)
     else:
         values = table.inputs[fit["selected_rows"]]
-        kept = frame.iloc[fit["selected_rows"]].drop(columns=KEEL_FOLD, errors="ignore")
+        kept = rows_as_read(frame, fit["selected_rows"])
     if as_arrays:
         notes = write_arrays(values, kept[options["target"][0]], output)
     else:

@@ -67,6 +67,11 @@ def read_own(
     return Reading(frame, options, [*suspicions(frame, has_classes, options), *warnings])
 
 
+def rows_as_read(frame: pd.DataFrame, rows: Any) -> pd.DataFrame:
+    """With the file's own columns alone."""
+    return frame.iloc[rows].drop(columns=KEEL_FOLD, errors="ignore")
+
+
 def subject_of(source: Mapping[str, Any], paths: list[Path]) -> Path:
     """The file or folder that a message about the rows should name."""
     if source["format"] == "keel-folds":

@@ -7,7 +7,6 @@ from pathlib import Path
 from knnbench.core.errors import InputError
 from knnbench.core.fingerprint import fingerprint, name_of
 from knnbench.plan.runs import Run
-from knnbench.run.fit import method_of
 from knnbench.run.keys import fit_sources
 from knnbench.store import layout
 from knnbench.store.tables import VERSION_1_TABLE
@@ -27,7 +26,7 @@ def earlier_folders(run: Run) -> dict[Path, bool]:
         origin = origin_of(folder)
         # As text, since to Python 1, 1.0 and True are equal.
         if origin and all(fingerprint(origin[name]) == fingerprint(spec[name]) for name in _SAME):
-            key = key or released_key(method_of(spec))[0]
+            key = key or released_key(run.method)[0]
             if origin["code"] == key or origin["method"] == spec["method"]:
                 found[folder] = origin["code"] == key
     return found
@@ -39,7 +38,7 @@ def adopt(run: Run) -> str | None:
     if target.exists() or not (earlier := earlier_folders(run)):
         return None
     spec = json.loads(run.spec)
-    method, folders = method_of(spec), [folder for folder in earlier if earlier[folder]]
+    method, folders = run.method, [folder for folder in earlier if earlier[folder]]
     if not run.task.score:
         return "they hold no predictions"
     if spec["depends"] or not released_key(method)[1]:

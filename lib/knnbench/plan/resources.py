@@ -1,6 +1,5 @@
 """The memory and time that a job asks a scheduler for. `benchmarks/scale.py` checks both."""
 
-import json
 import math
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +8,6 @@ from knnbench.data.table import Shape
 from knnbench.methods.costs import Size
 from knnbench.plan.datasets import Dataset
 from knnbench.plan.runs import Batch, Run
-from knnbench.run.fit import method_of
 
 # Python and numba while they compile, which the first jobs on a machine do.
 BASE_MB, BASE_SECONDS = 600, 120
@@ -17,7 +15,7 @@ MEMORY_MARGIN = 1.15
 # For CPUs that are older and busier than the one on which the constants were measured.
 TIME_MARGIN = 4
 _SCORE_JOB_SECONDS = 20  # of work, against about one to start the job
-_LIBRARY_FACTOR = 30  # a classifier's time against k-NN's, as measured for an SVM
+_LIBRARY_FACTOR = 30  # a rough guess at a library classifier's time against k-NN's
 
 
 class Needs(NamedTuple):
@@ -60,7 +58,7 @@ def _table_bytes(size: Size) -> float:
 def fit_needs(run: Run, shape: Shape, count: int, time_limit: float | None = None) -> Needs:
     """For `count` folds of a run, or for that many of its strata."""
     size = _size(run.dataset, shape, in_strata="strata" in run.dataset.split)
-    method = method_of(json.loads(run.spec))
+    method = run.method
     stated = getattr(method.module, "job_cost", None) if method.is_built_in else None
     # Another method's parameters may have the same names, and mean something else.
     numbers = {k: v for k, v in run.variant.params.items() if isinstance(v, int | float)}

@@ -8,8 +8,10 @@ from typing import Any
 
 from knnbench.classifiers.classifier import Classifier
 from knnbench.core.fingerprint import fingerprint, name_of
+from knnbench.methods.method import Method
 from knnbench.plan.datasets import Dataset
 from knnbench.plan.variants import Variant
+from knnbench.run.fit import method_of
 from knnbench.store import layout
 from knnbench.store.fits import fit_spans
 from knnbench.store.loaded import current_generation
@@ -37,6 +39,11 @@ class Run:
             **self.dataset.protocol,
         }
 
+    @property
+    def method(self) -> Method:
+        """As its job finds it."""
+        return method_of(self._spec)
+
     @cached_property
     def spec(self) -> str:
         """All that a job needs to know beyond its files. No display name is in it."""
@@ -46,10 +53,10 @@ class Run:
     def first_folder(self) -> Path:
         """Where its fits go, until code that the method loads as it runs is edited."""
         label = self.variant.label
-        # Without the names of files: moving one changes no result.
         params = dict(self.variant.params)
-        if "." not in self.variant.method:  # ours give the same for any number of threads
+        if self.method.is_built_in:  # ours give the same for any number of threads
             params.pop("n_jobs", None)
+        # Without the names of files: moving one changes no result.
         key = fingerprint(
             self._spec
             | {"method": label, "params": params, "depends": [*self.variant.depends.values()]}
@@ -59,8 +66,8 @@ class Run:
     @cached_property
     def folder(self) -> str:
         """Below the cache."""
-        is_built_in = "." not in self.variant.method
-        path = self.first_folder if is_built_in else current_generation(self.first_folder)
+        first = self.first_folder
+        path = first if self.method.is_built_in else current_generation(first)
         return f"{self.dataset.folder}/{path.name}"
 
     @property

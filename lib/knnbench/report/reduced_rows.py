@@ -9,7 +9,7 @@ from knnbench.core.errors import InputError, unknown_name
 from knnbench.data.sources import read_with_frame
 from knnbench.data.table import checksum_of
 from knnbench.data.tabulate import untabulate
-from knnbench.data.user_files import KEEL_FOLD
+from knnbench.data.user_files import rows_as_read
 from knnbench.plan.study import Study
 from knnbench.run.queries import checked_answers
 from knnbench.store import layout
@@ -44,7 +44,7 @@ def reduced_rows(study: Study, dataset: str, method: str, repeat: int, fold: int
     if checksum_of(table) != described[dataset]["checksum"]:
         raise InputError(f"{dataset} has changed since {study.name} ran on it; run the study again")
     if rows is not None:
-        return reading.frame.iloc[rows].drop(columns=KEEL_FOLD, errors="ignore")
+        return rows_as_read(reading.frame, rows)
     answers = (answer for _, answer in checked_answers(stored, [dataset], [method], scored=False))
     answer = next(
         each for each in answers if (each.fold.data.repeat, each.fold.number) == (repeat, fold)

@@ -71,9 +71,13 @@ def unite(strata: list[Record]) -> Record:
     return united
 
 
+def _selected(fold: Fold, fit: Record) -> np.ndarray:
+    return np.isin(fold.train, fit["selected_rows"], kind="table")
+
+
 def kept(fold: Fold, fit: Record) -> Kept:
     if not (made := fit.get("prototypes")):
-        mask = np.isin(fold.train, fit["selected_rows"], kind="table")
+        mask = _selected(fold, fit)
         return Kept(fold.matrix(fold.points.values[mask]), fold.known[mask], fold.train[mask])
     if "X" in made:
         return Kept(np.array(made["X"]), np.array(made["y"]))
@@ -85,7 +89,7 @@ def kept(fold: Fold, fit: Record) -> Kept:
 def score(fold: Fold, fit: Record, classifier: Classifier) -> Scored:
     classes, rng = len(fold.data.table.output_names), fold.rng(Stream.CLASSIFIER)
     if not fit.get("prototypes"):
-        mask = np.isin(fold.train, fit["selected_rows"], kind="table")
+        mask = _selected(fold, fit)
         given = fold.points, fold.known, mask, fold.queries
         return classifier.score(*given, classes, rng, fold.from_minimum)
 
