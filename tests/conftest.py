@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from knnbench.core import fingerprint
+from own_files import read
 from scratch import Folder
 
 
@@ -80,3 +81,13 @@ def edit(monkeypatch):
         edits[path] = path.read_bytes().replace(old.encode(), new.encode())
 
     return replace
+
+
+@pytest.fixture
+def parse(tmp_path):
+    def parse(text, suffix=".csv", **options):
+        path = tmp_path / f"data{suffix}"
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return read(path, **({"target": "kind"} if suffix == ".csv" else {}) | options)
+
+    return parse

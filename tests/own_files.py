@@ -11,6 +11,16 @@ from knnbench.data.sources import read_source
 from knnbench.plan.datasets import resolve_dataset
 
 CATALOGUE = Catalogue.load(Path(__file__).parents[1] / "resources/datasets.yaml")
+ARFF = """% a comment
+@relation toy
+@attribute size numeric
+@attribute colour {blue,red}
+@attribute kind {no,yes}
+@data
+1.5,red,yes
+?,blue,no
+-20,?,yes
+"""
 CSV = "size,colour,kind\n1.5,red,yes\n,blue,no\n-20,?,yes\n"
 
 
