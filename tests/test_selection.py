@@ -87,6 +87,46 @@ def test_a_whole_run_is_the_same_on_every_index_and_by_brute_force(name, kind, m
     assert run() == expected
 
 
+@pytest.mark.parametrize("name", ["chc", "ssga", "gga", "pbil", "iga", "rmhc"])
+def test_ranks_that_wait_for_sparse_subsets_change_no_result(name, monkeypatch):
+    train = TrainingSet(*twins.awkward_data(np.random.default_rng(3), "duplicates", 400, 4))
+    select, ranked = find_method(name).function, []
+    expected = select(train, np.random.default_rng(5), evaluations=3000)
+
+    def building(*data, **options):
+        index = build_index(*data, **options)
+        ranked.append(len(index.ranks) > 0)
+        return index
+
+    monkeypatch.setattr(search_module, "build_index", building)
+    monkeypatch.setattr(search_module, "_RANKS_WAIT", 0)
+    monkeypatch.setattr(search_module, "_RANKS_WAIT_IF_DENSE", 0)
+    for sparse, built in [(0, [False]), (0.25, [False, True])]:
+        monkeypatch.setattr(search_module, "_SPARSE", sparse)
+        ranked.clear()
+        found = select(train, np.random.default_rng(5), evaluations=3000)
+        assert all(map(np.array_equal, found, expected))
+        assert ranked == built
+
+
+@pytest.mark.parametrize("alpha", [0, 0.3, 0.5, 1])
+@pytest.mark.parametrize("rows", [5, 64, 150])
+def test_scoring_together_equals_charging_one_by_one(alpha, rows):
+    rng = np.random.default_rng(rows)
+    points, labels = twins.awkward_data(rng, "grid", rows)
+    ours, twin = (Search(TrainingSet(points, labels), 100, alpha) for _ in range(2))
+    distances = twins.distance_matrix(points)
+    for _ in range(36):
+        subsets, counts = rng.random((3, rows)) < rng.random(), np.full(3, search_module.UNSCORED)
+        sizes = subsets.sum(axis=1)
+        for place, subset in enumerate(subsets[: twin.left]):
+            counts[place] = twins.correct(distances, labels, subset)
+            twin.charge(rows, counts[place], sizes[place])
+        expected = counts, sizes, twin.fitness(counts, sizes)
+        assert all(map(np.array_equal, ours.score(subsets), expected))
+    assert all(map(np.array_equal, ours.result(subsets), twin.result(subsets)))
+
+
 @pytest.mark.parametrize("name", ["ssma", "chc"])
 @pytest.mark.parametrize("budget_mb", [0, 99])
 def test_any_number_of_threads_gives_the_same_result(name, budget_mb, monkeypatch):

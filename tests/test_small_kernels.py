@@ -76,6 +76,16 @@ def test_draws_are_numpys(streams):
         np.testing.assert_array_equal(operators.random_pairs(ours, members), expected)
 
 
+@pytest.mark.parametrize("shape", [(0, 3), (1, 1), (1, 2), (3, 5), (4, 50)])
+def test_trials_are_numpys_even_at_the_chance_itself(streams, shape):
+    ours, theirs = streams
+    for _ in range(3):  # an odd count leaves half a word to the next
+        for kind in range(5):
+            drawn = theirs.random(shape, np.float32)
+            chances = np.float32([0, 1, 0.3, drawn, np.nextafter(drawn, 1)][kind])
+            np.testing.assert_array_equal(draws.trials(ours, shape, chances), drawn < chances)
+
+
 @pytest.mark.parametrize("rows", [1, 64, 150])
 def test_operators_equal_their_twins(streams, rows):
     ours, theirs = streams

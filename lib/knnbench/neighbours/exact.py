@@ -30,9 +30,13 @@ def measure_tile_fast(query: np.ndarray, tile: np.ndarray, metric: Points, exact
     """`measure_tile`, to the last bit, where `exact` is `sums_are_exact` of all the rows."""
     if not exact:
         return measure_tile(query, tile, metric)
-    total = group = spread(0.0)
-    for column in range(len(query)):
-        group = add_square(group, load(tile, column * LANES) - spread(query[column]))
-        if metric.weights[column] != 0.0:
-            total, group = total + spread(metric.weights[column]) * group, spread(0.0)
+    # With a loop for each group, its sums stay in their registers.
+    total, column, last = spread(0.0), 0, len(query) - 1
+    while column <= last:
+        difference = spread(query[column]) - load(tile, column * LANES)
+        group = difference * difference
+        while metric.weights[column] == 0.0 and column < last:
+            column += 1
+            group = add_square(group, spread(query[column]) - load(tile, column * LANES))
+        total, column = total + spread(metric.weights[column]) * group, column + 1
     return total

@@ -191,6 +191,26 @@ def coarse(_: Any, floats: Any) -> Any:
 
 
 @intrinsic
+def narrow(_: Any, rows: Any) -> Any:
+    """Rows below 2**16 as uint16s, which take half the instructions."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.trunc(arguments[0], _VECTORS[types.uint16])
+
+    return _RANKS(_ROWS), generate
+
+
+@intrinsic
+def widen(_: Any, rows: Any) -> Any:
+    """The reverse of `narrow`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.zext(arguments[0], _VECTORS[types.uint32])
+
+    return _ROWS(_RANKS), generate
+
+
+@intrinsic
 def add_square(_: Any, total: Any, floats: Any) -> Any:
     """`total + floats * floats`, rounded once or twice as the CPU prefers: for exact sums only."""
 

@@ -20,12 +20,14 @@ from knnbench.neighbours.lanes import (
     largest,
     lesser,
     load,
+    narrow,
     spread,
     spread_row,
     store,
     where_bit,
     where_equal,
     where_less,
+    widen,
 )
 from knnbench.neighbours.ranking import NO_RANK, transpose_into
 
@@ -176,13 +178,13 @@ def _try_ranks(
 ) -> int:
     """Improve `best` and `out` with the prototypes of a ring, and return the reach that is left."""
     start = tile * LANES
-    lowest, barred, winner = load(best, 0), load(taken, start), load(out, start)
+    lowest, barred, winner = load(best, 0), narrow(load(taken, start)), narrow(load(out, start))
     for prototype in ring:
-        name = spread_row(prototype)
-        own = where_equal(name, barred, lowest, load(ranks[prototype], start))
+        name = spread(np.uint16(prototype))
+        own = where_equal(name, barred, spread(np.uint16(NO_RANK)), load(ranks[prototype], start))
         winner, lowest = where_less(own, lowest, name, winner), lesser(own, lowest)
     store(best, 0, lowest)
-    store(out, start, winner)
+    store(out, start, widen(winner))
     return signed(largest(lowest))
 
 

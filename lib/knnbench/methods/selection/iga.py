@@ -28,7 +28,7 @@ def select(
     mutation_to_one: Probability = 0.001,
     mutation_to_zero: Probability = 0.01,
 ) -> Selection:
-    search = Search(train, evaluations, alpha)
+    search = Search(train, evaluations, alpha, stays_dense=True)
     members = random_subsets(rng, population, search.rows, initial_density)
     fitness = search.evaluate(members)
 

@@ -29,7 +29,7 @@ def select(
     mutation: Probability = 0.02,
     mutation_shift: Probability = 0.05,
 ) -> Selection:
-    search = Search(train, evaluations, alpha)
+    search = Search(train, evaluations, alpha, stays_dense=True)
     probabilities = np.full(search.rows, float(initial_density))
     record, record_fitness = np.zeros(search.rows, dtype=bool), -np.inf
 

@@ -4,6 +4,7 @@ Passing a `Generator` to a kernel, or asking it for one integer, takes longer th
 real work. A kernel is given the address of its `bitgen_t`, which is NumPy's interface for C.
 """
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -62,6 +63,21 @@ def _below(stream: int, bound: int) -> int:
 def below(rng: Generator, bound: int) -> int:
     """`rng.integers(bound)`"""
     return _below(stream_of(rng), bound) if 0 < bound < 2**32 else int(rng.integers(bound))
+
+
+def trials(rng: Generator, shape: tuple[int, int], chances: np.ndarray) -> np.ndarray:
+    """`rng.random(shape, np.float32) < chances`, in half the calls to NumPy's usual generator."""
+    source, count = rng.bit_generator, shape[0] * shape[1]
+    if type(source) is not np.random.PCG64 or sys.byteorder != "little" or not count:
+        return rng.random(shape, np.float32) < chances
+    # A float32 is the top 24 bits of half a word. The generator may hold, or be left, a spare half.
+    words, spare = np.empty(count, np.uint32), source.state["has_uint32"]
+    end = count - (count - spare) % 2
+    words[:spare] = rng.integers(2**32, size=spare, dtype=np.uint32)
+    words[spare:end] = source.random_raw((end - spare) // 2).view(np.uint32)
+    words[end:] = rng.integers(2**32, size=count - end, dtype=np.uint32)
+    words >>= 8
+    return words.reshape(shape) < np.ceil(chances * 2**24).astype(np.uint32)
 
 
 def random_positions(rng: Generator, length: int, count: int) -> np.ndarray:

@@ -8,6 +8,7 @@ from knnbench.methods.selection.common.draws import (
     random_positions,
     shuffle,
     stream_of,
+    trials,
     uniform,
 )
 from knnbench.neighbours.bits import WORD, lowest_bit, word_of
@@ -18,7 +19,7 @@ def random_subsets(
     rng: Generator, count: int, rows: int, density: float | np.ndarray
 ) -> np.ndarray:
     """Subsets that hold each row with the given probability: one for all rows, or one each."""
-    return rng.random((count, rows), dtype=np.float32) < np.asarray(density, dtype=np.float32)
+    return trials(rng, (count, rows), np.asarray(density, dtype=np.float32))
 
 
 def random_pairs(rng: Generator, members: int) -> np.ndarray:

@@ -1,12 +1,15 @@
 """The fitness function and the evaluation budget of an evolutionary search."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from knnbench.methods.selection.common.problem import Selection, TrainingSet
-from knnbench.neighbours.index import build_index
+from knnbench.neighbours.bits import WORD, count_bits, word_of
+from knnbench.neighbours.compiled import kernel_in_place
+from knnbench.neighbours.index import LIST_LENGTH, build_index, has_ranks
 from knnbench.neighbours.scorer import count_correct
 from knnbench.neighbours.team import Team
 
@@ -16,6 +19,10 @@ IDLE_GENERATIONS = 100
 UNSCORED = -1
 # The moments, evenly spaced over the budget, at which convergence is reported.
 CHECKPOINTS = 50
+# Ranks cost some times more than lists, and repay that only on subsets below this density. Above
+# these numbers of rows they wait for one, which some methods seldom reach.
+_SPARSE = 0.04
+_RANKS_WAIT, _RANKS_WAIT_IF_DENSE = 8000, 2500
 
 
 class Search:
@@ -29,10 +36,17 @@ class Search:
         n_jobs: int = 1,
         *,
         for_meme: bool = False,
+        stays_dense: bool = False,
     ) -> None:
-        self.team = Team(n_jobs)
-        self.index = build_index(train.points, train.labels, team=self.team, for_shrinking=for_meme)
-        self.rows = len(train.labels)
+        """The two hints change the time, never a result."""
+        self.team, self.rows = Team(n_jobs), len(train.labels)
+        self._build = partial(
+            build_index, train.points, train.labels, team=self.team, for_shrinking=for_meme
+        )
+        many = self.rows > (_RANKS_WAIT_IF_DENSE if stays_dense else _RANKS_WAIT)
+        self._ranks_wait = many and has_ranks(self.rows) and not for_meme
+        only_lists = {"budget_mb": 0, "list_length": LIST_LENGTH} if self._ranks_wait else {}
+        self.index = self._build(**only_lists)
         self.alpha = alpha
         # Both count rows classified, so that partial evaluations add up exactly.
         self.budget = evaluations * self.rows
@@ -63,14 +77,18 @@ class Search:
 
     def score(self, subsets: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """correct(S), the size and the fitness of each subset, at one evaluation each."""
-        correct = count_correct(self.index, subsets[: self.left], self.team).tolist()
-        sizes = [int(np.count_nonzero(subset)) for subset in subsets]
-        fitness, unscored = [], len(sizes) - len(correct)
-        for count, size in zip(correct, sizes, strict=False):
-            self.charge(self.rows, count, size)
-            fitness.append(100 * self._weighted(count, size) / self.rows)
-        correct, fitness = correct + [UNSCORED] * unscored, fitness + [-np.inf] * unscored
-        return np.array(correct, np.int64), np.array(sizes, np.int64), np.array(fitness)
+        subsets = np.ascontiguousarray(subsets, np.bool_)
+        if self._ranks_wait and np.count_nonzero(subsets) < _SPARSE * subsets.size:
+            self.index, self._ranks_wait = self._build(), False
+        counts = count_correct(self.index, subsets[: self.left], self.team)
+        length = len(subsets)
+        correct, sizes, fitness = np.empty(length, int), np.empty(length, int), np.empty(length)
+        if _rate(subsets, counts, float(self.alpha), correct, sizes, fitness) < self._record[0]:
+            self.spent += self.rows * len(counts)
+        else:
+            for count, size in zip(counts.tolist(), sizes.tolist(), strict=False):
+                self.charge(self.rows, count, size)
+        return correct, sizes, fitness
 
     def charge(self, rows: int, correct: int, size: int) -> None:
         """Pay for classifying `rows` rows, which gave a subset of this count and size."""
@@ -102,6 +120,29 @@ class Search:
         records = np.array(self._records)
         _, correct, size = records[records[:, 0].searchsorted(moments, side="right") - 1].T
         return np.column_stack([moments, 100 * correct, 100 * (self.rows - size)]) / self.rows
+
+
+@kernel_in_place
+def _rate(
+    subsets: np.ndarray,
+    counts: np.ndarray,
+    alpha: float,
+    correct: np.ndarray,
+    sizes: np.ndarray,
+    fitness: np.ndarray,
+) -> float:
+    """Fill the last three as `Search.fitness` would, and return the highest weighted sum."""
+    rows, highest = subsets.shape[1], -np.inf
+    for subset in range(len(subsets)):
+        size = 0
+        for word in range(-(-rows // WORD)):
+            size += count_bits(word_of(subsets[subset], word))
+        correct[subset], sizes[subset], fitness[subset] = UNSCORED, size, -np.inf
+        if subset < len(counts):
+            weighted = alpha * counts[subset] + (1 - alpha) * (rows - size)
+            correct[subset], fitness[subset] = counts[subset], 100 * weighted / rows
+            highest = weighted if weighted > highest else highest
+    return highest
 
 
 def best_first(fitness: np.ndarray) -> np.ndarray:
