@@ -86,13 +86,17 @@ class Folder:
 
     def run(self, studies, *flags, fails=False, **config):
         """The rules that ran, each as often as it did, by Snakemake's own log."""
-        before = set(self.path.glob(".snakemake/log/*"))
+        before, fit_logs = set(self.path.glob(".snakemake/log/*")), self._fit_logs()
         self.execute(self.command(studies, *flags, **config), fails)
         log = "".join(path.read_text() for path in set(self.path.glob(".snakemake/log/*")) - before)
-        self.jobs = Counter(
-            re.findall(r"rule run_folds:\n(?:.+\n)*?.*wildcards: .*run=([\w-]+)-\w+,", log)
-        )
+        written = (path.parent.name for path, _ in self._fit_logs() - fit_logs)
+        self.jobs = Counter(name.rpartition("-")[0] for name in written)
         return re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", log)
+
+    def _fit_logs(self):
+        """Each run in a bundle has its own."""
+        logs = self.path.glob("results/_logs/*/*/[!.]*/repeat*-folds*.json.log")
+        return {(path, path.stat().st_mtime_ns) for path in logs}
 
     def knnbench(self, *arguments, fails=False):
         main = [sys.executable, "-c", "from knnbench.cli import main; main()"]

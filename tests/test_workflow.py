@@ -16,7 +16,9 @@ def test_results_do_not_depend_on_cores_order_names_or_batching(folder, tmp_path
     methods = [{"name": "ssma", "params": SHORT}, {"name": "chc", "params": SHORT}]
     studies = {"mine": selection([folder.own, strata], methods)}
     rules = folder.run(studies, cores=4)
-    assert (rules.count("select_in_strata"), rules.count("run_folds")) == (2, 2)
+    assert (rules.count("select_in_strata"), rules.count("run_folds")) == (1, 1)  # two bundles
+    assert folder.jobs == {"ssma": 1, "chc": 1}
+    assert not [*folder.path.glob("results/**/.several*")]
     assert rules.count("score_fits") == 2  # one for each data set
     assert "jobs done (100 %)" in folder.output
     assert "wildcards:" not in folder.output  # Snakemake's screen of text for each job

@@ -1,4 +1,7 @@
-"""Usage: fit.py SPEC REPEAT FIRST-LAST OUTPUT TABLE PARTS"""
+"""Usage: fit.py SPEC REPEAT FIRST-LAST OUTPUT TABLE PARTS
+
+A bundle's SPEC holds those of its runs, by their folders.
+"""
 
 from knnbench.core.errors import exit_on_input_error
 from knnbench.run.startup import import_quickly

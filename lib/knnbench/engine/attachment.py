@@ -11,7 +11,7 @@ from snakemake.logging import logger
 from knnbench.core.errors import InputError, exit_on_input_error
 from knnbench.engine import internals
 from knnbench.engine.console import Console
-from knnbench.engine.leftovers import delete_leftovers
+from knnbench.engine.leftovers import delete_leftovers, delete_marks
 from knnbench.engine.project import Project
 from knnbench.engine.staleness import report_is_current
 from knnbench.plan.batching import Capacity, on_cluster, on_cores
@@ -79,10 +79,12 @@ class Attachment:
 
     def on_success(self) -> None:
         if self._takes_part:
+            delete_marks(self.project.marks.values())
             logger.info(self._console.finish())
 
     def on_error(self) -> None:
         if self._takes_part:
+            delete_marks(self.project.marks.values())
             logger.error(self._console.finish())
 
     def report_category(self, wildcards: Any) -> str:

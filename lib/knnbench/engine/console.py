@@ -8,6 +8,7 @@ import logging
 import sys
 import time
 from datetime import timedelta
+from itertools import chain
 from pathlib import Path
 
 from knnbench.core.errors import InputError
@@ -44,7 +45,7 @@ class Console(logging.Handler):
         """As a guest in another workflow, it leaves that one's output and jobs alone."""
         super().__init__()
         self._project, self._is_guest = project, is_guest
-        self._failed: dict[int, tuple[str, str, Path]] = {}  # by job
+        self._failed: dict[int, list[tuple[str, str, Path]]] = {}  # by job
         self._silent = True
         self._started = self._last_line = time.monotonic()
 
@@ -67,14 +68,8 @@ class Console(logging.Handler):
             log = Path(details["log"][0].partition(" (")[0])
             if self._is_guest and not log.is_relative_to(layout.LOGS):
                 return
-            subject = self._project.subject_of(log)
-            try:
-                error = record_failure(log)
-            except OSError as problem:
-                error = f"its log cannot be written: {problem.strerror}"
-            if (subject, error) not in {each[:2] for each in self._failed.values()}:
-                self._print(f"failed: {subject}: {error.splitlines()[0]}")
-            self._failed[details["jobid"]] = (subject, error, log)
+            for each in self._project.failed_logs(log):
+                self._note_failure(details["jobid"], each)
         elif event == "job_finished":
             self._failed.pop(details["job_id"], None)  # a retry that worked
         elif event == "progress":
@@ -82,6 +77,16 @@ class Console(logging.Handler):
             if done == total or time.monotonic() - self._last_line >= SECONDS_BETWEEN_LINES:
                 failed = f", {len(self._failed)} failed" if self._failed else ""
                 self._print(f"{done} of {total} jobs done ({100 * done // total} %){failed}")
+
+    def _note_failure(self, job: int, log: Path) -> None:
+        subject = self._project.subject_of(log)
+        try:
+            error = record_failure(log)
+        except OSError as problem:
+            error = f"its log cannot be written: {problem.strerror}"
+        if (subject, error) not in {each[:2] for each in chain(*self._failed.values())}:
+            self._print(f"failed: {subject}: {error.splitlines()[0]}")
+        self._failed.setdefault(job, []).append((subject, error, log))
 
     def _print(self, line: str) -> None:
         self._last_line = time.monotonic()
@@ -97,7 +102,7 @@ class Console(logging.Handler):
     def finish(self) -> str:
         lines = []
         if self._failed:
-            lines += ["What failed:", summarise(list(self._failed.values()))]
+            lines += ["What failed:", summarise([*chain(*self._failed.values())])]
             lines += [
                 "Finished jobs are kept, and the same command does the rest. `knnbench status` "
                 "shows where each study stands, and `knnbench partial` reports on what is there."

@@ -1,7 +1,8 @@
-"""What goes with a deleted report, though it is the declared output of no job."""
+"""Files that Snakemake would leave: what goes with a deleted report, and bundles' marks."""
 
 import os
 import shutil
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -34,6 +35,17 @@ def delete_leftovers(studies: list[str], dry_run: bool) -> list[Path]:
         if index.exists():
             write_index(results)
     return paths
+
+
+def delete_marks(marks: Iterable[str]) -> None:
+    """For the end of a run. The log of a bundle stays if it says anything."""
+    for mark in set(marks):
+        for path in (Path(mark), Path(layout.log_of(mark))):
+            with suppress(OSError):
+                if not path.stat().st_size:
+                    path.unlink()
+            with suppress(OSError):
+                path.parent.rmdir()
 
 
 def _is_protected(path: Path) -> bool:

@@ -15,10 +15,11 @@ from knnbench.engine.staleness import plan_mark
 from knnbench.plan import adoption
 from knnbench.plan.absent_files import remember
 from knnbench.plan.batching import Capacity, on_cores
+from knnbench.plan.bundles import bundled, peer_groups
 from knnbench.plan.config import check_config, target_studies
 from knnbench.plan.datasets import Dataset
 from knnbench.plan.resources import Needs, fit_needs, reading_needs, score_needs
-from knnbench.plan.runs import Batch, Run
+from knnbench.plan.runs import Batch, Bundle, Run
 from knnbench.plan.study import Study, plan_study
 from knnbench.store import layout
 from knnbench.store.spans import span_of
@@ -51,7 +52,9 @@ class Project:
         self._datasets: dict[str, Dataset] = {}
         self._runs: dict[str, Run] = {}
         self._batches: dict[str, Batch] = {}
+        self._peers: dict[str, list[Run]] = {}
         self._own_downloads: dict[str, RemoteFile] = {}
+        self.marks: dict[str, str] = {}  # what stands for each fit file that a bundle is to write
 
     @cached_property
     def _catalogue(self) -> Catalogue:
@@ -91,6 +94,7 @@ class Project:
                     self._datasets.setdefault(key, data)
                 if not data.catalogue_name:
                     self._own_downloads |= {file.path: file for file in data.rows.remote}
+            self._bundle(study)
             for run in study.runs:
                 self._runs.setdefault(run.folder, run)
                 study.job_size(run)
@@ -98,6 +102,13 @@ class Project:
             for batch in study.batches:
                 self._batches.setdefault(batch.folder, batch)
         return self._studies[name]
+
+    def _bundle(self, study: Study) -> None:
+        if not self._without_files:
+            self._peers |= peer_groups(study)
+            self.marks |= (marks := bundled(study, taken=self._runs))
+            for mark in set(marks.values()):  # one that a killed run left has outlived its fits
+                Path(mark).unlink(missing_ok=True)
 
     def _adopt(self, study: Study) -> None:
         refused: dict[str, list[str]] = {}
@@ -117,7 +128,8 @@ class Project:
         """Plan until a study uses these. On a cluster node, none has been asked for yet."""
         key, problems = "/".join(folders), ""
         names = iter(dict.fromkeys([*self.targets["all"], *self.settings]))
-        while not any(key in known for known in (self._runs, self._datasets, self._batches)):
+        kinds = (self._runs, self._peers, self._datasets, self._batches)
+        while not any(key in known for known in kinds):
             if (name := next(names, None)) is None:
                 raise InputError(
                     f"no study needs {key}; if the config, the data or the code changed during "
@@ -136,17 +148,30 @@ class Project:
         key = self._require(wildcards.table, part)
         return self._datasets[key]
 
-    def run(self, wildcards: Any) -> Run:
-        key = self._require(wildcards.table, wildcards.split, wildcards.run)
-        return self._runs[key]
+    def run(self, wildcards: Any) -> Run | Bundle:
+        return self._fitted_in(f"{wildcards.table}/{wildcards.split}/{wildcards.run}")
+
+    def _fitted_in(self, folder: str) -> Run | Bundle:
+        if not Path(folder).name.startswith(layout.BUNDLE):
+            return self._runs[self._require(folder)]
+        key, _, chosen = folder.rpartition("-")
+        return Bundle(key, self._peers[self._require(key)], int(chosen, 16))
 
     def batch(self, wildcards: Any) -> Batch:
         key = self._require(wildcards.table, wildcards.split, wildcards.scorer, wildcards.batch)
         return self._batches[key]
 
+    def failed_logs(self, log: Path) -> list[Path]:
+        """A failed job's own or, for a bundle, those of the runs that it began and did not end."""
+        files = (file for file, mark in self.marks.items() if layout.log_of(mark) == str(log))
+        logs = (Path(layout.log_of(file)) for file in files if not Path(file).exists())
+        return [*filter(Path.exists, logs)] or [log]
+
     def subject_of(self, log: Path) -> str:
         """What a job was about, in the config's names."""
         key = "/".join(log.parts[len(Path(layout.LOGS).parts) : -1])
+        if log.parent.name.startswith(layout.BUNDLE):
+            return self._fitted_in(key).subject
         if key in self._runs or key in self._batches:
             return (self._runs.get(key) or self._batches[key]).subject
         for folder, data in self._datasets.items():
@@ -192,17 +217,19 @@ class Project:
     def scored_fits(self, wildcards: Any) -> list[str]:
         batch = self.batch(wildcards)
         numbers = range(batch.dataset.split.get("strata", 0)) or span_of(wildcards.numbers)
-        return [file for run in batch.runs for file in self._fit_files(run, wildcards, numbers)]
+        files = (file for run in batch.runs for file in self._fit_files(run, wildcards, numbers))
+        return list(dict.fromkeys(files))
 
     def _fit_files(self, run: Run, wildcards: Any, numbers: range) -> list[str]:
-        return run.files(self._job_sizes[run.folder], int(wildcards.repeat), numbers)
+        files = run.files(self._job_sizes[run.folder], int(wildcards.repeat), numbers)
+        return [self.marks.get(file, file) for file in files]
 
     def fit_priority(self, wildcards: Any) -> float:
         """From 0 to 1. The longest jobs go first, so that short ones fill the cores at the end."""
-        run = self.run(wildcards)
-        seconds = self._fit_seconds[run.folder] * len(span_of(wildcards.numbers))
+        runs, count = self.run(wildcards).runs, len(span_of(wildcards.numbers))
+        seconds = count * sum(self._fit_seconds[run.folder] for run in runs)
         # A user's method may be the longest of all, and its faults should show early.
-        return (run.has_users_code + 1 - 1 / (1 + seconds)) / 2
+        return (runs[0].has_users_code + 1 - 1 / (1 + seconds)) / 2
 
     def is_own_data(self, wildcards: Any) -> bool:
         """Whether a job downloads, reads or splits data that is not the catalogue's."""
@@ -229,7 +256,8 @@ class Project:
         study = self.study(wildcards.study)
         files = [str(data.rows.table_file) for data in study.datasets]
         files += [data.parts_file(n) for data in study.datasets for n in range(data.repeats)]
-        return list(dict.fromkeys(files + study.fit_files + study.score_files))
+        files += [self.marks.get(file, file) for file in study.fit_files]
+        return list(dict.fromkeys(files + study.score_files))
 
     def needs(self, output: str, wildcards: Any) -> Needs:
         """The memory and time of the job that writes the pattern `output`."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from knnbench.data.table import Shape
 from knnbench.methods.costs import Cost, Params, Size
 from knnbench.plan.datasets import Dataset
-from knnbench.plan.runs import Batch, Run
+from knnbench.plan.runs import Batch, Bundle, Run
 from knnbench.plan.variants import points_of
 
 # Python and numba while they compile, which the first jobs on a machine do.
@@ -82,10 +82,13 @@ def _library_bytes(size: Size) -> float:
     return 4e8 + 2000 * size.train * size.outputs
 
 
-def fit_needs(run: Run, shape: Shape, count: int, time_limit: float | None = None) -> Needs:
-    """For `count` folds of a run, or for that many of its strata."""
-    size = _size(run.dataset, shape, in_strata="strata" in run.dataset.split)
-    memory, seconds = fit_cost(run, size)
+def fit_needs(
+    work: Run | Bundle, shape: Shape, count: int, time_limit: float | None = None
+) -> Needs:
+    """For `count` folds of a run, or of each of a bundle's, or for that many strata."""
+    run, size = work.runs[0], _size(work.dataset, shape, in_strata="strata" in work.dataset.split)
+    costs = [fit_cost(each, size) for each in work.runs]
+    memory, seconds = max(cost.memory for cost in costs), sum(cost.seconds for cost in costs)
     records = 100 * size.rows * count * (1 if run.task.has_classes else size.outputs)
     # The estimate is for the built-in methods. A time limit says how long another may take. Ours
     # get it once, or a job of many short folds would ask for more than a partition allows.

@@ -1,4 +1,4 @@
-"""A run, which is one method on one data set at one level of noise, and a batch of runs."""
+"""A run, which is one method on one data set at one level of noise; and runs that share a job."""
 
 import json
 from dataclasses import dataclass
@@ -89,6 +89,11 @@ class Run:
         return [self.leader, *self.leader.leaders] if self.leader else []
 
     @property
+    def runs(self) -> list["Run"]:
+        """Those of its jobs, as for a `Bundle`."""
+        return [self]
+
+    @property
     def threads(self) -> int:
         asked = self.variant.params.get("n_jobs")
         return asked if isinstance(asked, int) and asked > 1 else 1
@@ -114,6 +119,36 @@ class Run:
         """Those that hold these folds, or these strata."""
         jobs = (job for job in self.jobs(per_job, repeat + 1) if job.repeat == repeat)
         return [job.file for job in jobs if any(number in numbers for number in job.numbers)]
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """Short runs that share a fit job. Its name says which, since a node knows only the name."""
+
+    peers_folder: str
+    peers: list[Run]
+    chosen: int  # a bit for each
+    threads, leader = 1, None
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        return [run for place, run in enumerate(self.peers) if self.chosen >> place & 1]
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.peers[0].dataset
+
+    @property
+    def subject(self) -> str:
+        return f"{', '.join(run.variant.name for run in self.runs)} on {self.peers[0].place}"
+
+    @property
+    def spec(self) -> str:
+        return json.dumps({run.folder: json.loads(run.spec) for run in self.runs})
+
+    def mark(self, job: Span) -> str:
+        """The output of its job for the repeat of one of its runs' jobs."""
+        return f"{layout.CACHE}/{self.peers_folder}-{self.chosen:x}/{Path(job.file).name}"
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ from knnbench.store.spans import Span, cover
 from knnbench.tasks.common.lookup import find_task
 from knnbench.tasks.common.task import Task
 
-_RUNS_IN_A_BATCH = 50  # their names go on a command line
+RUNS_IN_A_JOB = 50  # their names go on a command line
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Study:
 
     def job_size(self, run: Run) -> int:
         if run.folder not in self.job_sizes:
-            seconds = self._job_seconds
+            seconds = self.job_seconds
             if run.has_users_code:
                 seconds = self.capacity.guessed_job_seconds(self._pending[run.variant.name])
             size = folds_per_job(run.parts, self.fit_seconds[run.folder], seconds)
@@ -96,7 +96,7 @@ class Study:
         return pending
 
     @cached_property
-    def _job_seconds(self) -> float:
+    def job_seconds(self) -> float:
         """By what is left to do, so that one more method also spreads over the cores."""
         return self.capacity.job_seconds(sum(self._pending.values()))
 
@@ -117,9 +117,9 @@ class Study:
                 key = run.dataset.folder, run.dataset.repeats, scorer
                 scored.setdefault(key, {})[run.folder] = run
         return [
-            Batch(*scorers[scorer], [*runs.values()][start : start + _RUNS_IN_A_BATCH])
+            Batch(*scorers[scorer], [*runs.values()][start : start + RUNS_IN_A_JOB])
             for (*_, scorer), runs in scored.items()
-            for start in range(0, len(runs), _RUNS_IN_A_BATCH)
+            for start in range(0, len(runs), RUNS_IN_A_JOB)
         ]
 
     def score_jobs(self, batch: Batch) -> list[Span]:
@@ -128,7 +128,7 @@ class Study:
             zip(("table", "split", "scorer", "batch"), batch.folder.split("/"), strict=True)
         )
         # The declared seconds are those for fits that keep every row, which few do.
-        usual = folds_per_job(data.split["folds"], fold_seconds(batch), 2 * self._job_seconds)
+        usual = folds_per_job(data.split["folds"], fold_seconds(batch), 2 * self.job_seconds)
         per_job = self.job_sizes.setdefault(batch.folder, usual)
         return cover(layout.SCORED, names, data.repeats, data.split["folds"], per_job)
 

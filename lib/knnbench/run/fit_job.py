@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from knnbench.data.table import load_description
+from knnbench.run.bundle_job import continue_for_each
 from knnbench.run.fit import fits, method_of, partition_of
 from knnbench.run.guard import Guard, changed
 from knnbench.run.keys import fit_code, fit_sources, runs_users_code, step_code, step_sources
@@ -27,6 +28,9 @@ def main() -> None:
     output, table, parts = map(Path, paths)
     limit = json.loads(os.environ.get("_KNNBENCH_TIME_LIMIT", "null"))
     planned = json.loads(spec)
+    if output.parent.name.startswith(layout.BUNDLE):
+        folder, output = continue_for_each(planned, output)
+        planned = planned[folder]
     is_users = runs_users_code(method_of(planned), planned["steps"])
     if is_users:
         _import_library_classes(planned)

@@ -50,11 +50,31 @@ def continue_supervised(
             os._exit(0 if output.exists() else status)
         if its_status:
             print(GOING_ON, file=sys.stderr, flush=True)
+    _become_worker()
+    return due[share]
+
+
+def continue_in_turns(works: Sequence[str], mark: Path) -> str:
+    """Returns each work in a child. The parent makes `mark` if all end well, and exits."""
+    status = 0
+    told: list[int] = []
+    for work in works:
+        if not (worker := os.fork()):
+            _become_worker()
+            return work
+        status = _wait_for(worker, told) or status
+        if told:
+            os._exit(status or 128 + told[0])
+    if not status:
+        mark.touch()
+    os._exit(status)
+
+
+def _become_worker() -> None:
     for ending in _ENDINGS:
         signal.signal(ending, _ENDINGS[ending])
     _prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
     faulthandler.enable()
-    return due[share]
 
 
 def _unstored(output: Path, numbers: Sequence[int]) -> list[int]:

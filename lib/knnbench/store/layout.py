@@ -14,6 +14,8 @@ PARTS = CACHE + "/{table}/{split}/repeat{repeat}.npz"
 STRATA = CACHE + "/{table}/{split}/{run}/repeat{repeat}-strata{numbers}.json"
 FOLDS = CACHE + "/{table}/{split}/{run}/repeat{repeat}-folds{numbers}.json"
 SCORED = CACHE + "/{table}/{split}/{scorer}/{batch}/repeat{repeat}-folds{numbers}.npz"
+# Starts the `run` of a job for several runs, whose output is an empty mark while a run lasts.
+BUNDLE = ".several-"
 # What a user's entry was last resolved to, for those who have the results and not the file.
 SOURCE = CACHE + "/source-{entry}.txt"
 

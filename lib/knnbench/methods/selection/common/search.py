@@ -45,8 +45,9 @@ class Search:
         )
         many = self.rows > (_RANKS_WAIT_IF_DENSE if stays_dense else _RANKS_WAIT)
         self._ranks_wait = many and has_ranks(self.rows) and not for_meme
-        only_lists = {"budget_mb": 0, "list_length": LIST_LENGTH} if self._ranks_wait else {}
-        self.index = self._build(**only_lists)
+        self.index = (
+            self._build(budget_mb=0, list_length=LIST_LENGTH) if self._ranks_wait else self._build()
+        )
         self.alpha = alpha
         # Both count rows classified, so that partial evaluations add up exactly.
         self.budget = evaluations * self.rows

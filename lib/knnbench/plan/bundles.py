@@ -1,0 +1,59 @@
+"""Runs that are each too short for a job, and so share one.
+
+A bundle stands in the place of a run in its job's path. The job stores each run's fits where a job
+of its own would, and its output is only a mark that it has.
+"""
+
+from collections.abc import Container, Iterator
+from pathlib import Path
+
+from knnbench.core.fingerprint import fingerprint
+from knnbench.plan.runs import Bundle, Run
+from knnbench.plan.study import RUNS_IN_A_JOB, Study
+from knnbench.store import layout
+from knnbench.store.spans import Span
+
+
+def peer_groups(study: Study) -> dict[str, list[Run]]:
+    """The runs that may share a job. They follow from the config alone, not from what is stored."""
+    alike: dict[tuple[str, float], dict[str, Run]] = {}
+    for run in study.runs:
+        if not (run.has_users_code or run.leader) and run.threads == 1:
+            alike.setdefault((run.dataset.name, run.noise), {})[run.folder] = run
+    groups = {}
+    for runs in alike.values():
+        for start in range(0, len(runs), RUNS_IN_A_JOB):
+            folders = [*runs][start : start + RUNS_IN_A_JOB]
+            name = f"{runs[folders[0]].dataset.folder}/{layout.BUNDLE}{fingerprint(folders)}"
+            groups[name] = [runs[folder] for folder in folders]
+    return groups
+
+
+def bundled(study: Study, taken: Container[str] = ()) -> dict[str, str]:
+    """For each fit file that a bundle is to write, its mark. `taken` are other studies' runs."""
+    marks: dict[str, str] = {}
+    if study.settings.get("folds_per_job"):
+        return marks
+    for folder, peers in peer_groups(study).items():
+        due: dict[int, dict[int, Span]] = {}  # by repeat, and place among the peers
+        for place, run in enumerate(peers):
+            for job in study.fit_jobs(run) if run.folder not in taken else []:
+                if len(job.numbers) == run.parts and not Path(job.file).exists():
+                    due.setdefault(job.repeat, {})[place] = job
+        for jobs in due.values():
+            seconds = {at: study.fit_seconds[peers[at].folder] * peers[at].parts for at in jobs}
+            for places in _packed(seconds, study.job_seconds):
+                bundle = Bundle(folder, peers, sum(1 << place for place in places))
+                marks |= {jobs[at].file: bundle.mark(jobs[at]) for at in places}
+    return marks
+
+
+def _packed(seconds: dict[int, float], most: float) -> Iterator[list[int]]:
+    """First fit, the longest first. Only the packs of several are given."""
+    packs: list[list[int]] = []
+    for place in sorted(seconds, key=lambda each: -seconds[each]):
+        room = (pack for pack in packs if sum(seconds[each] for each in [*pack, place]) <= most)
+        if (pack := next(room, None)) is None:
+            packs.append(pack := [])
+        pack.append(place)
+    return (pack for pack in packs if len(pack) > 1)

@@ -1,0 +1,23 @@
+"""A job for several runs. Each has a process and a log of its own, and they share the imports."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from knnbench.run.supervisor import continue_in_turns
+from knnbench.store import layout
+
+
+def continue_for_each(folders: Iterable[str], mark: Path) -> tuple[str, Path]:
+    """Returns in a child, with a run's folder and the file to write. The parent exits."""
+    files = {folder: Path(layout.CACHE, folder, mark.name) for folder in folders}
+    logs = {folder: Path(layout.log_of(str(file))) for folder, file in files.items()}
+    due = [folder for folder, file in files.items() if not file.exists()]
+    for folder in due:  # so that a log is there only for a run that this job has reached
+        logs[folder].unlink(missing_ok=True)
+    folder = continue_in_turns(due, mark)
+    logs[folder].parent.mkdir(parents=True, exist_ok=True)
+    with logs[folder].open("wb") as log:
+        for stream in (1, 2):
+            os.dup2(log.fileno(), stream)
+    return folder, files[folder]

@@ -1,0 +1,120 @@
+"""Short runs share a job."""
+
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from direct import Plan
+from knnbench.engine.project import Project
+from knnbench.home import HOME
+from knnbench.plan.batching import on_cluster, on_cores
+from knnbench.plan.config import read_configs
+from knnbench.plan.resources import fit_needs
+from knnbench.store import layout
+from scratch import FOLDS_ONLY, selection
+
+CONFIG = read_configs([HOME / "config/config.yaml"])
+CLUSTER = on_cluster(200)
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def project(capacity=CLUSTER, **studies):
+    return Project(CONFIG | {"studies": CONFIG["studies"] | studies}, HOME, capacity=capacity)
+
+
+def wildcards_of(mark):
+    table, split, run, name = Path(mark).parts[2:]
+    repeat, numbers = name.removeprefix("repeat").removesuffix(".json").split("-folds")
+    return SimpleNamespace(table=table, split=split, run=run, repeat=repeat, numbers=numbers)
+
+
+def bundles(planned, name="mine"):
+    """The methods of each."""
+    planned.study(name)
+    marks = sorted(set(planned.marks.values()))
+    return sorted([run.variant.name for run in planned.run(wildcards_of(m)).runs] for m in marks)
+
+
+def test_only_whole_repeats_of_our_own_short_methods_are_bundled():
+    Path("own.py").write_text("def select(train, rng):\n    return [0]\n")
+    apart = [
+        "own.py",
+        {"name": "random", "size_of": "cnn"},
+        {"name": "chc", "params": {"n_jobs": 2}},
+        {"name": "gga", "params": {"evaluations": 10**8}},
+    ]
+    study = selection(["iris"], ["enn", *apart, "cnn"], split={"repeats": 2})
+    assert bundles(project(mine=study)) == [["enn", "cnn"]] * 2
+    assert bundles(project(mine=study | {"folds_per_job": 10})) == []
+
+
+@pytest.mark.parametrize("capacity", [on_cores(2), on_cores(16), CLUSTER])
+def test_each_fit_is_in_one_job_and_no_bundle_is_too_long(capacity):
+    planned = project(capacity)
+    study, written = planned.study("selection-survey"), []
+    for mark in set(planned.marks.values()):
+        runs = planned.run(wildcards_of(mark)).runs
+        assert sum(study.fit_seconds[run.folder] * run.parts for run in runs) <= study.job_seconds
+        written += [(f"{layout.CACHE}/{run.folder}/{Path(mark).name}", mark) for run in runs]
+    assert sorted(written) == sorted(planned.marks.items())
+    assert planned.marks.keys() <= set(study.fit_files)
+    jobs = {planned.marks.get(file, file) for file in study.fit_files}
+    assert 8 * min(capacity.slots, 6) <= len(jobs) < len(study.runs) / 3
+
+
+def test_a_node_finds_the_runs_from_the_name_whatever_has_been_stored_since():
+    study = selection(["iris"], ["1nn", "enn", "cnn", "rnn"])
+    stored = Path(project(mine=study).study("mine").fit_files[1])
+    stored.parent.mkdir(parents=True)
+    stored.touch()
+    planned = project(mine=study)
+    assert bundles(planned) == [["1nn", "cnn", "rnn"]]
+    file, mark = planned.marks.popitem()
+    Path(file).parent.mkdir()
+    Path(file).touch()
+    node = Project(CONFIG | {"groups": {}, "run": ["mine"], "studies": {"mine": study}}, HOME)
+    assert node.run(wildcards_of(mark)).spec == planned.run(wildcards_of(mark)).spec
+
+
+def test_a_run_of_two_studies_is_in_one_job():
+    first, second = (selection(["iris"], each) for each in (["enn"], ["enn", "cnn", "rnn"]))
+    planned = project(first=first, mine=second)
+    planned.study("first")
+    assert bundles(planned) == [["cnn", "rnn"]]
+
+
+def test_a_mark_without_its_fits_does_not_stand_for_them():
+    study = selection(["iris"], ["enn", "cnn"])
+    (planned := project(mine=study)).study("mine")
+    mark = Path(planned.marks.popitem()[1])
+    mark.parent.mkdir(parents=True)
+    mark.touch()
+    project(mine=study).study("mine")
+    assert not mark.exists()
+
+
+def test_a_bundle_asks_for_the_most_memory_and_the_sum_of_the_times():
+    (planned := project(mine=selection(["pendigits"], ["enn", "chc", "gga"]))).study("mine")
+    bundle = planned.run(wildcards_of(planned.marks.popitem()[1]))
+    whole, *each = (fit_needs(work, bundle.dataset.shape, 2) for work in [bundle, *bundle.runs])
+    assert whole.mem_mb == max(needs.mem_mb for needs in each) > each[0].mem_mb
+    assert max(needs.runtime for needs in each) < whole.runtime < sum(n.runtime for n in each)
+
+
+def test_a_failure_in_a_bundle_is_named_and_loses_no_other_run(folder):
+    studies = {"mine": selection([folder.own], ["1nn", "enn", "cnn"])}
+    blocked = Plan(folder, studies["mine"])._fits[1][2][-1]
+    (folder.path / blocked.parent).touch()  # a file where its folder should be
+    assert "run_folds" not in folder.run(studies, *FOLDS_ONLY, fails=True)
+    assert folder.jobs == {"1nn": 1, "enn": 1, "cnn": 1}
+    summary, status = folder.output.partition("What failed:")[2], folder.knnbench("status")
+    for text in (summary, status):
+        (failure,) = (line for line in text.splitlines() if line.startswith("- "))
+        assert failure.startswith(f"- enn on {folder.own['name']}: ")
+        assert "cannot be written" in failure
+    assert "of 6 folds, 4 done, 0 pending, 2 failed" in status
