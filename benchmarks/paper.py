@@ -13,12 +13,13 @@ from benchmarks.measure import Row, usage_of
 from benchmarks.workspace import HOME, workspace
 from knnbench.engine.project import Project
 from knnbench.plan.batching import Capacity, on_cluster, on_cores
+from knnbench.plan.bundles import bundled
 from knnbench.plan.config import read_configs
 from knnbench.plan.study import Study
 from knnbench.store.fits import load_fits
 
 STUDY = "ssma-paper"
-START_SECONDS = 0.7  # of a job, as `startup` measures it
+IMPORT_SECONDS, LOAD_SECONDS = 0.5, 0.2  # of a job, and of each run in it: `startup` has their sum
 Seconds = dict[tuple[str, int], float]  # by the run's subject, and the fold or stratum
 
 
@@ -43,14 +44,16 @@ def measured(folder: Path) -> Seconds:
 def replayed(seconds: Seconds, capacity: Capacity) -> dict[str, object]:
     with tempfile.TemporaryDirectory() as empty, chdir(empty):
         study = _planned(capacity)
-        jobs = [
-            (
-                study.fit_seconds[run.folder] * len(job.numbers),
-                START_SECONDS + sum(seconds[run.subject, number] for number in job.numbers),
-            )
-            for run in study.runs
-            for job in study.fit_jobs(run)
-        ]
+        marks = bundled(study)
+        shared: dict[str, tuple[float, float]] = {}  # declared and measured, by a job's output
+        for run in study.runs:
+            for job in study.fit_jobs(run):
+                output = marks.get(job.file, job.file)
+                declared, taken = shared.get(output, (0, IMPORT_SECONDS))
+                declared += study.fit_seconds[run.folder] * len(job.numbers)
+                taken += LOAD_SECONDS + sum(seconds[run.subject, each] for each in job.numbers)
+                shared[output] = declared, taken
+    jobs = list(shared.values())
     lengths, ends = (
         [taken for _, taken in sorted(jobs, key=lambda job: -job[0])],
         [0.0] * capacity.slots,

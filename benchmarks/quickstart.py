@@ -1,5 +1,9 @@
-"""The first release's quickstart on two cores, with nothing compiled: by its code and today's."""
+"""The first release's quickstart on two cores, with nothing compiled: by its code and today's.
 
+Each cuts the work into jobs as its own quickstart does: today's leaves that to the planner.
+"""
+
+import re
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -11,13 +15,17 @@ from benchmarks.workspace import HOME
 
 
 def run() -> Iterator[Row]:
-    studies = ["--configfile", str(release_folder() / "config" / "config.yaml")]
-    for name, code in [("The release", release_folder()), ("Present", HOME)]:
+    config = (release_folder() / "config" / "config.yaml").read_text()
+    for name, code, studies in [
+        ("The release", release_folder(), config),
+        ("Present", HOME, re.sub(r" *folds_per_job:.*\n", "", config)),
+    ]:
         with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "studies.yaml").write_text(studies)
             settings = [f"PYTHONPATH={code / 'lib'}", f"NUMBA_CACHE_DIR={Path(folder, 'kernels')}"]
             snakemake = [sys.executable, "-m", "snakemake", "-s", str(code / "Snakefile")]
-            command = ["env", *settings, *snakemake, "quickstart", "--cores", "2", *studies]
-            used = usage_of(command, Path(folder))
+            flags = ["quickstart", "--cores", "2", "--configfile", "studies.yaml"]
+            used = usage_of(["env", *settings, *snakemake, *flags], Path(folder))
         yield {
             "Code": name,
             "Seconds": f"{used.seconds:.0f}",

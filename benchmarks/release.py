@@ -28,8 +28,8 @@ def _run(code: Path, folder: Path, *arguments: str, cores: int = 1) -> Usage:
     return usage_of(["env", *settings, *snakemake, "--cores", str(cores), *arguments], folder)
 
 
-def _fit_jobs(folder: Path) -> int:
-    """Those that have run since the last count, by their logs."""
+def _fit_logs(folder: Path) -> int:
+    """Those that have run since the last count, by their logs. Each run of a bundle has one."""
     count = len(list((folder / layout.LOGS).rglob("*.json.log")))
     shutil.rmtree(folder / layout.LOGS)
     return count
@@ -45,7 +45,7 @@ def _row(work: str, used: Usage, study: str, folder: Path, released: pd.DataFram
         "Work": work,
         "Minutes": f"{used.seconds / 60:.1f}",
         "CPU minutes": f"{used.cpu_seconds / 60:.1f}",
-        "Fit jobs": _fit_jobs(folder),
+        "Fit logs": _fit_logs(folder),
         "The release's numbers": "yes" if same else "NO",
     }
 
