@@ -1,11 +1,17 @@
 """Short runs share a job."""
 
+import logging
+import re
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from snakemake.jobs import Job
+from snakemake_interface_logger_plugins.common import LogEvent
 
 from direct import Plan
+from knnbench.engine.console import Console
+from knnbench.engine.internals import see_behind_marks
 from knnbench.engine.project import Project
 from knnbench.home import HOME
 from knnbench.plan.batching import on_cluster, on_cores
@@ -44,12 +50,13 @@ def test_only_whole_repeats_of_our_own_short_methods_are_bundled():
     Path("own.py").write_text("def select(train, rng):\n    return [0]\n")
     apart = [
         "own.py",
+        "cnn",
         {"name": "random", "size_of": "cnn"},
         {"name": "chc", "params": {"n_jobs": 2}},
         {"name": "gga", "params": {"evaluations": 10**8}},
     ]
-    study = selection(["iris"], ["enn", *apart, "cnn"], split={"repeats": 2})
-    assert bundles(project(mine=study)) == [["enn", "cnn"]] * 2
+    study = selection(["iris"], ["enn", *apart, "rnn"], split={"repeats": 2})
+    assert bundles(project(mine=study)) == [["enn", "rnn"]] * 2
     assert bundles(project(mine=study | {"folds_per_job": 10})) == []
 
 
@@ -77,8 +84,10 @@ def test_a_node_finds_the_runs_from_the_name_whatever_has_been_stored_since():
     file, mark = planned.marks.popitem()
     Path(file).parent.mkdir()
     Path(file).touch()
-    node = Project(CONFIG | {"groups": {}, "run": ["mine"], "studies": {"mine": study}}, HOME)
+    config = CONFIG | {"groups": {}, "run": ["mine"], "studies": {"mine": study}}
+    node = Project(config, HOME, is_node=True)
     assert node.run(wildcards_of(mark)).spec == planned.run(wildcards_of(mark)).spec
+    assert not node.marks
 
 
 def test_a_run_of_two_studies_is_in_one_job():
@@ -106,11 +115,39 @@ def test_a_bundle_asks_for_the_most_memory_and_the_sum_of_the_times():
     assert max(needs.runtime for needs in each) < whole.runtime < sum(n.runtime for n in each)
 
 
+def test_the_summary_has_the_failures_of_the_last_attempt():
+    (planned := project(mine=selection(["iris"], ["enn", "cnn"]))).study("mine")
+    (enn, mark), (cnn, _) = planned.marks.items()
+    console = Console(planned)
+    error = {"event": LogEvent.JOB_ERROR, "jobid": 1, "log": [layout.log_of(mark)]}
+    for path in (enn, layout.log_of(enn), layout.log_of(cnn)):
+        Path(path).parent.mkdir(parents=True)
+    for file in (enn, cnn):
+        Path(layout.log_of(file)).write_text("knnbench: no memory")
+    console.emit(logging.makeLogRecord(error))
+    assert "- enn on iris" in console.finish()
+    Path(enn).touch()
+    console.emit(logging.makeLogRecord(error))
+    assert re.findall("^- .*", console.finish(), re.M) == ["- cnn on iris: no memory"]
+
+
+def test_snakemake_locks_and_waits_for_the_files_behind_a_mark(monkeypatch):
+    monkeypatch.setattr(Job, "get_wait_for_files", lambda job: job)
+    records = SimpleNamespace(all_outputfiles=lambda: ["mark", "other"], _input_changed=None)
+    workflow = SimpleNamespace(_prepare_dag=lambda: None, persistence=records)
+    see_behind_marks(workflow, {"a": "mark", "b": "mark", "c": "not due"}, bool)
+    workflow._prepare_dag()
+    assert records.all_outputfiles() == ["mark", "other", "a", "b"]
+    assert Job.get_wait_for_files(["mark"]) == ["mark", "a", "b"]
+
+
 def test_a_failure_in_a_bundle_is_named_and_loses_no_other_run(folder):
     studies = {"mine": selection([folder.own], ["1nn", "enn", "cnn"])}
     blocked = Plan(folder, studies["mine"])._fits[1][2][-1]
     (folder.path / blocked.parent).touch()  # a file where its folder should be
     assert "run_folds" not in folder.run(studies, *FOLDS_ONLY, fails=True)
+    (log,) = folder.path.glob(f"{layout.LOGS}/*/*/{layout.BUNDLE}*/*.log")
+    assert "cannot be written" in log.read_text()
     assert folder.jobs == {"1nn": 1, "enn": 1, "cnn": 1}
     summary, status = folder.output.partition("What failed:")[2], folder.knnbench("status")
     for text in (summary, status):

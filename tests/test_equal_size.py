@@ -1,5 +1,6 @@
 """`size_of`, and the random sample that it is most often given to."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -110,3 +111,5 @@ def test_snakemake_waits_for_the_leader_even_in_jobs_of_another_size(folder):
     assert fits_run(folder) == {"random": 2, "cnn": 1}
     reduction = folder.folds().groupby("method").reduction.agg(list)
     assert reduction["random"] == reduction["cnn"]
+    forced = folder.command({"mine": settings}, "--dry-run", "--forcerun", "run_folds")
+    assert set(re.findall(r"run=(\w+)-", folder.execute(forced))) == {"random", "cnn"}

@@ -13,6 +13,7 @@ from knnbench.engine.leftovers import delete_leftovers
 from knnbench.engine.software import conda_environment
 from knnbench.plan.config import RESERVED_NAMES
 from knnbench.report.index import write_index
+from knnbench.store import layout
 from scratch import HOME, Folder, assert_same_results, selection
 
 HOST = """
@@ -54,7 +55,7 @@ def snakemake(folder, *flags, fails=False):
 
 
 def config_of(folder, **settings):
-    study = selection([folder.own], ["1nn"], folds_per_job=2) | settings
+    study = selection([folder.own], ["1nn", "enn"]) | settings
     return {"run": ["mine"], "studies": {"mine": study}}
 
 
@@ -86,10 +87,11 @@ def host(finished, tmp_path):
 
 def test_a_module_runs_a_study_and_leaves_its_host_in_charge(finished):
     assert (finished.path / "copy.html").read_text() == finished.report()
-    assert len(finished.folds()) == 2
+    assert len(finished.folds()) == 4
     assert "mine/report.html" in (finished.path / "results/index.html").read_text()
-    for text in ("the host has finished", "localrule copy:", "mem_mb=1234"):
+    for text in ("the host has finished", "localrule copy:", "mem_mb=1234", layout.BUNDLE):
         assert text in finished.output
+    assert "Nothing to be done" in snakemake(finished, "--dry-run")
 
 
 @pytest.mark.parametrize(

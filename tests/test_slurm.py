@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 import yaml
 
@@ -68,18 +69,21 @@ def test_slurm_gives_the_results_of_a_local_run(tmp_path, server):
     remote = {"name": "remote", "url": f"{server.url}/data.csv", "target": "kind"}
     remote["sha256"] = hashlib.sha256(content).hexdigest()
     strata = cluster.own | {"name": "cut", "split": {"kind": "stratified"}}
-    methods = [{"name": "ssma", "params": SHORT}]
-    studies = {"mine": selection([remote, strata], methods, folds_per_job=2)}
+    methods = [{"name": "ssma", "params": SHORT}, "enn"]
+    studies = {
+        "mine": selection([remote], methods, folds_per_job=2),
+        "bundled": selection([strata], methods),
+    }
     fits_run(local, studies["mine"] | {"datasets": [local.own | {"name": "remote"}, strata]})
     shutil.copytree(HOME / "slurm", cluster.path / "slurm")
     stand_in(cluster, "squeue", FORGETFUL_SQUEUE)
     (tmp_path / "it's my env").symlink_to(sys.prefix)
     cluster.python = tmp_path / "it's my env/bin/python"
     assert "download_file" in cluster.run(studies, *PROFILE, cores=None)
-    assert_same_results(cluster.folds(), local.folds())
+    assert_same_results(pd.concat(map(cluster.folds, studies)), local.folds())
     rules = sorted(rule for rule, *_ in submitted(cluster))
     # The small steps stayed here, and no job ran twice.
-    assert rules == ["run_folds"] + ["score_fits"] * 2 + ["select_in_strata"] * 2
+    assert rules == ["run_folds"] * 2 + ["score_fits"] * 2 + ["select_in_strata"]
 
 
 def test_memory_and_time_grow_on_a_retry_in_a_study_folder(tmp_path, server):

@@ -7,6 +7,7 @@ from snakemake.settings.types import DeploymentMethod
 from knnbench.core.errors import exit_on_input_error
 from knnbench.store import layout
 from knnbench.engine.attachment import attach
+from knnbench.engine.internals import is_forced
 from knnbench.engine.software import conda_environment, script_command
 
 HOME = Path(str(workflow.current_basedir)).parents[1]
@@ -61,7 +62,9 @@ def inputs_of(output):
             paths, finished = project.inputs(output, wildcards)
         # A fingerprint in the output's path says when to rerun, so dates do not count. An
         # unfinished job's inputs are not ancient, or redoing one of them would not lead on to it.
-        return [ancient(path) for path in paths] if finished else paths
+        if finished and not is_forced(workflow, output):
+            return [ancient(path) for path in paths]
+        return paths
 
     return files
 

@@ -51,7 +51,8 @@ def _capacity(workflow: Any) -> Capacity:
 class Attachment:
     def __init__(self, workflow: Any, config: dict[str, Any], home: Path) -> None:
         self.config = copy.deepcopy(config)
-        self.project = Project(config, home, capacity=_capacity(workflow))
+        is_node = not workflow.is_main_process
+        self.project = Project(config, home, capacity=_capacity(workflow), is_node=is_node)
         self._workflow, self._is_module = workflow, internals.is_module(workflow)
         self._console = Console(self.project, is_guest=self._is_module)
         # Not rules' parameters: neither is a reason to run a job again, and a mirror's URL can
@@ -59,6 +60,7 @@ class Attachment:
         os.environ["KNNBENCH_MIRROR"] = self.project.mirror
         os.environ["_KNNBENCH_TIME_LIMIT"] = json.dumps(self.project.time_limit)
         internals.mend_slurm(workflow)
+        internals.see_behind_marks(workflow, self.project.marks, self._reads_fits)
         internals.after_deleting_all(workflow, self._delete_leftovers)
         if self._is_module:
             internals.add_handlers(
@@ -68,6 +70,13 @@ class Attachment:
     @property
     def _takes_part(self) -> bool:
         return not self._is_module or self.project.is_planned
+
+    def _reads_fits(self, output: str) -> bool:
+        return output.startswith(f"{layout.CACHE}/") or any(
+            output == table.format(study=study.name)
+            for study in self.project.collected
+            for table in (layout.COLLECTED, layout.SCORES)
+        )
 
     def on_start(self) -> None:
         if self._takes_part:

@@ -46,6 +46,7 @@ class Console(logging.Handler):
         super().__init__()
         self._project, self._is_guest = project, is_guest
         self._failed: dict[int, list[tuple[str, str, Path]]] = {}  # by job
+        self._told: set[tuple[str, str]] = set()
         self._silent = True
         self._started = self._last_line = time.monotonic()
 
@@ -63,13 +64,13 @@ class Console(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         event, details = _event(record), vars(record)
-        if event == "job_error" and details["log"] and details["jobid"] not in self._failed:
+        if event == "job_error" and details["log"]:
             # Snakemake appends remarks in brackets to the name.
             log = Path(details["log"][0].partition(" (")[0])
             if self._is_guest and not log.is_relative_to(layout.LOGS):
                 return
-            for each in self._project.failed_logs(log):
-                self._note_failure(details["jobid"], each)
+            # A retry's failures replace the earlier ones.
+            self._failed[details["jobid"]] = [*map(self._failure, self._project.failed_logs(log))]
         elif event == "job_finished":
             self._failed.pop(details["job_id"], None)  # a retry that worked
         elif event == "progress":
@@ -78,15 +79,16 @@ class Console(logging.Handler):
                 failed = f", {len(self._failed)} failed" if self._failed else ""
                 self._print(f"{done} of {total} jobs done ({100 * done // total} %){failed}")
 
-    def _note_failure(self, job: int, log: Path) -> None:
+    def _failure(self, log: Path) -> tuple[str, str, Path]:
         subject = self._project.subject_of(log)
         try:
             error = record_failure(log)
         except OSError as problem:
             error = f"its log cannot be written: {problem.strerror}"
-        if (subject, error) not in {each[:2] for each in chain(*self._failed.values())}:
+        if (subject, error) not in self._told:
+            self._told.add((subject, error))
             self._print(f"failed: {subject}: {error.splitlines()[0]}")
-        self._failed.setdefault(job, []).append((subject, error, log))
+        return subject, error, log
 
     def _print(self, line: str) -> None:
         self._last_line = time.monotonic()

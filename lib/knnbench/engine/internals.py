@@ -6,7 +6,7 @@ pyproject.toml bounds the versions of both for this file's sake.
 import dataclasses
 import shlex
 import sys
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterable
 from functools import partial, reduce
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,8 @@ from typing import Any
 import snakemake_executor_plugin_slurm as slurm
 import snakemake_executor_plugin_slurm_jobstep as jobstep
 from snakemake.exceptions import WorkflowError
+from snakemake.io import strip_wildcard_constraints
+from snakemake.jobs import Job
 from snakemake_executor_plugin_slurm.job_status_query import query_job_status
 
 from knnbench.core.errors import InputError
@@ -62,6 +64,35 @@ def drop_default_rate_limit(workflow: Any) -> None:
     limit = workflow.scheduling_settings.max_jobs_per_timespan
     if limit and (limit.max_jobs, limit.timespan) == (100, 1):
         workflow.scheduler.job_rate_limiter = None
+
+
+def is_forced(workflow: Any, output: str) -> bool:
+    """Whether the rule that writes this pattern is, by whatever name a module has given it."""
+    patterns = (file for rule in workflow.dag.forcerules for file in rule.output)
+    return output in map(strip_wildcard_constraints, patterns)
+
+
+def see_behind_marks(workflow: Any, marks: dict[str, str], are_ours: Callable[[str], bool]) -> None:
+    """`marks` stand for files that Snakemake does not know a job to write, or to read.
+
+    Those files are locked, and a node waits for them. And since the next plan has them in the
+    marks' place, a changed list of inputs is no reason to make the files that `are_ours` again.
+    """
+    prepare, waited_for = workflow._prepare_dag, Job.get_wait_for_files
+
+    def behind(files: Iterable[Any]) -> list[str]:
+        names = dict.fromkeys(map(str, files))
+        return [*names, *(file for file, mark in marks.items() if mark in names)]
+
+    def prepare_and_mend(*arguments: Any, **named: Any) -> None:
+        prepare(*arguments, **named)
+        records = workflow.persistence
+        locked, changed = records.all_outputfiles, records._input_changed
+        records.all_outputfiles = lambda: behind(locked())
+        records._input_changed = lambda job, file: not are_ours(file) and changed(job, file)
+
+    workflow._prepare_dag = prepare_and_mend
+    Job.get_wait_for_files = lambda job, **named: behind(waited_for(job, **named))
 
 
 def after_deleting_all(workflow: Any, action: Callable[[set[str], bool], None]) -> None:

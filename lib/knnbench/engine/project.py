@@ -34,8 +34,12 @@ class Project:
         home: Path,
         without_files: bool = False,
         capacity: Capacity = ONE_CORE,
+        is_node: bool = False,
     ) -> None:
-        """`home` is the folder of the Snakefile. What runs no job can do `without_files`."""
+        """`home` is the folder of the Snakefile. What runs no job can do `without_files`.
+
+        A cluster's node runs the job that it is given, and so makes no bundles of its own.
+        """
         check_config(config, home / "config" / "config.schema.yaml")
         self.settings = config["studies"]
         self.catalogue_path = home / "resources" / "datasets.yaml"
@@ -44,7 +48,7 @@ class Project:
         self.targets = target_studies(config)
         self.time_limit = config["time_limit"]
         self.collected: list[Study] = []  # the studies that this run is to report on
-        self._without_files, self._capacity = without_files, capacity
+        self._without_files, self._capacity, self._is_node = without_files, capacity, is_node
         self._fit_seconds: dict[str, float] = {}
         self._job_sizes: dict[str, int] = {}
         self._studies: dict[str, Study] = {}
@@ -106,9 +110,12 @@ class Project:
     def _bundle(self, study: Study) -> None:
         if not self._without_files:
             self._peers |= peer_groups(study)
+        if not (self._without_files or self._is_node):
             self.marks |= (marks := bundled(study, taken=self._runs))
-            for mark in set(marks.values()):  # one that a killed run left has outlived its fits
-                Path(mark).unlink(missing_ok=True)
+            for file, mark in marks.items():
+                # One that a killed run left has outlived its fits. A live one comes after them.
+                if Path(mark).exists() and not Path(file).exists():
+                    Path(mark).unlink(missing_ok=True)
 
     def _adopt(self, study: Study) -> None:
         refused: dict[str, list[str]] = {}

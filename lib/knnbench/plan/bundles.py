@@ -17,8 +17,10 @@ from knnbench.store.spans import Span
 def peer_groups(study: Study) -> dict[str, list[Run]]:
     """The runs that may share a job. They follow from the config alone, not from what is stored."""
     alike: dict[tuple[str, float], dict[str, Run]] = {}
+    # What waits for a bundle waits for all of it, and is lost if any of it fails.
+    leaders = {run.leader.folder for run in study.runs if run.leader}
     for run in study.runs:
-        if not (run.has_users_code or run.leader) and run.threads == 1:
+        if not (run.has_users_code or run.leader or run.folder in leaders) and run.threads == 1:
             alike.setdefault((run.dataset.name, run.noise), {})[run.folder] = run
     groups = {}
     for runs in alike.values():

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from knnbench.run.supervisor import continue_in_turns
@@ -15,9 +16,15 @@ def continue_for_each(folders: Iterable[str], mark: Path) -> tuple[str, Path]:
     due = [folder for folder, file in files.items() if not file.exists()]
     for folder in due:  # so that a log is there only for a run that this job has reached
         logs[folder].unlink(missing_ok=True)
-    folder = continue_in_turns(due, mark)
+    folder = continue_in_turns(due, mark, lambda failed: _quote(logs[failed]))
     logs[folder].parent.mkdir(parents=True, exist_ok=True)
     with logs[folder].open("wb") as log:
         for stream in (1, 2):
             os.dup2(log.fileno(), stream)
     return folder, files[folder]
+
+
+def _quote(log: Path) -> None:
+    """Snakemake points to the job's own log."""
+    with suppress(OSError):
+        print(f"From {log}:\n{log.read_text('utf-8', 'replace')}", flush=True)

@@ -8,7 +8,7 @@ import faulthandler
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -54,7 +54,7 @@ def continue_supervised(
     return due[share]
 
 
-def continue_in_turns(works: Sequence[str], mark: Path) -> str:
+def continue_in_turns(works: Sequence[str], mark: Path, tell_failure: Callable[[str], None]) -> str:
     """Returns each work in a child. The parent makes `mark` if all end well, and exits."""
     status = 0
     told: list[int] = []
@@ -62,9 +62,12 @@ def continue_in_turns(works: Sequence[str], mark: Path) -> str:
         if not (worker := os.fork()):
             _become_worker()
             return work
-        status = _wait_for(worker, told) or status
+        its_status = _wait_for(worker, told)
         if told:
-            os._exit(status or 128 + told[0])
+            os._exit(its_status or status or 128 + told[0])
+        if its_status:
+            status = its_status
+            tell_failure(work)
     if not status:
         mark.touch()
     os._exit(status)
