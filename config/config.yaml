@@ -123,7 +123,8 @@ studies:
   survey-under-noise:
     task: selection
     datasets: *smaller-datasets
-    methods: [1nn, enn, rng, drop3, ssma-2008, chc, erhc, ipade, ssma-sflsde, swap, swap-lvq, glvq]
+    methods: [1nn, enn, rng, drop3, ssma-2008, chc, erhc, lvq3, ipade, ssma-sflsde, swap, swap-lvq,
+        glvq]
     noise: {labels: [0, 0.2]}
     nominal: ordinal
 
