@@ -124,10 +124,27 @@ def ccis_mixing_up_rows(points, labels):
     return kept
 
 
+def rnn_of_the_whole_set(points, labels):
+    """Removes each row in turn, unless fewer rows are then right than with all of them."""
+    d, kept = twins.distance_matrix(points), np.ones(len(labels), bool)
+    d[d == 0] = np.inf
+    nearest = d.argmin(axis=1)
+    at_first = np.count_nonzero(labels[nearest] == labels)
+    for row in range(len(labels)):
+        kept[row], without = False, nearest.copy()
+        without[nearest == row] = np.where(kept, d[nearest == row], np.inf).argmin(axis=1)
+        if np.count_nonzero(labels[without] == labels) < at_first:
+            kept[row] = True
+        else:
+            nearest = without
+    return kept
+
+
 AS_KEEL_DEFINES = {
     "enn": edited,
     "allknn": partial(edited, sizes=(1, 2, 3)),
     "rng": graph_edited,
+    "rnn": rnn_of_the_whole_set,
     "mss": mss_by_the_prototypes_radius,
     "icf": icf_reversed_with_fixed_enemies,
     "drop2": partial(drop_by_own_neighbours, edit=False),

@@ -62,8 +62,9 @@ def beside_keel(method, test_data, reading=None):
 @pytest.mark.parametrize(
     "method",
     [
-        "enn", "renn", "allknn", "rng", "cnn", "fcnn", "mss", "ib2", "drop2", "drop3", "icf",
-        "hmnei", "ccis", "pop", "rmhc", "rsp3", "lvq3", "pso", slow("ipade"), slow("ssma-sflsde"),
+        "enn", "renn", "allknn", "rng", "cnn", "rnn", "fcnn", "mss", "ib2", "ib3", "drop2",
+        "drop3", "icf", "hmnei", "ccis", "pop", "rmhc", "rsp3", "lvq3", "pso",
+        slow("ipade"), slow("ssma-sflsde"),
     ],
 )  # fmt: skip
 def test_a_method_is_close_to_keel(method, test_data):
@@ -71,6 +72,8 @@ def test_a_method_is_close_to_keel(method, test_data):
     assert len(folds) < 40 or mean.our_accuracy >= mean.test_accuracy - 2
     if method in ("fcnn", "hmnei", "rmhc", "pop"):
         assert (folds.kept - folds.our_kept).abs().max() <= (method != "pop")
+    elif method == "ib3":  # KEEL returns all stored rows, and we only the acceptable ones
+        assert mean.our_reduction > mean.reduction
     elif method not in AS_KEEL_DEFINES:
         assert mean.our_reduction == pytest.approx(mean.reduction, abs=3)
 

@@ -3,7 +3,7 @@
 L. Nanni and A. Lumini, "Particle swarm optimization for prototype reduction", Neurocomputing
 (2009).
 
-The paper lets several runs vote, which is an ensemble and not a reduced set. As in KEEL, this is
+A vote of several runs would be an ensemble and not a reduced set, so, as in KEEL, this is
 one run, and the defaults are the settings that KEEL states.
 """
 
