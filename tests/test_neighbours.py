@@ -5,7 +5,7 @@ from sklearn.neighbors import NearestNeighbors
 import twins
 from knnbench.classifiers.knn import classify
 from knnbench.neighbours import index as index_module
-from knnbench.neighbours import screening
+from knnbench.neighbours import left_out, screening
 from knnbench.neighbours.distance import euclidean
 from knnbench.neighbours.index import build_index
 from knnbench.neighbours.nearest import k_nearest, nearest_rows
@@ -129,6 +129,24 @@ def test_nearest_prototypes(kind, seed):
             nearest_prototypes(points, subset, queries),
             np.where(subset, from_queries, np.inf).argmin(axis=1),
         )
+
+
+@pytest.mark.parametrize("kind", twins.KINDS)
+@pytest.mark.parametrize("worthwhile", [0, 1], ids=["boxes are of no use", "by boxes"])
+@pytest.mark.parametrize("rows", [2, 64, 301])
+def test_the_nearest_prototype_but_the_row_itself(kind, worthwhile, rows, monkeypatch):
+    monkeypatch.setattr(left_out, "_MANY", 1)
+    monkeypatch.setattr(left_out, "_WORTHWHILE_SHARE", worthwhile)
+    if worthwhile:
+        monkeypatch.delattr(left_out, "nearest_prototypes")
+    rng = np.random.default_rng(rows)
+    points, _ = twins.awkward_data(rng, kind, rows)
+    distances = twins.distance_matrix(points)
+    for size in (1, 2, 40, rows):
+        subset = rng.permutation(rows) < size
+        expected = [twins.nearest(distances, subset, row) for row in range(rows)]
+        found = left_out.nearest_left_out(points, subset)
+        assert [None if row == NOBODY else row for row in found] == expected
 
 
 @pytest.mark.parametrize("kind", twins.KINDS)

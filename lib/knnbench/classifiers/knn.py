@@ -3,6 +3,7 @@
 import numpy as np
 
 from knnbench.neighbours.distance import Points
+from knnbench.neighbours.left_out import nearest_left_out
 from knnbench.neighbours.majority import NO_CLASS, majority
 from knnbench.neighbours.nearest import k_nearest
 from knnbench.neighbours.sweep import NOBODY, nearest_prototypes
@@ -31,7 +32,7 @@ def classify(
     if queries is not None:
         return majority(voters(points, labels, selected, k, queries))
     if k == 1:
-        nearest = nearest_prototypes(points, selected)
+        nearest = nearest_left_out(points, selected)
         return np.where(nearest == NOBODY, NO_CLASS, labels[nearest])
     predicted = np.empty(len(labels), np.int64)
     predicted[selected] = majority(labels[selected][k_nearest(points.take(selected), k).rows])
