@@ -5,7 +5,7 @@ from sklearn.neighbors import NearestNeighbors
 import twins
 from knnbench.classifiers.knn import classify
 from knnbench.neighbours import index as index_module
-from knnbench.neighbours import left_out, screening
+from knnbench.neighbours import boxed, screening
 from knnbench.neighbours.distance import euclidean
 from knnbench.neighbours.index import build_index
 from knnbench.neighbours.nearest import k_nearest, nearest_rows
@@ -134,19 +134,25 @@ def test_nearest_prototypes(kind, seed):
 @pytest.mark.parametrize("kind", twins.KINDS)
 @pytest.mark.parametrize("worthwhile", [0, 1], ids=["boxes are of no use", "by boxes"])
 @pytest.mark.parametrize("rows", [2, 64, 301])
-def test_the_nearest_prototype_but_the_row_itself(kind, worthwhile, rows, monkeypatch):
-    monkeypatch.setattr(left_out, "_MANY", 1)
-    monkeypatch.setattr(left_out, "_WORTHWHILE_SHARE", worthwhile)
+def test_the_nearest_among_many(kind, worthwhile, rows, monkeypatch):
+    monkeypatch.setattr(boxed, "_MANY", 1)
+    monkeypatch.setattr(boxed, "_WORTHWHILE_SHARE", worthwhile)
     if worthwhile:
-        monkeypatch.delattr(left_out, "nearest_prototypes")
+        monkeypatch.delattr(boxed, "nearest_prototypes")
     rng = np.random.default_rng(rows)
-    points, _ = twins.awkward_data(rng, kind, rows)
-    distances = twins.distance_matrix(points)
+    points, _ = twins.awkward_data(rng, kind, rows, 3)
+    # The first equal the rows of the same numbers, which must not be left out for them.
+    queries = np.vstack([points.values[:9], twins.awkward_data(rng, kind, 90, 3)[0].values * 0.3])
+    distances, from_queries = twins.distance_matrix(points), twins.distance_matrix(points, queries)
     for size in (1, 2, 40, rows):
         subset = rng.permutation(rows) < size
         expected = [twins.nearest(distances, subset, row) for row in range(rows)]
-        found = left_out.nearest_left_out(points, subset)
+        found = boxed.nearest_among_many(points, subset)
         assert [None if row == NOBODY else row for row in found] == expected
+        np.testing.assert_array_equal(
+            boxed.nearest_among_many(points, subset, queries),
+            np.where(subset, from_queries, np.inf).argmin(axis=1),
+        )
 
 
 @pytest.mark.parametrize("kind", twins.KINDS)

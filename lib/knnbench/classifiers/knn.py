@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from knnbench.neighbours.boxed import nearest_among_many
 from knnbench.neighbours.distance import Points
-from knnbench.neighbours.left_out import nearest_left_out
 from knnbench.neighbours.majority import NO_CLASS, majority
 from knnbench.neighbours.nearest import k_nearest
-from knnbench.neighbours.sweep import NOBODY, nearest_prototypes
+from knnbench.neighbours.sweep import NOBODY
 
 
 def voters(
@@ -14,7 +14,7 @@ def voters(
 ) -> np.ndarray:
     """The classes of each query's k nearest selected rows, or of all if there are fewer."""
     if k == 1:
-        return labels[nearest_prototypes(points, selected, queries)][:, np.newaxis]
+        return labels[nearest_among_many(points, selected, queries)][:, np.newaxis]
     return labels[selected][k_nearest(points.take(selected), k, queries).rows]
 
 
@@ -32,7 +32,7 @@ def classify(
     if queries is not None:
         return majority(voters(points, labels, selected, k, queries))
     if k == 1:
-        nearest = nearest_left_out(points, selected)
+        nearest = nearest_among_many(points, selected)
         return np.where(nearest == NOBODY, NO_CLASS, labels[nearest])
     predicted = np.empty(len(labels), np.int64)
     predicted[selected] = majority(labels[selected][k_nearest(points.take(selected), k).rows])
