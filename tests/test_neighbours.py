@@ -4,8 +4,8 @@ from sklearn.neighbors import NearestNeighbors
 
 import twins
 from knnbench.classifiers.knn import classify
-from knnbench.neighbours import index as index_module
 from knnbench.neighbours import boxed, screening
+from knnbench.neighbours import index as index_module
 from knnbench.neighbours.distance import euclidean
 from knnbench.neighbours.index import build_index
 from knnbench.neighbours.nearest import k_nearest, nearest_rows
