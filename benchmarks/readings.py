@@ -36,8 +36,8 @@ MEASURES = {
 class WholeGenerations(Search):
     """A generation that has begun is finished, whatever it costs."""
 
-    def __init__(self, train: TrainingSet, evaluations: int, *others: Any) -> None:
-        super().__init__(train, 100 * evaluations, *others)
+    def __init__(self, train: TrainingSet, evaluations: int, *others: Any, **hints: Any) -> None:
+        super().__init__(train, 100 * evaluations, *others, **hints)
         self._nominal = evaluations * self.rows
 
     def generations(self) -> Iterator[None]:
