@@ -119,12 +119,12 @@ studies:
       - {name: random, params: {stratified: true}, size_of: swap-lvq}
     nominal: ordinal
 
-  # The survey's leaders of each kind, with a fifth of the training labels wrong.
+  # The survey's leaders and the best-known of each kind, with a fifth of the training labels wrong.
   survey-under-noise:
     task: selection
     datasets: *smaller-datasets
-    methods: [1nn, enn, rng, drop3, ssma-2008, chc, erhc, lvq3, ipade, ssma-sflsde, swap, swap-lvq,
-        glvq]
+    methods: [1nn, enn, rng, lssm, hmnei, drop3, rmhc, ssma-2008, chc, pbil, erhc, lvq3, ipade,
+        ssma-sflsde, swap, swap-lvq, glvq]
     noise: {labels: [0, 0.2]}
     nominal: ordinal
 
