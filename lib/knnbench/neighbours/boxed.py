@@ -18,7 +18,7 @@ def nearest_among_many(
     points: Points, selected: np.ndarray, queries: np.ndarray | None = None
 ) -> np.ndarray:
     """What `nearest_prototypes` gives, and by boxes where they spare enough measurements."""
-    size, asked = np.count_nonzero(selected), len(selected if queries is None else queries)
+    size, asked = int(selected.sum()), len(selected if queries is None else queries)
     if min(size, asked) < _MANY:
         return nearest_prototypes(points, selected, queries)
     order, boxes = _boxed(points, queries)
