@@ -11,6 +11,11 @@ from own_files import read
 from scratch import Folder
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Keeps bytes out of ids: an archive holds the time, and all workers must collect the same."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture(scope="session")
 def test_data():
     folder = os.environ.get("KNNBENCH_TEST_DATA")
