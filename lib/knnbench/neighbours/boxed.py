@@ -5,7 +5,7 @@ import numpy as np
 from knnbench.neighbours.boxes import Boxes, make_boxes, spatial_order
 from knnbench.neighbours.distance import Points
 from knnbench.neighbours.lanes import LANES
-from knnbench.neighbours.pool import make_pool, make_probe, search
+from knnbench.neighbours.pool import make_pool, make_probe, search, share_measured
 from knnbench.neighbours.sweep import NOBODY, nearest_prototypes
 
 # With fewer prototypes, making the boxes takes as long as measuring all. With fewer queries, the
@@ -22,11 +22,11 @@ def nearest_among_many(
     if min(size, asked) < _MANY:
         return nearest_prototypes(points, selected, queries)
     order, boxes = _boxed(points, queries)
-    pool, tiles = make_pool(points, selected.astype(np.int64)), len(boxes.tiles)
-    probe, sample = make_probe(boxes, pool), range(0, tiles, tiles // _SAMPLED_TILES + 1)
-    if np.mean([search(boxes, tile, pool, 1, probe) for tile in sample]) > _WORTHWHILE_SHARE * size:
+    pool = make_pool(points, selected.astype(np.int64))
+    if share_measured(boxes, pool, _SAMPLED_TILES) > _WORTHWHILE_SHARE:
         return nearest_prototypes(points, selected, queries)
 
+    probe, tiles = make_probe(boxes, pool), len(boxes.tiles)
     winners, nearest = np.empty((tiles, LANES), np.int32), np.empty(asked, np.int32)
     for tile in range(tiles):
         search(boxes, tile, pool, 1, probe)

@@ -8,7 +8,7 @@ from knnbench.neighbours.boxes import Boxes, make_boxes, spatial_order
 from knnbench.neighbours.distance import Points
 from knnbench.neighbours.listing import list_nearest
 from knnbench.neighbours.nearest import screens
-from knnbench.neighbours.pool import share_measured
+from knnbench.neighbours.pool import Pool, make_pool, share_measured
 from knnbench.neighbours.ranking import NO_RANK, rank_all
 from knnbench.neighbours.team import ALONE, Team
 
@@ -20,6 +20,7 @@ RANK_BUDGET_MB = 1024
 # gains by far longer ones if searching is dear.
 _LONGER, _LONGEST, _DEAR_SEARCH = 528, 2064, 12
 _TYPICAL_SIZE = 250  # of a subset, for estimating costs
+_SAMPLED_TILES = 50
 
 
 class Index(NamedTuple):
@@ -68,9 +69,15 @@ def build_index(
         return Index(labels, order, lists, ranks, lowest, reach, None, 0.1 + 3 * float(share))
 
     boxes, nothing = make_boxes(points, order), np.empty((0, 0), np.uint16)
-    cost = 6 * columns * (0.05 + share_measured(boxes, _TYPICAL_SIZE))
+    cost = 6 * columns * (0.05 + share_measured(boxes, _typical_pool(boxes), _SAMPLED_TILES))
     far = for_shrinking and cost > _DEAR_SEARCH and not screens(points, _LONGER)
     length = list_length or (longest_list(rows) if far else _LONGER)
     lists = np.empty((rows, min(length, rows - 1)), np.uint32)
     list_nearest(boxes, labels, lists, team)
     return Index(labels, order, lists, nothing, nothing, nothing.ravel(), boxes, cost)
+
+
+def _typical_pool(boxes: Boxes) -> Pool:
+    members = np.zeros(len(boxes.points.values), np.int64)
+    members[boxes.order[:: len(members) // _TYPICAL_SIZE + 1]] = 1
+    return make_pool(boxes.points, members)

@@ -64,14 +64,11 @@ def make_probe(boxes: Boxes, pool: Pool) -> Probe:
     )
 
 
-def share_measured(boxes: Boxes, size: int) -> float:
-    """The share of some `size` prototypes that a tile has to measure, on average."""
-    rows, tiles = len(boxes.points.values), len(boxes.tiles)
-    members = np.zeros(rows, np.int64)
-    members[boxes.order[:: rows // size + 1]] = 1
-    pool = make_pool(boxes.points, members)
-    probe = make_probe(boxes, pool)
-    measured = [search(boxes, tile, pool, 1, probe) for tile in range(0, tiles, tiles // 50 + 1)]
+def share_measured(boxes: Boxes, pool: Pool, samples: int) -> float:
+    """The share of a pool of one subset that a tile has to measure, judged by some tiles."""
+    probe, tiles = make_probe(boxes, pool), len(boxes.tiles)
+    sampled = range(0, tiles, tiles // samples + 1)
+    measured = [search(boxes, tile, pool, 1, probe) for tile in sampled]
     return float(np.mean(measured)) / len(pool.prototypes)
 
 
