@@ -65,6 +65,7 @@ $defs:
       distance: {$ref: "#/$defs/distance"}
       nominal: {$ref: "#/$defs/nominal"}
       scale: {$ref: "#/$defs/scale"}
+      positive: {type: array, items: {type: [string, number, boolean]}, minItems: 1}
       path: {$ref: "#/$defs/name"}
       url: {$ref: "#/$defs/name"}
       sha256: {type: string}

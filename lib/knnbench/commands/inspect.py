@@ -13,6 +13,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--task",
         help="as in a config; by default selection, or multi-target for several targets",
     )
+    parser.add_argument(
+        "--positive", nargs="+", metavar="CLASS", help="the classes to set against the rest"
+    )
     for role in ("fold", "group", "time"):
         parser.add_argument(f"--{role}-column", metavar="COLUMN", help=f"gives each row's {role}")
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from knnbench.core.errors import about
 from knnbench.data.checksum import verified_content
+from knnbench.data.positive_class import against_the_rest, positive_class
 from knnbench.data.readers.arff import read_arff
 from knnbench.data.readers.bundled import read_bundled
 from knnbench.data.readers.text import decode
@@ -35,7 +36,8 @@ def read_with_frame(
     frame, options, warnings, _ = parsed = _read(target_kind, source, paths)
     with about(path_for_messages(source, paths) if paths else source["name"]):
         table = tabulate(frame, target_kind, options, for_export)
-    return table._replace(warnings=tuple(map(str, warnings))), parsed
+    positive = positive_class(frame, options, table.output_names)
+    return table._replace(warnings=tuple(map(str, warnings)), positive_class=positive), parsed
 
 
 def _read(target_kind: TargetKind, source: dict[str, Any], paths: list[Path]) -> ParsedData:
@@ -47,7 +49,8 @@ def _read(target_kind: TargetKind, source: dict[str, Any], paths: list[Path]) ->
         frame = read_arff(decode(_verified_contents(source, paths)[0], None)).frame
     else:
         return read_own(target_kind, source, paths)
-    return ParsedData(frame, source.get("options", {}), [])
+    options = source.get("options", {})
+    return ParsedData(against_the_rest(frame, options), options, [])
 
 
 def _verified_contents(source: dict[str, Any], paths: list[Path]) -> list[bytes]:

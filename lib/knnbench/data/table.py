@@ -25,6 +25,7 @@ class Table(NamedTuple):
     warnings: tuple[str, ...] = ()
     input_names: tuple[str, ...] = ()  # these two are empty in a table of format version 1
     level_names: tuple[tuple[str, ...], ...] = ()  # [column][level]
+    positive_class: int | None = None  # the class that the data set's `positive` names
 
 
 class Shape(NamedTuple):
@@ -55,6 +56,7 @@ def save_table(table: Table, path: Path) -> None:
         "warnings": table.warnings,
         "input_names": table.input_names,
         "level_names": table.level_names,
+        "positive_class": table.positive_class,
     }
     with atomic_write(path) as file:
         np.savez(file, description=json.dumps(description), **arrays)
@@ -76,6 +78,7 @@ def load_table(path: Path) -> Table:
         warnings=tuple(description["warnings"]),
         input_names=tuple(description.get("input_names", ())),
         level_names=tuple(map(tuple, description.get("level_names", ()))),
+        positive_class=description.get("positive_class"),
     )
 
 

@@ -13,6 +13,7 @@ from knnbench.data.checksum import verified_content
 from knnbench.data.column_warnings import column_warnings
 from knnbench.data.list_columns import ListColumn, split_lists, with_element_names
 from knnbench.data.openml import parse_description
+from knnbench.data.positive_class import against_the_rest
 from knnbench.data.readers.arff import Relation, read_arff
 from knnbench.data.readers.array_columns import Columns, join_arrays, usable
 from knnbench.data.readers.array_files import read_arrays
@@ -75,7 +76,7 @@ def read_own(
                 unpacked(_stored(paths[0], source)), labels, target_kind, options, guess_target
             )
         frame, options, warnings, lists = parsed
-        frame = with_declared_types(frame, options)
+        frame = against_the_rest(with_declared_types(frame, options), options)
     pa.default_memory_pool().release_unused()  # otherwise Arrow keeps the memory of the text
     return ParsedData(
         frame, options, [*column_warnings(frame, target_kind, options), *warnings], lists

@@ -99,7 +99,7 @@ def _scalar(text: str, types: set[str]) -> Any:
     # Snakemake passes a null value to a cluster's nodes as `None`.
     if not text or (text in (*_NOTHING, "None") and "null" in types):
         return None
-    if text in _TRUTH and "boolean" in types:
+    if text in _TRUTH and "boolean" in types and "string" not in types:
         return _TRUTH[text]
     number = _number(text)
     if "string" in types:  # so `010` and `1.10` can be names, and keep their zeros

@@ -88,8 +88,9 @@ def reader_options(item: dict[str, Any]) -> dict[str, Any]:
         options["levels"] = {
             name: list(map(str, levels)) for name, levels in item["levels"].items()
         }
-    if "missing" in options:
-        options["missing"] = list(map(str, item["missing"]))
+    for name in ("missing", "positive"):
+        if name in item:
+            options[name] = list(map(str, item[name]))
     return options
 
 

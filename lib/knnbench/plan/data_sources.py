@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from knnbench.core.errors import InputError
 from knnbench.core.fingerprint import code_fingerprint, fingerprint, qualified_name
 from knnbench.data.catalogue import Catalogue, RemoteFile
-from knnbench.plan.data_entries import READER_OPTIONS, resolve_own_data
+from knnbench.plan.data_entries import READER_OPTIONS, reader_options, resolve_own_data
 from knnbench.plan.table_folders import place_table
 from knnbench.run.prepare import READER
 from knnbench.store import layout
@@ -40,6 +40,8 @@ def catalogue_rows(
         hint = "; for a fixed one see `holdout`" if kind == "given" else ""
         raise InputError(f"a `{kind}` split needs your own files{hint}")
     source, remote = entry["source"], catalogue.files_of(entry)
+    if "positive" in item:
+        source = source | {"options": source.get("options", {}) | reader_options(item)}
     paths = [layout.DOWNLOAD.format(file=file.path) for file in remote]
     version = metadata.version(source["package"]) if "package" in source else None
     keys = ("citation", "reference", "doi", "note", "warning")
@@ -56,7 +58,8 @@ def users_rows(item: dict[str, Any], task: Task, kind: str, without_files: bool)
         targets = sorted(str(name).casefold() for name in targets)
     arrays = source["options"].get("arrays", [])
     content = checksums or source.get("id") or [source["sha256"]]
-    sample = fingerprint(content, source["options"].get("sheet"), targets, *arrays)
+    positive = [sorted(source["options"]["positive"])] if "positive" in item else []
+    sample = fingerprint(content, source["options"].get("sheet"), targets, *arrays, *positive)
     given_folds = len(paths) // 2 if source["format"] == "keel-folds" else None
     return Rows(table, sample, paths, reading, given_folds, attribution, remote)
 

@@ -13,7 +13,7 @@ from knnbench.data.splits import Split
 from knnbench.data.table import Shape
 from knnbench.data.targets.kind import TargetKind
 from knnbench.plan.absent_files import entry_key, recall
-from knnbench.plan.data_entries import ORIGINS
+from knnbench.plan.data_entries import ORIGINS, reader_options
 from knnbench.plan.data_sources import Rows, catalogue_rows, users_rows
 from knnbench.preprocessing.preprocessor import Metric
 from knnbench.run.prepare import SPLITTER
@@ -42,6 +42,7 @@ class Dataset:
     catalogue_name: str | None
     shape: Shape | None  # known in advance only in the catalogue
     entry: str | None  # the fingerprint of an entry with a `path`
+    positive: list[str]  # the labels that are set against the rest, if any
 
     @property
     def paths(self) -> list[str]:
@@ -94,6 +95,7 @@ class Dataset:
             **self.protocol,
             "split": self.split | {"repeats": self.repeats},
             **self.rows.attribution,
+            **({"positive": self.positive} if self.positive else {}),
         }
 
 
@@ -111,6 +113,9 @@ def resolve_dataset(
     metric = resolve_metric(study | item)
     if metric.distance == "hvdm" and "hvdm" not in task.target_kind.features:
         raise InputError(f"`distance: hvdm` needs classes, and a {task.name} study has none")
+    positive = reader_options(item).get("positive", [])
+    if positive and "positive" not in task.target_kind.features:
+        raise InputError(f"`positive` needs classes, and a {task.name} study has none")
     if kind == "stratified" and not task.unite:
         raise InputError(
             f"`kind: stratified` unites the rows that are kept in each stratum, which a "
@@ -138,11 +143,20 @@ def resolve_dataset(
         rows = users_rows(item, task, kind, bool(stored_as))
 
     split, repeats = _resolve_split(levels, entry.get("train_rows"), rows.given_folds)
-    shape = Shape(**entry["shape"]) if entry else None
+    shape = Shape(**entry["shape"] | ({"outputs": 2} if positive else {})) if entry else None
     if shape and (parts := split.get("strata") or split["folds"]) > shape.rows:
         raise InputError(f"its {shape.rows} rows cannot be cut into {parts} parts")
     return Dataset(
-        item["name"], rows, task.target_kind, split, repeats, metric, key, shape, own_entry
+        item["name"],
+        rows,
+        task.target_kind,
+        split,
+        repeats,
+        metric,
+        key,
+        shape,
+        own_entry,
+        positive,
     )
 
 

@@ -163,7 +163,8 @@ def _rows_of(theirs: list[str], datasets: list[Dataset], names: dict[str, str]) 
     rows, free = {}, [their for their in theirs if their not in names]
     for data in datasets:
         found = [their for their, our in names.items() if our == data.name]
-        for name in filter(None, (data.name, data.catalogue_name)):
+        # Scores on a catalogue's set say nothing about one of its classes against the rest.
+        for name in filter(None, (data.name, None if data.positive else data.catalogue_name)):
             found = found or [their for their in free if their == name]
             found = found or [their for their in free if key_of(their) == key_of(name)]
         if len(found) > 1:

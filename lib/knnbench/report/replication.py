@@ -150,6 +150,8 @@ def matching_paper(study: dict[str, Any], folder: Path) -> dict[str, Any] | None
         dataset["catalogue_name"]: _split_and_encoding(dataset) for dataset in study["datasets"]
     }
     distances = {(dataset["distance"], dataset["scale"]) for dataset in study["datasets"]}
+    if any("positive" in dataset for dataset in study["datasets"]):
+        return None
     if len(datasets) < len(study["datasets"]) or distances != {("euclidean", "range")}:
         return None
     if noise_levels(study)[0]:  # even the lowest level has noise

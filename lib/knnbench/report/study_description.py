@@ -133,6 +133,7 @@ def _datasets_table(summary: Summary) -> Table:
             dataset.get("citation", "Your own data."),
             f"DOI {dataset['doi']}." if "doi" in dataset else "",
             dataset.get("note", ""),
+            f"{listed(dataset['positive'])} against the rest." if "positive" in dataset else "",
         ]
         texts = [
             dataset["catalogue_name"] or "none",

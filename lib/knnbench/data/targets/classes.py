@@ -28,7 +28,7 @@ def by_class(targets: np.ndarray) -> np.ndarray:
 
 class Classes(TargetKind):
     outputs, cache_key, has_columns = "classes", True, False
-    features = frozenset({"hvdm", "noise"})
+    features = frozenset({"hvdm", "noise", "positive"})
     stratify_by = staticmethod(by_class)
 
     def label_columns(self, names: Sequence[str]) -> Sequence[str]:

@@ -27,7 +27,7 @@ class TargetKind(ABC):
     outputs: str  # the plural noun for what a table's `output_names` name
     cache_key: str | bool  # stands for the kind in the names of stored files
     has_columns = True  # whether each output is predicted, and measured, in a column of its own
-    features: frozenset[str] = frozenset()  # the settings that it allows, of "hvdm" and "noise"
+    features: frozenset[str] = frozenset()  # which of "hvdm", "noise" and "positive" it allows
     # Gives each row a number. A split spreads the rows of each number evenly over its folds.
     stratify_by = staticmethod(unstratified)
 
