@@ -7,9 +7,10 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
 from knnbench.data.rounding import without_rounding_errors
-from knnbench.models.arrays import model_from_arrays, model_to_arrays
 from knnbench.models.classifier import Classifier
 from knnbench.preprocessing.preprocessor import Metric
+from knnbench.run.training import named
+from knnbench.store.model_file import load_model, save_model
 from knnbench.tasks import selection
 from knnbench.tasks.common.fold import Partition
 from knnbench.tasks.common.lookup import find_method
@@ -45,9 +46,8 @@ def test_a_model_that_was_saved_as_arrays_predicts_raw_rows_as_the_study_did(
     method, metric, tmp_path
 ):
     fold, fit = fitted(method, metric)
-    np.savez(tmp_path / "model.npz", **model_to_arrays(selection.model(fold, fit)))
-    with np.load(tmp_path / "model.npz", allow_pickle=False) as arrays:
-        model = model_from_arrays(arrays)
+    save_model(named(selection.model(fold, fit), fold.data.table, ["y"], method), tmp_path / "m")
+    model = load_model(tmp_path / "m").model
     predicted = model.predict(fold.data.table.inputs[fold.test])
     assert np.array_equal(predicted, selection.score(fold, fit, ONE_NN)["predicted"])
     textbook = KNeighborsClassifier(1, p=1 if metric.distance == "manhattan" else 2)

@@ -83,7 +83,7 @@ def row(fold, fit, scored):
 HAMMING = Measure("hamming", "Hamming loss", "", 3, lower_is_better=True, score_func=wrong_tags)
 TASK = Task(
     "tagging", TagSets(), Family(("selection",), "select"), costs.search, lambda estimator: False,
-    fit, Tagged, outcome, {"hamming": HAMMING}, row,
+    fit, Tagged, None, outcome, {"hamming": HAMMING}, row,
     dict.fromkeys(["seconds", "reduction", "hamming", "train_rows", "test_rows"], "float64"),
     Outline(
         [HAMMING, REDUCTION, SECONDS], "The nearest kept row gave its tags.", "",

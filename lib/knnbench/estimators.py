@@ -10,7 +10,7 @@ import copy
 import inspect
 import textwrap
 import warnings
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -279,7 +279,7 @@ class _Regressor(MultiOutputMixin, RegressorMixin, _NumericTargetEstimator):
         """
         preprocessor, train = self._prepare(X, y)
         fitted = self._run_method(copy.deepcopy(train))  # the method may change its copy
-        self._model = Model(preprocessor, predictor=partial(regression.predictions, fitted, train))
+        self._model = Model(preprocessor, predictor=regression.as_predictor(fitted, train))
         self.k_ = getattr(fitted, "k_by_target", getattr(fitted, "k", None))
         return self
 

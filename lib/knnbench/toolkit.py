@@ -32,7 +32,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from knnbench.methods.parameters import Count, Probability
-from knnbench.methods.regression.common.interface import ExactModel, TrainingSet
+from knnbench.methods.predictor import ExactModel
+from knnbench.methods.regression.common.interface import TrainingSet
 from knnbench.methods.selection.common.interface import Prototypes
 from knnbench.methods.selection.common.search import Search
 from knnbench.neighbours.compiled import kernel

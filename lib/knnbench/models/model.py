@@ -3,17 +3,35 @@
 raw rows → preprocessor → [projection] → prototypes or a predictor → predictions
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from knnbench.core.errors import InputError
 from knnbench.models import voting
+from knnbench.models.calibration import Calibration
 from knnbench.models.prototypes import PrototypeSet
 from knnbench.neighbours.distance import Points, euclidean
 from knnbench.neighbours.majority import majority
+from knnbench.neighbours.search.nearest import k_nearest
 from knnbench.preprocessing.preprocessor import Preprocessor
+
+
+class TrainingRows(NamedTuple):
+    """The rows among which a predictor finds neighbours, in its own order."""
+
+    rows: np.ndarray  # their numbers in the data set
+    y: np.ndarray
+
+
+class Nearest(NamedTuple):
+    """The nearest prototypes or training rows of some rows, as [row, rank]."""
+
+    rows: np.ndarray  # numbers in the data set, or positions among generated prototypes
+    y: np.ndarray  # their classes, or their targets along a third axis
+    distances: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -24,8 +42,19 @@ class Model:
     prototypes: PrototypeSet | None = None
     k: int = 1
     # A row is classified by `row of X @ projection`, and generated prototypes lie in that space.
+    # A vector stands for a diagonal matrix.
     projection: np.ndarray | None = None
-    predictor: Callable[[np.ndarray], np.ndarray] | None = None  # a function of coordinates
+    predictor: Any = None  # its methods are those of an `ExactModel`
+    training: TrainingRows | None = None  # for a predictor that has `nearest`
+    calibration: Calibration | None = None  # for probabilities from the nearest prototypes
+
+    @classmethod
+    def of_predictor(
+        cls, preprocessor: Preprocessor, predictor: Any, rows: np.ndarray, y: np.ndarray
+    ) -> "Model":
+        """Return the model of a predictor that was fitted to these rows of the data set."""
+        training = TrainingRows(rows, y) if hasattr(predictor, "nearest") else None
+        return cls(preprocessor, predictor=predictor, training=training)
 
     def predict(self, inputs: np.ndarray) -> np.ndarray:
         """Predict rows that are in the data's own units."""
@@ -34,18 +63,62 @@ class Model:
     def predict_coordinates(self, coordinates: np.ndarray) -> np.ndarray:
         """Predict rows that the preprocessor has already transformed."""
         if self.predictor:
-            return self.predictor(coordinates)
+            return self.predictor.predict(coordinates)
         return majority(self.voters(coordinates))
+
+    @property
+    def has_probabilities(self) -> bool:
+        return bool(self.calibration) or hasattr(self.predictor, "predict_proba")
+
+    def predict_proba(self, inputs: np.ndarray) -> np.ndarray:
+        """Return probabilities as [row, class], for rows that are in the data's own units."""
+        if not self.has_probabilities:
+            raise InputError("this model gives no probabilities")
+        coordinates = self.preprocessor.transform(inputs)
+        if not self.calibration:
+            return self.predictor.predict_proba(coordinates)
+        distances, predicted = self.class_distances(coordinates, self.calibration.classes)
+        return self.calibration.probabilities(distances, predicted)
+
+    def nearest(self, inputs: np.ndarray, k: int) -> Nearest:
+        """Find the k nearest prototypes or training rows, or all of them if there are fewer."""
+        coordinates = self.preprocessor.transform(inputs)
+        if self.training:
+            (numbers, y), found = self.training, self.predictor.nearest(coordinates, k)
+        elif self.prototypes:
+            numbers, y = np.arange(len(self.y)) if self.rows is None else self.rows, self.y
+            found = k_nearest(self._points, k, self._queries(coordinates))
+        else:
+            raise InputError("this model holds no prototypes or rows to measure a distance to")
+        return Nearest(numbers[found.rows], y[found.rows], np.sqrt(found.squared_distances))
+
+    def class_distances(
+        self, coordinates: np.ndarray, classes: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the squared distance to each class's nearest prototype, and the nearest class.
+
+        The distances are [row, class], and infinite for a class that has no prototype.
+        """
+        queries = self._queries(coordinates)
+        distances = np.full((len(queries), classes), np.inf)
+        positions = np.zeros(distances.shape, int)
+        for label, (members, points) in self._points_by_class.items():
+            found = k_nearest(points, 1, queries)
+            distances[:, label] = found.squared_distances[:, 0]
+            positions[:, label] = members[found.rows[:, 0]]
+        positions[distances > distances.min(axis=1, keepdims=True)] = len(self.y)
+        return distances, positions.argmin(axis=1)
 
     def voters(self, coordinates: np.ndarray) -> np.ndarray:
         """Return the classes of the k nearest prototypes as [row, rank], nearest first."""
-        queries = self.matrix(coordinates) if self.is_generated else coordinates
-        return voting.voters(self._points, self.y, self.k, queries)
+        return voting.voters(self._points, self.y, self.k, self._queries(coordinates))
 
     def matrix(self, coordinates: np.ndarray) -> np.ndarray:
         """Return rows as an ordinary matrix, in the same space as `X`."""
         X = self.preprocessor.matrix(coordinates)
-        return X if self.projection is None else X @ self.projection
+        if self.projection is None:
+            return X
+        return X * self.projection if self.projection.ndim == 1 else X @ self.projection
 
     @property
     def X(self) -> np.ndarray:
@@ -78,6 +151,14 @@ class Model:
         if self.prototypes is None:
             raise ValueError("this model has a predictor, and no prototypes")
         return self.prototypes
+
+    def _queries(self, coordinates: np.ndarray) -> np.ndarray:
+        return self.matrix(coordinates) if self.is_generated else coordinates
+
+    @cached_property
+    def _points_by_class(self) -> dict[int, tuple[np.ndarray, Points]]:
+        members = {label: np.flatnonzero(self.y == label) for label in np.unique(self.y).tolist()}
+        return {label: (own, self._points.take(own)) for label, own in members.items()}
 
     @cached_property
     def _points(self) -> Points:

@@ -14,9 +14,10 @@ from knnbench.measures.regression import NumericPredictions
 from knnbench.measures.relative_error import baseline_error, rrmse, squared_error
 from knnbench.methods.method import Family
 from knnbench.methods.regression.common import costs
-from knnbench.methods.regression.common.interface import TrainingSet, predictions
+from knnbench.methods.regression.common.interface import TrainingSet, as_predictor, predictions
 from knnbench.methods.regression.common.knn import KnnModel
 from knnbench.models.classifier import Scored
+from knnbench.models.model import Model
 from knnbench.tasks.common.fit import Fit, Record
 from knnbench.tasks.common.fold import Fold
 from knnbench.tasks.common.task import Outline, Task
@@ -37,7 +38,8 @@ class RegressionFit(Fit):
 
 
 def training_set(fold: Fold) -> TrainingSet:
-    return TrainingSet(fold.points, fold.y_train, fold.train, fold.preprocessor.from_minimum)
+    from_minimum = fold.preprocessor.from_minimum
+    return TrainingSet(fold.points, fold.y_train, fold.train, from_minimum, fold.sample_weight)
 
 
 def fit(fold: Fold, method: Callable[..., Any], watch: Stopwatch) -> RegressionFit:
@@ -63,6 +65,12 @@ def fit(fold: Fold, method: Callable[..., Any], watch: Stopwatch) -> RegressionF
     return replace(
         result, validation_arrmse_by_k=validation.tolist(), test_arrmse_by_k=tested.tolist()
     )
+
+
+def train_model(fold: Fold, method: Callable[..., Any]) -> Model:
+    rows = training_set(fold)
+    regressor = method(copy.deepcopy(rows), fold.rng(fold.stream))
+    return Model.of_predictor(fold.preprocessor, as_predictor(regressor, rows), fold.train, rows.y)
 
 
 def outcome(fold: Fold, fit: RegressionFit, scored: Scored) -> NumericPredictions:
@@ -95,6 +103,7 @@ TASK = Task(
     takes_class=_is_regressor,
     fit=fit,
     fit_type=RegressionFit,
+    train=train_model,
     outcome=outcome,
     measures=regression.MEASURES,
     row=row,

@@ -60,7 +60,11 @@ def model(fold: Fold, fit: ReducedRegressionFit) -> Model:
     kept = multi_target.training_set(fold).take(fold.mask_of(fit.selected_rows))
     regressor = KnnModel(kept, fit.k, weighted=False)
     prototypes = fold.prototypes(fit.selected_rows)
-    return Model(fold.preprocessor, prototypes, fit.k, predictor=regressor.predict)
+    return Model(fold.preprocessor, prototypes, fit.k, predictor=regressor)
+
+
+def train_model(fold: Fold, method: Callable[..., Any]) -> Model:
+    return model(fold, fit(fold, method, Stopwatch()))
 
 
 def row(fold: Fold, fit: ReducedRegressionFit, scored: Scored) -> Record:
@@ -76,6 +80,7 @@ TASK = Task(
     takes_class=lambda estimator: False,
     fit=fit,
     fit_type=ReducedRegressionFit,
+    train=train_model,
     model=model,
     outcome=multi_target.outcome,
     measures=regression.MEASURES,

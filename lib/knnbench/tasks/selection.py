@@ -1,5 +1,6 @@
 """Selection and generation: a fit is the rows that were kept or made, and classifiers score it."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -65,7 +66,7 @@ class SelectionFit(Fit):
 
 def fit(fold: Fold, method: Callable[..., Any], watch: Stopwatch) -> SelectionFit:
     from_minimum, class_names = fold.preprocessor.from_minimum, fold.data.table.output_names
-    train = TrainingSet(fold.points, fold.y_train, from_minimum, class_names)
+    train = TrainingSet(fold.points, fold.y_train, from_minimum, class_names, fold.sample_weight)
     rng = fold.rng(fold.stream)
     with watch:
         result = method(train, rng)
@@ -129,6 +130,13 @@ def model(fold: Fold, fit: SelectionFit) -> Model:
     return Model(preprocessor, PrototypeSet(X, _classes(fold, fit)), projection=projection)
 
 
+def train_model(fold: Fold, method: Callable[..., Any]) -> Model:
+    fitted = fit(fold, method, Stopwatch())
+    if fitted.warning:
+        warnings.warn(f"The method {fitted.warning}", stacklevel=2)
+    return model(fold, fitted)
+
+
 def _classes(fold: Fold, fit: SelectionFit) -> np.ndarray:
     """Return the class of each prototype. This needs no preprocessor, which is slow to fit."""
     targets, generated = fold.data.table.targets, fit.prototypes
@@ -189,6 +197,7 @@ TASK = Task(
     takes_class=lambda estimator: hasattr(estimator, "fit_resample"),
     fit=fit,
     fit_type=SelectionFit,
+    train=train_model,
     unite=unite,
     model=model,
     score=score,

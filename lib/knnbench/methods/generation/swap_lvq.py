@@ -10,12 +10,8 @@ from knnbench.methods.generation.common.descent import descend
 from knnbench.methods.parameters import Size, Threads
 from knnbench.methods.selection.common import costs
 from knnbench.methods.selection.common.interface import Prototypes, TrainingSet
-from knnbench.methods.selection.common.swapping import (
-    ClassWeight,
-    Price,
-    swap_search,
-    weighted_rows,
-)
+from knnbench.methods.selection.common.swapping import Price, swap_search, weighted_rows
+from knnbench.methods.weights import ClassWeight
 
 REFERENCES = ["sato1996glvq", "schubert2021fasterpam"]
 job_cost = costs.swapping

@@ -16,6 +16,7 @@ from sklearn.multioutput import RegressorChain
 from sklearn.preprocessing import MinMaxScaler
 
 from knnbench.methods.parameters import Count
+from knnbench.methods.predictor import ExactModel
 from knnbench.methods.regression import mean
 from knnbench.methods.regression.common import costs
 from knnbench.methods.regression.common.base_regressors import (
@@ -25,7 +26,7 @@ from knnbench.methods.regression.common.base_regressors import (
     inner_folds,
     inputs_for,
 )
-from knnbench.methods.regression.common.interface import ExactModel, TrainingSet
+from knnbench.methods.regression.common.interface import TrainingSet
 
 REFERENCES = ["spyromitros2016expansion"]
 job_cost = costs.models_by_target

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.random import Generator
 
 from knnbench.methods.costs import Cost, Params, ProblemSize
+from knnbench.methods.predictor import ExactModel
 from knnbench.methods.regression import mean
 from knnbench.methods.regression.common.blending import blend
 from knnbench.methods.regression.common.input_weights import (
@@ -21,7 +22,7 @@ from knnbench.methods.regression.common.input_weights import (
     weight_by_correlation,
     weighted,
 )
-from knnbench.methods.regression.common.interface import ExactModel, TrainingSet
+from knnbench.methods.regression.common.interface import TrainingSet
 from knnbench.methods.regression.common.kriging import local_fits
 from knnbench.methods.regression.common.outliers import replace_far_inputs, replace_outliers
 from knnbench.methods.regression.common.representations import (

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.random import Generator
 
 from knnbench.methods.parameters import Count
-from knnbench.methods.regression.common.interface import ExactModel, TrainingSet
+from knnbench.methods.predictor import ExactModel
+from knnbench.methods.regression.common.interface import TrainingSet
 from knnbench.methods.regression.common.knn import best_k, errors_by_k, predictions_by_k
-from knnbench.neighbours.search.nearest import k_nearest
+from knnbench.neighbours.search.nearest import Neighbours, k_nearest
 
 REFERENCES = ["spyromitros2016expansion"]
 
@@ -29,6 +30,9 @@ class PerTarget(ExactModel):
         for k, by_k in enumerate(predictions_by_k(neighbours, self.train.y, self.weighted), 1):
             predicted[:, self.k_by_target == k] = by_k[:, self.k_by_target == k]
         return predicted
+
+    def nearest(self, queries: np.ndarray, k: int) -> Neighbours:
+        return k_nearest(self.train.points, k, queries)
 
 
 def fit(

@@ -1,18 +1,21 @@
 """The training mean of each target: the baseline whose aRRMSE is 1."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.random import Generator
 
-from knnbench.methods.regression.common.interface import ExactModel, TrainingSet
+from knnbench.methods.predictor import ExactModel
+from knnbench.methods.regression.common.interface import TrainingSet
 
 
+@dataclass(frozen=True)
 class Mean(ExactModel):
-    def __init__(self, targets: np.ndarray) -> None:
-        self.means = targets.mean(axis=0)
+    means: np.ndarray
 
     def predict(self, queries: np.ndarray) -> np.ndarray:
         return np.tile(self.means, (len(queries), 1))
 
 
 def fit(train: TrainingSet, rng: Generator) -> Mean:
-    return Mean(train.y)
+    return Mean(train.y.mean(axis=0))

@@ -16,10 +16,11 @@ from sklearn.multioutput import MultiOutputRegressor
 
 from knnbench.methods.costs import Cost, Params, ProblemSize
 from knnbench.methods.parameters import Count
+from knnbench.methods.predictor import ExactModel
 from knnbench.methods.regression import knn_per_target, mean
 from knnbench.methods.regression.common import costs
 from knnbench.methods.regression.common.base_regressors import Base, base_regressor
-from knnbench.methods.regression.common.interface import ExactModel, TrainingSet, predictions
+from knnbench.methods.regression.common.interface import TrainingSet, predictions
 
 REFERENCES = ["tsoumakas2014rlc"]
 

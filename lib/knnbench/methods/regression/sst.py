@@ -15,6 +15,7 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.multioutput import MultiOutputRegressor
 from sklearn.preprocessing import MinMaxScaler
 
+from knnbench.methods.predictor import ExactModel
 from knnbench.methods.regression import mean
 from knnbench.methods.regression.common import costs
 from knnbench.methods.regression.common.base_regressors import (
@@ -24,7 +25,7 @@ from knnbench.methods.regression.common.base_regressors import (
     inner_folds,
     inputs_for,
 )
-from knnbench.methods.regression.common.interface import ExactModel, TrainingSet
+from knnbench.methods.regression.common.interface import TrainingSet
 
 REFERENCES = ["spyromitros2016expansion"]
 job_cost = costs.models_by_target

@@ -23,6 +23,7 @@ class Partition(NamedTuple):
     split: Split
     repeat: int
     metric: Metric = Metric()
+    sample_weight: np.ndarray | None = None  # [row]; only an estimator has them
 
     def fold(self, number: int) -> "Fold":
         train, test = fold_rows(self.parts, self.split, self.repeat, number)
@@ -51,6 +52,11 @@ class Fold:
     @property
     def y_test(self) -> np.ndarray:
         return self.data.table.targets[self.test]
+
+    @property
+    def sample_weight(self) -> np.ndarray | None:
+        """The weights of the training rows, if they have any."""
+        return None if self.data.sample_weight is None else self.data.sample_weight[self.train]
 
     @property
     def X_train(self) -> np.ndarray:

@@ -57,6 +57,8 @@ class Task(Generic[F]):
 
     fit: Callable[[Fold, Callable[..., Any], Stopwatch], F]  # runs a method on a fold
     fit_type: type[F]
+    # Runs a method outside a study, and returns a model that can predict any rows.
+    train: Callable[[Fold, Callable[..., Any]], Model]
     # Returns the argument of the measures, or None if the classifier could not be trained.
     outcome: Callable[[Fold, F, Scored], Outcome | None]
     measures: Mapping[str, Measure]  # a study chooses among them; the first is the default

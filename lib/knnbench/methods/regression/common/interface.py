@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from knnbench.methods.predictor import ExactModel
 from knnbench.neighbours.distance import Points
 from knnbench.preprocessing.matrix import as_matrix
 
@@ -24,25 +25,45 @@ class TrainingSet:
         The same rows with their metric, for the functions of `knnbench.toolkit`.
     file_rows : ndarray of shape (n_rows,)
         The position of each row in the data file. A study shuffles the training rows.
+    sample_weight : ndarray of shape (n_rows,) or None
+        The weights that an estimator was given. A method that honours them says so by setting
+        `TAKES_SAMPLE_WEIGHT = True`.
     """
 
     points: Points
     y: np.ndarray
     file_rows: np.ndarray
     from_minimum: bool = True  # whether the columns of X start at 0
+    sample_weight: np.ndarray | None = None
 
     @cached_property
     def X(self) -> np.ndarray:
         return as_matrix(self.points, self.points.values, self.from_minimum)
 
     def take(self, rows: np.ndarray) -> "TrainingSet":
+        weights = None if self.sample_weight is None else self.sample_weight[rows]
         return TrainingSet(
-            self.points.take(rows), self.y[rows], self.file_rows[rows], self.from_minimum
+            self.points.take(rows), self.y[rows], self.file_rows[rows], self.from_minimum, weights
         )
 
 
-class ExactModel:
-    """The base of models whose `predict` takes rows in the coordinates of `points`, not of `X`."""
+@dataclass(frozen=True)
+class CheckedRegressor(ExactModel):
+    """Lets a user's or a library's regressor take coordinates, and validates its predictions."""
+
+    model: Any
+    train: TrainingSet
+
+    def predict(self, queries: np.ndarray) -> np.ndarray:
+        return predictions(self.model, self.train, queries)
+
+
+def as_predictor(model: Any, train: TrainingSet) -> ExactModel:
+    """Return what a method returned as the predictor of a `Model`."""
+    is_built_in = type(model).__module__.startswith("knnbench.methods.")
+    return (
+        model if is_built_in and isinstance(model, ExactModel) else CheckedRegressor(model, train)
+    )
 
 
 def predictions(model: Any, train: TrainingSet, queries: np.ndarray) -> np.ndarray:

@@ -8,7 +8,8 @@ from typing import Literal
 import numpy as np
 
 from knnbench.measures.relative_error import baseline_error, rrmse, squared_error
-from knnbench.methods.regression.common.interface import ExactModel, TrainingSet
+from knnbench.methods.predictor import ExactModel
+from knnbench.methods.regression.common.interface import TrainingSet
 from knnbench.neighbours.compiled import kernel_in_place
 from knnbench.neighbours.search.nearest import Neighbours, k_nearest
 
@@ -28,6 +29,9 @@ class KnnModel(ExactModel):
 
     def predict(self, queries: np.ndarray) -> np.ndarray:
         return deque(self.predict_by_k(queries, self.k), 1)[0]
+
+    def nearest(self, queries: np.ndarray, k: int) -> Neighbours:
+        return k_nearest(self.train.points, k, queries)
 
     def predict_by_k(self, queries: np.ndarray, max_k: int) -> Iterator[np.ndarray]:
         neighbours = k_nearest(self.train.points, max_k, queries, return_distance=self.weighted)

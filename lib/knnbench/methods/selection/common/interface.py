@@ -34,6 +34,9 @@ class TrainingSet:
         The same rows with their metric, for the functions of `knnbench.toolkit`.
     manhattan : bool
         Whether the distance between rows of X is the Manhattan distance, and not the Euclidean one.
+    sample_weight : ndarray of shape (n_rows,) or None
+        The weights that an estimator was given. A method that honours them says so by setting
+        `TAKES_SAMPLE_WEIGHT = True`.
     """
 
     def __init__(
@@ -42,9 +45,10 @@ class TrainingSet:
         y: np.ndarray,
         from_minimum: bool = True,
         class_names: Sequence[str] = (),
+        sample_weight: np.ndarray | None = None,
     ) -> None:
         self._points, self.manhattan = points, points.manhattan
-        self.y = y
+        self.y, self.sample_weight = y, sample_weight
         self.class_names = tuple(class_names)
         self.from_minimum = from_minimum  # whether the columns of X start at 0
 

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -14,12 +14,12 @@ from knnbench.methods.parameters import count_of
 from knnbench.methods.selection.common import margins
 from knnbench.methods.selection.common.interface import TrainingSet
 from knnbench.methods.selection.common.rough_distances import RoughDistances
+from knnbench.methods.weights import ClassWeight, row_weights
 from knnbench.neighbours.compiled import kernel_for_threads
 from knnbench.neighbours.workers import Workers
 
 # The errors that a prototype must save. At 0, it follows from the number of rows.
 Price = Annotated[float, {"minimum": 0}]
-ClassWeight = Literal["uniform", "balanced"]
 Passes = tuple[tuple[float, float], ...]  # for each pass, the width tau and the share of the price
 
 # The first passes find the rough shape with a wide margin and a low price. Later passes sharpen it
@@ -86,9 +86,7 @@ class WeightedRows(NamedTuple):
 def weighted_rows(
     train: TrainingSet, class_weight: ClassWeight, threads: int
 ) -> Iterator[WeightedRows]:
-    counts, weights = np.bincount(train.y), np.ones(len(train.y))
-    if class_weight == "balanced":
-        weights = len(train.y) / np.count_nonzero(counts) / counts[train.y]
+    weights = row_weights(train, class_weight)
     with threadpool_limits(1, "blas"), Workers(threads) as workers:
         yield WeightedRows(train.X, train.y, weights, train.manhattan, workers)
 

@@ -1,0 +1,24 @@
+"""A model with the names that connect it to a user's data."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from knnbench.models.model import Model
+
+
+@dataclass(frozen=True)
+class NamedModel:
+    """What a model file holds."""
+
+    model: Model
+    input_names: tuple[str, ...]
+    level_names: tuple[tuple[str, ...], ...]  # [input][level], and empty for a numeric input
+    target_names: tuple[str, ...]
+    classes: np.ndarray | None  # the label of each class number, or None if targets are numbers
+    method: str
+    params: dict[str, Any] = field(default_factory=dict)  # values that JSON can hold
+    missing: tuple[str, ...] | None = None  # the marks for a gap, if the user stated them
+    # Further values that JSON can hold, with which an estimator restores its own settings.
+    settings: dict[str, Any] = field(default_factory=dict)

@@ -1,0 +1,175 @@
+"""The model file: arrays in an .npz archive, which open without running any code.
+
+The member `description` is JSON that lays out the model's parts and holds its plain values. Each
+array is a member that is named by its path among those parts, such as `model.prototypes.y`.
+"""
+
+import hashlib
+import io
+import json
+import pkgutil
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from knnbench.core.errors import InputError
+from knnbench.core.files import atomic_write
+from knnbench.core.narrowing import narrowed
+from knnbench.models.named import NamedModel
+
+MODEL_FORMAT = 1
+
+# The only classes that a file can name. Their names here, and their fields, are the stored format.
+PARTS = {
+    "named-model": "models.named:NamedModel",
+    "model": "models.model:Model",
+    "training-rows": "models.model:TrainingRows",
+    "prototypes": "models.prototypes:PrototypeSet",
+    "calibration": "models.calibration:Calibration",
+    "preprocessor": "preprocessing.preprocessor:Preprocessor",
+    "encoder": "preprocessing.encoder:Encoder",
+    "layout": "preprocessing.matrix:MatrixLayout",
+    "points": "neighbours.distance:Points",
+    "regression-rows": "methods.regression.common.interface:TrainingSet",
+    "knn-regressor": "methods.regression.common.knn:KnnModel",
+    "knn-per-target": "methods.regression.knn_per_target:PerTarget",
+    "mean": "methods.regression.mean:Mean",
+}
+_NAME_OF_CLASS = {f"knnbench.{place}": name for name, place in PARTS.items()}
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
+
+
+class CannotBeSaved(InputError):
+    """The model holds an object that is not made of arrays."""
+
+
+def save_model(named: NamedModel, path: Path) -> None:
+    members = _members(named)
+    with atomic_write(path) as file:
+        _write(members, file)
+
+
+def model_file_bytes(named: NamedModel) -> int:
+    """Return the size of the file that `save_model` would write."""
+    _write(_members(named), file := io.BytesIO())
+    return file.tell()
+
+
+def load_model(path: Path) -> NamedModel:
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}") from None
+    try:
+        with file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+            version = int(archive["model_format"])
+            if version > MODEL_FORMAT:
+                raise InputError(
+                    f"{path} is a model of format {version}, which needs a later knnbench"
+                )
+            members = dict(archive)
+        if members.pop("checksum").tobytes() != _checksum(members):
+            raise ValueError("the checksum differs")
+        named = _rebuilt(json.loads(members["description"].item()), members)
+        if not isinstance(named, NamedModel):
+            raise TypeError("another kind of value")
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError, *_ZIP_ERRORS):
+        raise InputError(
+            f"{path} is damaged, or is not a model file; `knnbench fit` writes one"
+        ) from None
+    return named
+
+
+def _members(named: NamedModel) -> dict[str, np.ndarray]:
+    flattener = _Flattener(named.method)
+    description = json.dumps(flattener.describe(named, ""), separators=(",", ":"))
+    members = {
+        "model_format": np.array(MODEL_FORMAT),
+        "description": np.array(description.encode()),
+        **flattener.arrays,
+    }
+    return members | {"checksum": np.frombuffer(_checksum(members), np.uint8)}
+
+
+def _write(members: Mapping[str, np.ndarray], file: BinaryIO) -> None:
+    np.savez_compressed(file, allow_pickle=False, **members)
+
+
+def _checksum(members: Mapping[str, np.ndarray]) -> bytes:
+    """Cover the whole file. Kernels trust that the shapes of a model's arrays fit together."""
+    checksum = hashlib.sha256()
+    for name in sorted(members):
+        checksum.update(f"{name}{members[name].shape}".encode())
+        checksum.update(members[name].tobytes())
+    return checksum.digest()[:8]
+
+
+class _Flattener:
+    """Describes a value as JSON, and collects its arrays."""
+
+    def __init__(self, method: str) -> None:
+        self.arrays: dict[str, np.ndarray] = {}
+        self._method = method
+        self._member_by_content: dict[bytes, str] = {}
+
+    def describe(self, value: Any, path: str) -> Any:
+        if isinstance(value, np.generic):
+            value = value.item()
+        if value is None or isinstance(value, bool | int | float | str):
+            return value
+        if isinstance(value, np.ndarray):
+            return self._describe_array(value, path)
+        if type(value) is dict:
+            return {"pairs": self.describe(list(map(list, value.items())), path)}
+        if type(value) in (list, tuple):
+            items = [self.describe(each, f"{path}.{place}") for place, each in enumerate(value)]
+            return items if type(value) is list else {"tuple": items}
+        part = _NAME_OF_CLASS.get(f"{type(value).__module__}:{type(value).__qualname__}")
+        if part is None:
+            raise CannotBeSaved(
+                f"a model of {self._method} cannot be saved: it holds a {type(value).__name__}, "
+                "and a model file holds only arrays"
+            )
+        names = [field.name for field in fields(value)] if is_dataclass(value) else value._fields
+        return {"part": part} | {
+            name: self.describe(getattr(value, name), f"{path}.{name}".lstrip("."))
+            for name in names
+        }
+
+    def _describe_array(self, array: np.ndarray, path: str) -> dict[str, Any]:
+        if array.dtype == object:
+            return {"objects": self.describe(array.tolist(), path)}
+        stored = narrowed(array)
+        content = _checksum({str(stored.dtype): stored})
+        member = self._member_by_content.setdefault(content, path)
+        # The parts of a predictor often hold the same rows, which are then stored once.
+        if member == path or not path.startswith("model.predictor"):
+            member, self.arrays[path] = path, stored
+        return {"array": member} | ({} if stored is array else {"type": array.dtype.name})
+
+
+def _rebuilt(described: Any, members: dict[str, np.ndarray]) -> Any:
+    match described:
+        case list():
+            return [_rebuilt(each, members) for each in described]
+        case {"part": part, **parts}:
+            part_class = pkgutil.resolve_name(f"knnbench.{PARTS[part]}")
+            return part_class(**{str(key): _rebuilt(each, members) for key, each in parts.items()})
+        case {"array": member}:
+            array = members[member]
+            members[member] = array.astype(described.get("type", array.dtype), copy=False)
+            return members[member]
+        case {"objects": items}:
+            return np.array(_rebuilt(items, members), object)
+        case {"tuple": items}:
+            return tuple(_rebuilt(items, members))
+        case {"pairs": pairs}:
+            return dict(_rebuilt(pairs, members))
+    return described
