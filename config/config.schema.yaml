@@ -115,7 +115,7 @@ $defs:
   grid:
     type: object
     minProperties: 1
-    additionalProperties: {type: array, minItems: 1, uniqueItems: true}
+    additionalProperties: {type: array, minItems: 1}
 
   published:
     type: [string, object]

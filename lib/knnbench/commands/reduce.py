@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from knnbench.commands.data_file import add_data_arguments, source_of
 from knnbench.commands.file_flags import as_flag, settings_as_flags, show
-from knnbench.commands.parameters import add_params_argument, given_params
+from knnbench.commands.parameters import add_params_argument, count_or_share, given_params
 from knnbench.commands.reduce_task import CLASSES, NUMBERS, USUAL_METHODS, chosen_method, doubts
 from knnbench.core.errors import Fix, InputError, Setting, about
 
@@ -34,7 +34,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="whether the target holds classes or numbers (default: what the method needs)",
     )
     aim = parser.add_mutually_exclusive_group()
-    aim.add_argument("--size", type=float, help="the rows to keep: a count, or a share below 1")
+    aim.add_argument(
+        "--size",
+        type=count_or_share,
+        help="the rows to keep: a count such as 200, or a share such as 0.1",
+    )
     aim.add_argument("--price", type=float, help="the errors that each kept row must save")
     add_params_argument(parser)
     parser.add_argument(

@@ -56,7 +56,7 @@ class ClassLabels:
         params = dict(self._params)
         for name, value in params.items() if self.refers_to_classes else ():
             if name in _LISTS_CLASSES and _is_collection(value):
-                numbers = {item: self._require_class(name, item) for item in value}
+                numbers = {item: require_class(name, item, self._names) for item in value}
                 present = {item: self.labels[n].item() for item, n in numbers.items() if n in y}
                 params[name] = (
                     {label: value[item] for item, label in present.items()}
@@ -84,24 +84,27 @@ class ClassLabels:
 
     def _mentions_a_class(self, value: Any) -> bool:
         items = value if _is_collection(value) else [value]
-        return any(self._number_of(item) is not None for item in items)
-
-    def _number_of(self, item: Any) -> int | None:
-        """Return the number of the class that a value in a config stands for, if there is one."""
-        if str(item) in self._names:
-            return self._names.index(str(item))
-        alike = [number for number, name in enumerate(self._names) if _stands_for(item, name)]
-        return alike[0] if len(alike) == 1 else None
+        return any(_class_number(item, self._names) is not None for item in items)
 
     def _as_label(self, item: Any) -> Any:
-        number = self._number_of(item)
+        number = _class_number(item, self._names)
         return item if number is None else self.labels[number].item()
 
-    def _require_class(self, parameter: str, item: Any) -> int:
-        if (number := self._number_of(item)) is None:
-            classes = ", ".join(sorted(self._names))
-            raise InputError(f"{parameter} names the class {item}, but the classes are {classes}")
-        return number
+
+def require_class(parameter: str, item: Any, class_names: Sequence[str]) -> int:
+    """Return the number of the class that a value of this parameter names."""
+    if (number := _class_number(item, class_names)) is None:
+        classes = ", ".join(sorted(class_names))
+        raise InputError(f"{parameter} names the class {item}, but the classes are {classes}")
+    return number
+
+
+def _class_number(item: Any, class_names: Sequence[str]) -> int | None:
+    """Return the number of the class that a value in a config stands for, if there is one."""
+    if str(item) in class_names:
+        return class_names.index(str(item))
+    alike = [number for number, name in enumerate(class_names) if _stands_for(item, name)]
+    return alike[0] if len(alike) == 1 else None
 
 
 def _may_be_a_class(parameter: str, estimator_class: type) -> bool:

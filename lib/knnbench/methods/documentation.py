@@ -16,19 +16,21 @@ _SHARED_PARAMETERS = """
 k
     The number of nearest neighbours that predict a row.
 size
-    The number of prototypes or, if it is below 1, their share of the training rows. At 0, `price`
-    decides how many there are.
+    The number of prototypes or, as a float up to 1.0, their share of the training rows: 1 is one
+    prototype, and 1.0 is all rows. At 0, `price` decides how many there are.
 price
     The number of training errors that a prototype must save in order to be kept. A higher price
     gives fewer prototypes. At 0, it is chosen from the number of rows. It is ignored if `size` is
     set.
 class_weight
-    "uniform" gives every row the same weight. "balanced" gives every class the same total weight,
-    which protects rare classes.
+    "uniform" or None gives every row the same weight. "balanced" gives every class the same total
+    weight, which protects rare classes. A dict gives the weight of each row of a class by its
+    label, such as {"fraud": 20}, and any other class has the weight 1.
 reduction
     The share of the training rows to remove. It is ignored if `size` is set.
 n_jobs
-    The number of threads. It does not change the result.
+    The number of threads, which does not change the result. None means 1, -1 means all the cores
+    that the process may use, and -2 means all but one.
 evaluations
     The budget of the search. Scoring one subset on all training rows costs one evaluation.
 population
@@ -109,6 +111,8 @@ def _entries(section: str) -> dict[str, str]:
 
 
 def _accepted_values(kind: Any, schema: dict[str, Any]) -> str:
+    if "description" in schema:
+        return schema["description"]
     if "enum" in schema:
         return "{" + ", ".join(map(repr, schema["enum"])) + "}"
     signs = {"minimum": ">=", "exclusiveMinimum": ">", "maximum": "<=", "exclusiveMaximum": "<"}

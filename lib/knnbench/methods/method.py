@@ -79,7 +79,10 @@ class Method:
         return lambda train, rng: function(train, rng, **copy.deepcopy(arguments))
 
     def arguments(self, params: Mapping[str, Any]) -> dict[str, Any]:
-        return with_tuples(dict(params), self.defaults)
+        arguments = with_tuples(dict(params), self.defaults)
+        if self.is_built_in and "n_jobs" in arguments:
+            arguments["n_jobs"] = thread_count(arguments["n_jobs"])
+        return arguments
 
     def code(self) -> tuple[list[str], list[str]]:
         """Return the modules and the library versions that the cache key of a fit depends on."""
@@ -118,6 +121,15 @@ class LibraryMethod(Method):
     def code(self) -> tuple[list[str], list[str]]:
         modules, releases = code_of(self.estimator)
         return [self.module.__name__, *modules], releases
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """Return the threads that `n_jobs` asks for. In a study, -1 means the cores of the job."""
+    if n_jobs is None or n_jobs > 0:
+        return n_jobs or 1
+    import joblib  # it heeds the CPU affinity, a container's quota and LOKY_MAX_CPU_COUNT
+
+    return max(1, joblib.cpu_count() + 1 + n_jobs)
 
 
 def code_of(estimator_class: type) -> tuple[list[str], list[str]]:

@@ -92,12 +92,22 @@ def _validate_value(function: Callable[..., Any], name: str, value: Any) -> Any:
     for error in jsonschema.Draft202012Validator(schema).iter_errors(value):
         wants_text = kind is str or any(isinstance(each, str) for each in schema.get("enum", []))
         unquoted = wants_text and isinstance(value, int | float)
-        raise InputError(error.message + ("; put text in quotes" * unquoted))
+        accepted = schema.get("description")
+        problem = f"it takes {accepted}, not {value!r}" if accepted else error.message
+        raise InputError(problem + ("; put text in quotes" * unquoted))
     if kind is int and get_origin(hint) is Annotated:
         _check_limit(value, schema.get("maximum", _LIMITS.get(name, _MAX_COUNT)))
     if value != value:  # NaN
         raise InputError("it is not a number")
+    extras = get_args(hint)[1:] if get_origin(hint) is Annotated else ()
+    for respell in (extra for extra in extras if _is_our_function(extra)):
+        return respell(value)
     return kind(value) if kind in _JSON_TYPES else value
+
+
+def _is_our_function(extra: Any) -> bool:
+    """A user's annotation may carry any object, which must not be called."""
+    return inspect.isfunction(extra) and extra.__module__.startswith("knnbench.")
 
 
 def _check_limit(value: Any, limit: int) -> None:

@@ -78,7 +78,12 @@ def points_of(grid: dict[str, list[Any]]) -> list[dict[str, Any]]:
 
 
 def _check_sources(item: dict[str, Any], method: Method, task: Task) -> None:
-    """Refuse a parameter that is set by more than one of params, grid, tune and size_of."""
+    """Refuse a repeated value, and a parameter that two of params, grid, tune and size_of set."""
+    for key in ("grid", "tune"):
+        for name, values in item.get(key, {}).items():
+            # The schema cannot check this, since it takes `size: 1` and `size: 1.0` for equal.
+            if len(set(map(repr, values))) < len(values):
+                raise InputError(f"`{key}` lists a value of {name} twice")
     sources = {key: list(item.get(key, {})) for key in ("params", "grid", "tune")}
     if "size_of" in item:
         if not task.model:

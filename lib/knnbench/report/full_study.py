@@ -10,6 +10,7 @@ import pandas as pd
 
 from knnbench.measures.columns import REDUCTION
 from knnbench.measures.measure import Measure
+from knnbench.methods.parameters import is_share
 from knnbench.report.document import Block, Cell, Collapsible
 from knnbench.report.figures.canvas import method_styles
 from knnbench.report.study_means import Summary, measure_named, with_chosen_measures
@@ -102,7 +103,7 @@ def mixes_units(parameter: str, values: Sequence[Any]) -> bool:
     """Tell whether the values of `size` mix row counts, shares and 0, and so have no order."""
     if parameter != "size" or any(type(value) not in (int, float) for value in values):
         return False
-    return len({(value > 0) + (value >= 1) for value in values}) > 1
+    return len({(value > 0, is_share(value)) for value in values}) > 1
 
 
 def with_condition(measure: Measure, tag: str, words: str) -> Measure:

@@ -50,7 +50,7 @@ def select(
     Parameters
     ----------
     size
-        The number of prototypes or, if it is below 1, their share of the training rows. At 0, each
+        The number of prototypes or, as a float, their share of the training rows. At 0, each
         class gets 2 % of its rows.
     steps
         The number of rows to present. At 0, there are ten steps for each training row, and at least

@@ -48,7 +48,7 @@ def select(
     Parameters
     ----------
     size
-        The number of prototypes or, if it is below 1, their share of the training rows. At 0, each
+        The number of prototypes or, as a float, their share of the training rows. At 0, each
         class gets 2 % of its rows.
     population
         The number of particles.

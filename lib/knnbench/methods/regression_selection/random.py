@@ -21,7 +21,7 @@ def select_for_regression(
     Parameters
     ----------
     size
-        The number of rows to keep or, if it is below 1, their share. At 0, `reduction` decides.
+        The number of rows to keep or, as a float, their share. At 0, `reduction` decides.
     """
     rows = len(train.y)
     return rng.permutation(rows) < (count_of(size, rows) or max(1, rows - round(reduction * rows)))

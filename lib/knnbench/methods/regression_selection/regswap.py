@@ -50,7 +50,7 @@ def select_for_regression(
     Parameters
     ----------
     size
-        The number of rows to keep or, if it is below 1, their share. At 0, `price` decides.
+        The number of rows to keep or, as a float, their share. At 0, `price` decides.
     price
         The squared error that a row must save in order to be kept, as a multiple of the mean error
         of a row. It is ignored if `size` is set.

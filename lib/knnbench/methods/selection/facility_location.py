@@ -29,7 +29,7 @@ def select(train: TrainingSet, rng: Generator, *, size: Size = 0) -> Selection:
     Parameters
     ----------
     size
-        The number of rows to keep or, if it is below 1, their share. At 0, each class keeps 10 % of
+        The number of rows to keep or, as a float, their share. At 0, each class keeps 10 % of
         its rows.
     """
     quotas = class_quotas(train.y, size, DEFAULT_SHARE)

@@ -27,7 +27,7 @@ def select(
     Parameters
     ----------
     size
-        The number of rows to keep or, if it is below 1, their share. At 0, `reduction` decides.
+        The number of rows to keep or, as a float, their share. At 0, `reduction` decides.
     stratified
         Whether to keep the proportions of the classes.
     """

@@ -35,7 +35,7 @@ def select(
     Parameters
     ----------
     size
-        The number of rows to keep or, if it is below 1, their share. At 0, `reduction` decides.
+        The number of rows to keep or, as a float, their share. At 0, `reduction` decides.
     """
     search = Search(train, evaluations, alpha=1.0)
     count = count_of(size, search.rows) or max(1, search.rows - round(reduction * search.rows))

@@ -7,6 +7,7 @@ import pandas as pd
 
 from knnbench.measures.columns import REDUCTION
 from knnbench.measures.measure import Measure
+from knnbench.methods.parameters import is_share
 from knnbench.report.document import Block, Cell, Collapsible, Table, Text, collapsed
 from knnbench.report.figures.canvas import method_styles
 from knnbench.report.figures.curves import Panel, curves
@@ -109,11 +110,13 @@ def _by_rows_kept(
     """Sort the points by the rows that they kept, and write each size with its unit."""
 
     def in_words(size: float) -> str:
-        return per_cent(size) if 0 < size < 1 else counted(int(size), "row") if size else "default"
+        if is_share(size):
+            return per_cent(size)
+        return counted(int(size), "row") if size else "default"
 
-    sizes = pd.Series({name: point["size"] for name, point in points.items()})
+    sizes = pd.Series({name: in_words(point["size"]) for name, point in points.items()})
     order = reduction.mean().groupby(sizes).transform("mean").sort_values(ascending=False).index
-    return {name: points[name] | {"size": in_words(sizes[name])} for name in order}
+    return {name: points[name] | {"size": sizes[name]} for name in order}
 
 
 def _lines(

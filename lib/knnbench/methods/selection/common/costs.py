@@ -1,6 +1,7 @@
 """Estimates of the memory and time that selectors need."""
 
 from knnbench.methods.costs import Cost, CostModel, Params, ProblemSize
+from knnbench.methods.parameters import count_of
 from knnbench.neighbours.subset_index.index import LIST_LENGTH, has_ranks, longest_list
 
 
@@ -34,8 +35,8 @@ def swapping(size: ProblemSize, params: Params) -> Cost:
 
     Their search uses at most 60,000 rows.
     """
-    seen, wanted = min(size.train, 60_000), params["size"]
-    kept = (wanted * size.train if wanted < 1 else wanted) or min(seen / 4, 2**27 / seen)
+    seen = min(size.train, 60_000)
+    kept = count_of(params["size"], size.train) or min(seen / 4, 2**27 / seen)
     dense_start = min(seen * min(seen, 2500), 2**27)  # distances that a second search starts with
     memory = (
         4 * (max(min(seen * kept, 2**29), 2 * size.outputs * seen, dense_start) + 600 * seen)
