@@ -1,7 +1,8 @@
 """The model file: arrays in an .npz archive, which open without running any code.
 
 The member `description` is JSON that lays out the model's parts and holds its plain values. Each
-array is a member that is named by its path among those parts, such as `model.prototypes.y`.
+array is named by its path among those parts, such as `prototypes.y`, and is a member of that name.
+The preprocessor's many small arrays are the fields of one member, which saves 2 kB.
 """
 
 import hashlib
@@ -39,8 +40,15 @@ PARTS = {
     "knn-regressor": "methods.regression.common.knn:KnnModel",
     "knn-per-target": "methods.regression.knn_per_target:PerTarget",
     "mean": "methods.regression.mean:Mean",
+    "knn-link": "methods.regression.common.base_regressors:FittedKnn",
+    "linear-link": "methods.regression.common.base_regressors:FittedLinear",
+    "target-scale": "methods.regression.common.base_regressors:TargetScale",
+    "chains": "methods.regression.erc:Ensemble",
+    "stack": "methods.regression.sst:Stack",
+    "mixtures": "methods.regression.rlc:Mixtures",
 }
 _NAME_OF_CLASS = {f"knnbench.{place}": name for name, place in PARTS.items()}
+_PREPROCESSOR = "preprocessor"
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
 
 
@@ -67,15 +75,21 @@ def load_model(path: Path) -> NamedModel:
         raise InputError(f"{path} cannot be read: {error.strerror}") from None
     try:
         with file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-            version = int(archive["model_format"])
+            version = int(archive["format_version"])
             if version > MODEL_FORMAT:
                 raise InputError(
                     f"{path} is a model of format {version}, which needs a later knnbench"
                 )
             members = dict(archive)
-        if members.pop("checksum").tobytes() != _checksum(members):
+        description = json.loads(members.pop("description").item())
+        record = members.pop(_PREPROCESSOR)
+        arrays = members | {
+            f"{_PREPROCESSOR}.{name}": record[name].copy() for name in record.dtype.names
+        }
+        del arrays["format_version"]
+        if description["checksum"] != _checksum(arrays, description["contents"]):
             raise ValueError("the checksum differs")
-        named = _rebuilt(json.loads(members["description"].item()), members)
+        named = _rebuilt(description["contents"], arrays)
         if not isinstance(named, NamedModel):
             raise TypeError("another kind of value")
     except InputError:
@@ -89,26 +103,30 @@ def load_model(path: Path) -> NamedModel:
 
 def _members(named: NamedModel) -> dict[str, np.ndarray]:
     flattener = _Flattener(named.method)
-    description = json.dumps(flattener.describe(named, ""), separators=(",", ":"))
-    members = {
-        "model_format": np.array(MODEL_FORMAT),
-        "description": np.array(description.encode()),
-        **flattener.arrays,
+    contents, arrays = flattener.describe(named, ""), flattener.arrays
+    description = {"checksum": _checksum(arrays, contents), "contents": contents}
+    prefix = f"{_PREPROCESSOR}."
+    small = {n.removeprefix(prefix): arrays.pop(n) for n in list(arrays) if n.startswith(prefix)}
+    layout = [(name, array.dtype, array.shape) for name, array in small.items()]
+    return {
+        "format_version": np.array(MODEL_FORMAT),
+        "description": np.array(json.dumps(description, separators=(",", ":")).encode()),
+        _PREPROCESSOR: np.array(tuple(small.values()), layout),
+        **arrays,
     }
-    return members | {"checksum": np.frombuffer(_checksum(members), np.uint8)}
 
 
 def _write(members: Mapping[str, np.ndarray], file: BinaryIO) -> None:
     np.savez_compressed(file, allow_pickle=False, **members)
 
 
-def _checksum(members: Mapping[str, np.ndarray]) -> bytes:
-    """Cover the whole file. Kernels trust that the shapes of a model's arrays fit together."""
-    checksum = hashlib.sha256()
-    for name in sorted(members):
-        checksum.update(f"{name}{members[name].shape}".encode())
-        checksum.update(members[name].tobytes())
-    return checksum.digest()[:8]
+def _checksum(arrays: Mapping[str, np.ndarray], contents: Any = None) -> str:
+    """Cover the whole model. Kernels trust that the shapes of its arrays fit together."""
+    checksum = hashlib.sha256(json.dumps(contents).encode())
+    for name in sorted(arrays):
+        checksum.update(f"{name}{arrays[name].shape}{arrays[name].dtype.str}".encode())
+        checksum.update(arrays[name].tobytes())
+    return checksum.hexdigest()[:16]
 
 
 class _Flattener:
@@ -117,7 +135,7 @@ class _Flattener:
     def __init__(self, method: str) -> None:
         self.arrays: dict[str, np.ndarray] = {}
         self._method = method
-        self._member_by_content: dict[bytes, str] = {}
+        self._member_by_content: dict[str, str] = {}
 
     def describe(self, value: Any, path: str) -> Any:
         if isinstance(value, np.generic):
@@ -144,13 +162,12 @@ class _Flattener:
         }
 
     def _describe_array(self, array: np.ndarray, path: str) -> dict[str, Any]:
-        if array.dtype == object:
-            return {"objects": self.describe(array.tolist(), path)}
-        stored = narrowed(array)
-        content = _checksum({str(stored.dtype): stored})
-        member = self._member_by_content.setdefault(content, path)
+        if array.dtype.kind in "OU":
+            return {"items": self.describe(array.tolist(), path), "type": array.dtype.str}
+        stored, path = narrowed(array), path.removeprefix("model.")
+        member = self._member_by_content.setdefault(_checksum({array.dtype.str: stored}), path)
         # The parts of a predictor often hold the same rows, which are then stored once.
-        if member == path or not path.startswith("model.predictor"):
+        if member == path or not path.startswith("predictor"):
             member, self.arrays[path] = path, stored
         return {"array": member} | ({} if stored is array else {"type": array.dtype.name})
 
@@ -166,8 +183,8 @@ def _rebuilt(described: Any, members: dict[str, np.ndarray]) -> Any:
             array = members[member]
             members[member] = array.astype(described.get("type", array.dtype), copy=False)
             return members[member]
-        case {"objects": items}:
-            return np.array(_rebuilt(items, members), object)
+        case {"items": items, "type": dtype}:
+            return np.array(_rebuilt(items, members), dtype)
         case {"tuple": items}:
             return tuple(_rebuilt(items, members))
         case {"pairs": pairs}:

@@ -7,13 +7,12 @@ This is their variant "cv": each link learns from out-of-fold estimates.
 """
 
 import math
-from functools import partial
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 from sklearn.multioutput import RegressorChain
-from sklearn.preprocessing import MinMaxScaler
 
 from knnbench.methods.parameters import Count
 from knnbench.methods.predictor import ExactModel
@@ -22,27 +21,35 @@ from knnbench.methods.regression.common import costs
 from knnbench.methods.regression.common.base_regressors import (
     Base,
     Folds,
+    TargetScale,
+    as_arrays,
     base_regressor,
     inner_folds,
     inputs_for,
+    layout_for,
 )
 from knnbench.methods.regression.common.interface import TrainingSet
+from knnbench.preprocessing.matrix import MatrixLayout
 
 REFERENCES = ["spyromitros2016expansion"]
 job_cost = costs.models_by_target
 
 
+@dataclass(frozen=True)
 class Ensemble(ExactModel):
-    def __init__(self, train: TrainingSet, base: Any, orders: list[list[int]], folds: Any) -> None:
-        self.inputs = partial(inputs_for, base, train.points)
-        self.scale = MinMaxScaler().fit(train.y)  # so that an estimate weighs as much as an input
-        X, targets = self.inputs(train.points.values), self.scale.transform(train.y)
-        self.chains = [RegressorChain(base, order=one, cv=folds).fit(X, targets) for one in orders]
+    layout: MatrixLayout | None
+    scale: TargetScale
+    orders: list[list[int]]
+    chains: list[list[Any]]  # [chain][link] the regressor of the target at that place in the order
 
     def predict(self, queries: np.ndarray) -> np.ndarray:
-        X = self.inputs(queries)
-        scaled = np.mean([chain.predict(X) for chain in self.chains], axis=0)
-        return self.scale.inverse_transform(scaled)
+        X, by_chain = inputs_for(self.layout, queries), []
+        for order, links in zip(self.orders, self.chains, strict=True):
+            expanded = X
+            for link in links:
+                expanded = np.column_stack([expanded, link.predict(expanded)])
+            by_chain.append(expanded[:, X.shape[1] + np.argsort(order)])
+        return self.scale.undo(np.mean(by_chain, axis=0))
 
 
 def fit(
@@ -59,7 +66,12 @@ def fit(
     if rows < 2:  # no row can be held out
         return mean.fit(train, rng)
     regressor, held_out = base_regressor(base, train, rng), inner_folds(folds, rows, rng)
-    return Ensemble(train, regressor, distinct_orders(rng, targets, chains), held_out)
+    layout, scale = layout_for(base, train), TargetScale.of(train.y)
+    X, y = inputs_for(layout, train.points.values), scale.apply(train.y)
+    orders = distinct_orders(rng, targets, chains)
+    fitted = (RegressorChain(regressor, order=order, cv=held_out).fit(X, y) for order in orders)
+    links = [list(map(as_arrays, chain.estimators_)) for chain in fitted]
+    return Ensemble(layout, scale, orders, links)
 
 
 def distinct_orders(rng: Generator, targets: int, count: int) -> list[list[int]]:

@@ -7,20 +7,25 @@ A mean of neighbours is linear, so with the same k for all mixtures the method w
 k-NN. Each mixture therefore chooses its own k.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import numpy as np
 from numpy.random import Generator
-from sklearn.multioutput import MultiOutputRegressor
 
 from knnbench.methods.costs import Cost, Params, ProblemSize
 from knnbench.methods.parameters import Count
 from knnbench.methods.predictor import ExactModel
 from knnbench.methods.regression import knn_per_target, mean
 from knnbench.methods.regression.common import costs
-from knnbench.methods.regression.common.base_regressors import Base, base_regressor
-from knnbench.methods.regression.common.interface import TrainingSet, predictions
+from knnbench.methods.regression.common.base_regressors import (
+    Base,
+    base_regressor,
+    fit_each,
+    predict_each,
+)
+from knnbench.methods.regression.common.interface import TrainingSet
+from knnbench.preprocessing.matrix import MatrixLayout
 
 REFERENCES = ["tsoumakas2014rlc"]
 
@@ -32,24 +37,20 @@ def job_cost(size: ProblemSize, params: Params) -> Cost:
     return costs.models_by_target(size, {"base": params["base"], "chains": 1, "folds": 0})
 
 
+@dataclass(frozen=True)
 class Mixtures(ExactModel):
-    def __init__(
-        self, train: TrainingSet, rng: Generator, coefficients: np.ndarray, base: Base
-    ) -> None:
-        self.low, self.span = train.y.min(axis=0), np.ptp(train.y, axis=0)
-        scaled = (train.y - self.low) / np.where(self.span > 0, self.span, 1)
-        self.mixed, self.unmix = (
-            replace(train, y=scaled @ coefficients.T),
-            np.linalg.pinv(coefficients),
-        )
-        if base == "knn":
-            self.model = knn_per_target.fit(self.mixed, rng)
-        else:
-            each = MultiOutputRegressor(base_regressor(base, train, rng))
-            self.model = each.fit(train.X, self.mixed.y)
+    low: np.ndarray  # each target's minimum and range
+    span: np.ndarray
+    unmix: np.ndarray
+    # Either k-NN for all mixtures, or a regressor for each, with the layout of their X.
+    regressors: Any
+    layout: MatrixLayout | None
 
     def predict(self, queries: np.ndarray) -> np.ndarray:
-        mixtures = predictions(self.model, self.mixed, queries)
+        if self.layout:
+            mixtures = predict_each(self.regressors, self.layout.to_matrix(queries))
+        else:
+            mixtures = self.regressors.predict(queries)
         return self.low + self.span * (mixtures @ self.unmix.T)
 
 
@@ -74,9 +75,14 @@ def fit(
     if rows < 2:  # no row can be held out
         return mean.fit(train, rng)
     # The targets cannot be recovered from fewer mixtures than there are targets.
-    return Mixtures(
-        train, rng, draw_coefficients(rng, max(mixtures, targets), targets, mixed), base
-    )
+    coefficients = draw_coefficients(rng, max(mixtures, targets), targets, mixed)
+    low, span = train.y.min(axis=0), np.ptp(train.y, axis=0)
+    y = (train.y - low) / np.where(span > 0, span, 1) @ coefficients.T
+    unmix = np.linalg.pinv(coefficients)
+    if base == "knn":
+        return Mixtures(low, span, unmix, knn_per_target.fit(replace(train, y=y), rng), None)
+    regressors = fit_each(base_regressor(base, train, rng), train.X, y)
+    return Mixtures(low, span, unmix, regressors, MatrixLayout.of(train.points, train.from_minimum))
 
 
 def draw_coefficients(rng: Generator, mixtures: int, targets: int, mixed: int) -> np.ndarray:
