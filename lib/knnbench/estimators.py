@@ -151,6 +151,8 @@ class _Selector(_Sampler):
         self.__dict__.pop("sample_indices_", None)  # an earlier fit may have set it
         if isinstance(result, selection.Prototypes):
             generated = selection.validate_prototypes(result, X.shape[1], labels)
+            if generated.projection is not None:
+                raise InputError(f"the prototypes of {self._method.name} lie in a projected space")
             self.prototypes_ = preprocessor.inverse_transform(generated.X)
             self.prototype_classes_, self.evaluations_ = classes[generated.y], 0.0
             return self

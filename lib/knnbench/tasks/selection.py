@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from knnbench.core.errors import InputError
 from knnbench.data.splits import Stream
 from knnbench.data.targets.classes import Classes
 from knnbench.measures import classification
@@ -40,7 +41,7 @@ class GeneratedRows(Stored):
     inputs: list[list[float]] | None = None
     y: list[int]
     with_rows: list[int] | None = None  # kept by the strata in which the method generated none
-    projection: list[list[float]] | None = None  # see `Model`
+    projection: list[list[float]] | list[float] | None = None  # see `Model`
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,7 +90,15 @@ def fit(fold: Fold, method: Callable[..., Any], watch: Stopwatch) -> SelectionFi
 
 
 def _generated(fold: Fold, result: Prototypes) -> GeneratedRows:
-    X, y = validate_prototypes(result, len(fold.preprocessor.layout.sources), fold.y_train)
+    result = validate_prototypes(result, len(fold.preprocessor.layout.sources), fold.y_train)
+    X, y = result
+    if result.projection is not None:
+        if "strata" in fold.data.split:
+            raise InputError(
+                "a method with a projection cannot run in strata, because each stratum would "
+                "learn a space of its own; use a split of the kind `classic`"
+            )
+        return GeneratedRows(X=X.tolist(), y=y.tolist(), projection=result.projection.tolist())
     X = unit_rows(X) if fold.data.metric.distance == "cosine" else X
     if "strata" in fold.data.split:
         return GeneratedRows(inputs=fold.preprocessor.inverse_transform(X).tolist(), y=y.tolist())

@@ -1,7 +1,8 @@
 """The training set that a selection method receives, and the results that it may return."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -77,26 +78,41 @@ class Selection(NamedTuple):
     convergence: np.ndarray | None = None
 
 
-class Prototypes(NamedTuple):
+@dataclass(frozen=True)
+class Prototypes:
     """New rows and their classes, for the `select` of a method that generates rows to return.
+
+    It unpacks as `X, y`.
 
     Parameters
     ----------
     X : array-like of shape (n_prototypes, n_columns)
-        The prototypes, with the columns and the scaling of `train.X`.
+        The prototypes, with the columns and the scaling of `train.X`. With a projection, they lie
+        in the projected space instead, and have the shape (n_prototypes, n_components).
     y : array-like of shape (n_prototypes,)
         The class of each prototype, which must be one of the numbers in `train.y`.
+    projection : array-like of shape (n_columns, n_components) or (n_columns,), default=None
+        A matrix W. A row gets the class of the prototype that is nearest to `row @ W`. A vector
+        stands for a diagonal matrix, and so holds a factor for each column.
     """
 
     X: np.ndarray
     y: np.ndarray
+    projection: np.ndarray | None = None
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        return iter((self.X, self.y))
 
 
 def validate_prototypes(result: Prototypes, columns: int, labels: np.ndarray) -> Prototypes:
     X, y = np.array(result.X, dtype=np.float64, order="C"), np.asarray(result.y)
+    projection, space = result.projection, "`train.X`"
+    if projection is not None:
+        projection = _validate_projection(projection, columns)
+        columns, space = projection.shape[-1], "`train.X @ projection`"
     if X.ndim != 2 or X.shape[1] != columns or y.shape != (len(X),):
         raise ValueError(
-            f"prototypes must have the {columns} columns of `train.X` and a class each, and these "
+            f"prototypes must have the {columns} columns of {space} and a class each, and these "
             f"have the shapes {X.shape} and {y.shape}"
         )
     if not len(X):
@@ -106,7 +122,20 @@ def validate_prototypes(result: Prototypes, columns: int, labels: np.ndarray) ->
     require_measurable(X)
     for unknown in y[~np.isin(y, labels)][:1]:
         raise ValueError(f"a prototype's class must be one of `train.y`, not {unknown}")
-    return Prototypes(X, y.astype(np.int64))
+    return Prototypes(X, y.astype(np.int64), projection)
+
+
+def _validate_projection(given: np.ndarray, columns: int) -> np.ndarray:
+    projection = np.array(given, dtype=np.float64, order="C")
+    if projection.ndim not in (1, 2) or len(projection) != columns or not projection.size:
+        raise ValueError(
+            f"a projection must have the shape ({columns}, n_components), with a row for each "
+            f"column of `train.X`, or ({columns},) for a diagonal, and not {projection.shape}"
+        )
+    if not np.isfinite(projection).all():
+        raise ValueError("a projection must hold finite numbers")
+    require_measurable(projection)
+    return projection
 
 
 def validate_selection(result: object, rows: int) -> Selection:
