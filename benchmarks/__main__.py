@@ -20,7 +20,9 @@ parser.add_argument(
     metavar="COMMIT",
     help=f"the commit to time against in {', '.join(AGAINST_A_COMMIT)} (default: %(default)s)",
 )
-arguments = parser.parse_args()
+arguments, further = parser.parse_known_args()
+if further and arguments.parts != ["classifiers"]:  # the only part with options of its own
+    parser.error(f"unrecognized arguments: {' '.join(further)}")
 if unknown := set(arguments.parts) - set(PARTS):
     parser.error(f"no benchmark is called {min(unknown)}; the choices are {', '.join(PARTS)}")
 
@@ -34,8 +36,13 @@ print(f"{cpu}, {os.cpu_count()} cores, Python {platform.python_version()}, {', '
 for part in arguments.parts or PARTS:
     module = importlib.import_module(f"benchmarks.{part}")
     print(f"\n## {part}\n\n{module.__doc__}\n", flush=True)
-    rows = module.run(arguments.against) if part in AGAINST_A_COMMIT else module.run()
-    for number, row in enumerate(rows):
-        if number == 0:
-            print("| " + " | ".join(row) + " |\n" + "|---" * len(row) + "|")
+    if part in AGAINST_A_COMMIT:
+        rows = module.run(arguments.against)
+    else:
+        rows = module.run(further) if further else module.run()
+    heading: list[str] = []
+    for row in rows:
+        if list(row) != heading:  # other columns start another table
+            print("\n" * bool(heading) + "| " + " | ".join(row) + " |\n" + "|---" * len(row) + "|")
+            heading = list(row)
         print("| " + " | ".join(map(str, row.values())) + " |", flush=True)

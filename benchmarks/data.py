@@ -23,7 +23,7 @@ CATALOGUE = Catalogue.load(HOME / "resources" / "datasets.yaml")
 def fetch(name: str) -> Table:
     entry, remote = CATALOGUE.entry(name), CATALOGUE.remote_files()
     with tempfile.TemporaryDirectory() as folder:
-        paths = {file: Path(folder, file) for file in entry["source"]["files"]}
+        paths = {file: Path(folder, file) for file in entry["source"].get("files", ())}
         for file, path in paths.items():
             download(remote[file], os.environ.get("KNNBENCH_MIRROR"), path)
         return read_source(
