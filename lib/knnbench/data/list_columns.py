@@ -29,11 +29,31 @@ def is_list_of_numbers(kind: pa.DataType) -> bool:
     return isinstance(kind, _LIST_TYPES) and any(test(kind.value_type) for test in tests)
 
 
-def split_lists(name: str, column: pd.Series) -> pd.DataFrame:
-    """Return one column for each element. A null element is missing, as is all of a null list."""
+def split_lists(name: str, column: pd.Series, width: int | None = None) -> pd.DataFrame:
+    """Return one column for each element. A null element is missing, as is all of a null list.
+
+    `width` is the length of the lists that a model was fitted to.
+    """
     lists, rows = pa.table({name: column})[name], column.index
     lengths = pd.Series(pc.list_value_length(lists).to_numpy(), rows)
     is_present, lengths = lengths.notna().to_numpy(), lengths.dropna().astype(int)
+    if width is None:
+        width = _common_length(name, lengths)
+        check_shape(len(rows), width)
+    elif len(odd := lengths[lengths != width]):
+        raise InputError(
+            f"row {odd.index[0]}, column {name!r}: the list has {odd.iloc[0]:,} numbers, but the "
+            f"model needs {width:,}"
+        )
+    values, start = np.full((len(rows), width), np.nan), 0
+    for chunk in lists.chunks:
+        block = slice(start, start := start + len(chunk))
+        elements = chunk.flatten().to_numpy(zero_copy_only=False)
+        values[block][is_present[block]] = elements.reshape(-1, width)
+    return pd.DataFrame(values, rows, [f"{name}[{n}]" for n in range(width)], copy=False)
+
+
+def _common_length(name: str, lengths: pd.Series) -> int:
     leave_out = Fix("To leave the column out", "ignore")
     if not lengths.any():
         raise InputError(f"column {name!r} holds only empty lists", leave_out)
@@ -45,13 +65,7 @@ def split_lists(name: str, column: pd.Series) -> pd.DataFrame:
             "length, or be null",
             leave_out,
         )
-    check_shape(len(rows), width)
-    values, start = np.full((len(rows), width), np.nan), 0
-    for chunk in lists.chunks:
-        block = slice(start, start := start + len(chunk))
-        elements = chunk.flatten().to_numpy(zero_copy_only=False)
-        values[block][is_present[block]] = elements.reshape(-1, width)
-    return pd.DataFrame(values, rows, [f"{name}[{n}]" for n in range(width)], copy=False)
+    return width
 
 
 def with_element_names(

@@ -9,6 +9,7 @@ import numpy as np
 
 from knnbench.core.files import atomic_write, reading_stored
 
+NEW_LEVEL = -1  # among the inputs of new rows, a level that the training table does not have
 _ARRAYS = ("inputs", "levels", "targets", "given_folds", "groups", "times")
 _NONE = np.empty(0, np.int32)
 

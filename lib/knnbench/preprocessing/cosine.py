@@ -33,7 +33,8 @@ def fit_cosine(inputs: np.ndarray, levels: np.ndarray, nominal: str, scale: str)
             numbers.append(Coordinate(source, fill, 0, constants[source], factor, divisor))
 
     coordinates = as_records(numbers + indicators)
-    encoder = Encoder(levels, constants, coordinates, np.empty(0), np.empty(0), typical_length=1.0)
+    uncapped = np.full(len(coordinates), np.inf)
+    encoder = Encoder(levels, constants, coordinates, uncapped, np.empty(0), typical_length=1.0)
     scaled = encoder.scaled(inputs)
     # A row of zeros has no direction. An extra coordinate puts it at a right angle to all others.
     width = len(coordinates) + (not scaled.any(axis=1).all())

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from knnbench.data.table import NEW_LEVEL
+
 MAX_DECIMALS = 9
 # Whole numbers are exact up to 2**53. The rest is room for test values beyond the training range.
 EXACT_SUM = 2**47
@@ -31,7 +33,11 @@ def as_records(coordinates: list[Coordinate]) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Encoder:
-    """Imputes, encodes and scales rows. `scaling`, `cosine` and `unscaled` each fit one."""
+    """Imputes, encodes and scales rows. `scaling`, `cosine` and `unscaled` each fit one.
+
+    A `NEW_LEVEL` is equally far from all known levels. Where levels have values of their own, as
+    under the ordinal and HVDM distances, no such point exists, and it counts as a gap.
+    """
 
     levels: np.ndarray  # [input] the number of levels, or 0 for a numeric input
     constants: np.ndarray  # [input] the training value of an input that no coordinate depends on
@@ -60,6 +66,8 @@ class Encoder:
         """Apply each `Coordinate`, without the steps that concern a whole row."""
         source, fill, decimals, origin, factor, divisor, level = self._fields
         looked_up = np.flatnonzero(self.levels[source]) if self.level_values.size else ()
+        has_level_values = (self.levels[source] > 0) & (level < 0)
+        has_level_values &= np.isinf(self.caps[: len(source)])
         # The memory layout sets the order in which NumPy sums a row, and so its length's last bit.
         by_column = self.typical_length is not None and (level < 0).all()
         scaled = np.empty((len(inputs), len(source)), order="F" if by_column else "C")
@@ -67,6 +75,8 @@ class Encoder:
         for start in range(0, len(inputs), step):
             values = inputs[start : start + step].take(source, axis=1)
             values = np.where(np.isnan(values), fill, values)
+            if has_level_values.any():
+                values = np.where(has_level_values & (values == NEW_LEVEL), fill, values)
             for column in looked_up:
                 values[:, column] = self.level_values[column, values[:, column].astype(int)]
             if (level >= 0).any():

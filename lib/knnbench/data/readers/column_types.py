@@ -16,6 +16,7 @@ from knnbench.data.readers.nominal import is_scale_with_bands, require_nominal
 from knnbench.data.readers.numbers import (
     MAYBE_MISSING,
     Notation,
+    missing_codes,
     notation_of,
     to_numbers,
 )
@@ -128,9 +129,8 @@ class _Column:
         self.text, self._gaps_are_stated = text, missing is not None
         numbers = to_numbers(text, notation)
         self.gaps = text.isin(["", *(["?"] if missing is None else missing)])
-        if missing:  # -999 is also -999.0
-            codes = pd.to_numeric([code.replace(",", ".") for code in missing], errors="coerce")
-            self.gaps |= numbers.notna() & numbers.isin(codes)
+        if missing:
+            self.gaps |= numbers.isin(missing_codes(missing))
         self.numbers = numbers.mask(self.gaps)
         others = text[numbers.isna() & ~self.gaps]
         # A cell such as NA is missing among numbers, but among words it could be a level.

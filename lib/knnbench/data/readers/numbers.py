@@ -1,6 +1,6 @@
 """Detect whether a file uses decimal points or commas, and convert its text to numbers."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +26,20 @@ class Notation(NamedTuple):
     thousands: str  # the characters that may separate groups of three digits
 
 
+PLAIN = Notation(".", _SPACING)
+
+
+def gap_marks(missing: Collection[str] | None) -> list[str]:
+    """Return, in lower case, what marks a gap among numbers besides the stated `missing` values."""
+    return ["", "?", *(MAYBE_MISSING if missing is None else [])]
+
+
+def missing_codes(missing: Collection[str]) -> np.ndarray:
+    """Return the stated `missing` values as numbers, since -999 is also -999.0."""
+    codes = pd.to_numeric([code.replace(",", ".") for code in missing], errors="coerce")
+    return codes[~np.isnan(codes)]
+
+
 def notation_of(columns: Iterable[pd.Series], semicolons: bool, decimal: str | None) -> Notation:
     """Find the decimal mark of a file's columns.
 
@@ -36,7 +50,7 @@ def notation_of(columns: Iterable[pd.Series], semicolons: bool, decimal: str | N
     columns = list(columns)
     comma, ambiguous_comma = _evidence(columns, ",")
     if comma is None and ambiguous_comma is None and not semicolons:
-        return Notation(".", _SPACING)
+        return PLAIN
     point, ambiguous_point = _evidence(columns, ".")
     if comma is not None and point is not None:
         raise InputError(
