@@ -57,7 +57,8 @@ $defs:
   dataset:
     type: [string, object]
     additionalProperties: false
-    required: [name]
+    if: {anyOf: [{required: [path]}, {required: [openml_suite]}]}
+    else: {required: [name]}
     properties:
       name: {$ref: "#/$defs/name"}
       dataset: {$ref: "#/$defs/name"}
@@ -70,6 +71,8 @@ $defs:
       url: {$ref: "#/$defs/name"}
       sha256: {type: string}
       openml: {$ref: "#/$defs/count"}
+      openml_suite: {$ref: "#/$defs/count"}
+      exclude: {$ref: "#/$defs/values"}
       target:
         type: [string, array, integer]
         items: {type: string}

@@ -1,10 +1,10 @@
-"""Show how a study would read a data file."""
+"""Show how a study would read a data file, or each file that a quoted pattern matches."""
 
 from argparse import ArgumentParser, Namespace
 
 from knnbench.commands.data_file import add_data_arguments, source_of
 from knnbench.commands.file_flags import as_flag, settings_as_flags, show
-from knnbench.core.errors import about
+from knnbench.core.errors import InputError, about
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,6 +21,28 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    from knnbench.plan.file_patterns import is_pattern, matching_files
+
+    if not is_pattern(arguments.file):
+        _inspect(arguments)
+        return
+    if not (files := matching_files(arguments.file, as_keel_folds=bool(arguments.partition))):
+        raise InputError(f"no file matches {arguments.file}")
+    faults = []
+    for name, path in files.items():
+        show(f"== {name} ({path})\n")
+        try:
+            _inspect(Namespace(**vars(arguments) | {"file": path}))
+        except InputError as error:
+            faults.append(f"- {error}")
+        show("")
+    if faults:
+        raise InputError(
+            "\n".join([f"{len(faults)} of {len(files)} files cannot be read:", *faults])
+        )
+
+
+def _inspect(arguments: Namespace) -> None:
     # These take a second to import, which --help should not.
     from knnbench.data.inspection import copies_warning, describe_reading
     from knnbench.data.tabulate import tabulate

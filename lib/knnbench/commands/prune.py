@@ -1,6 +1,7 @@
 """List the stored runs that no study uses, and delete them if asked."""
 
 from argparse import ArgumentParser, Namespace
+from itertools import filterfalse
 
 from knnbench.commands.project import add_config_argument, load_project
 from knnbench.core.errors import InputError
@@ -16,6 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from knnbench.engine.prune import delete, size_of, unused_paths
+    from knnbench.plan.pinned_suites import is_unpinned_suite
 
     # Also plan each file alone, since merging the files would hide one of two studies of one name.
     choices = [arguments.configfile, *([file] for file in arguments.configfile), []]
@@ -28,7 +30,9 @@ def run(arguments: Namespace) -> None:
                 raise
             continue
         for name, settings in project.settings.items():
-            if (name, settings) not in seen:  # plan the shipped studies only once
+            # A suite whose list was never fetched has no results to spare.
+            settings["datasets"] = [*filterfalse(is_unpinned_suite, settings["datasets"])]
+            if settings["datasets"] and (name, settings) not in seen:  # plan each only once
                 seen.append((name, settings))
                 studies.append(project.study(name))
     folders, older = unused_paths(studies)

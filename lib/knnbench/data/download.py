@@ -28,11 +28,20 @@ MIRROR_HELP = (
 Source = Callable[[], bytes]
 
 
-def download(file: RemoteFile, mirror: str | None, destination: Path) -> None:
-    """Store the file as it is served, so that a folder of downloads can itself be a mirror."""
-    verify: Callable[[bytes], object]
+def download(
+    file: RemoteFile,
+    mirror: str | None,
+    destination: Path,
+    parse: Callable[[bytes], object] | None = None,
+) -> None:
+    """Store the file as it is served, so that a folder of downloads can itself be a mirror.
+
+    `parse` checks a file that has no checksum, and raises an `InputError` if it is wrong.
+    """
     notes = [MIRROR_HELP]
-    if file.sha256:
+    if parse:
+        verify = parse
+    elif file.sha256:
         verify = partial(verified_content, file.path, sha256=file.sha256)
     elif file.path.endswith(openml.DESCRIPTION):
         verify = openml.parse_description

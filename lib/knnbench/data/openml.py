@@ -71,8 +71,9 @@ def parse_description(raw: bytes) -> Description:
         return Description(
             stated["url"],
             stated["md5_checksum"],
-            _names(stated.get("default_target_attribute")),
-            _names(stated.get("row_id_attribute")) + _names(stated.get("ignore_attribute")),
+            column_names(stated.get("default_target_attribute")),
+            column_names(stated.get("row_id_attribute"))
+            + column_names(stated.get("ignore_attribute")),
             active,
         )
     except (ValueError, KeyError, TypeError, AttributeError):
@@ -80,6 +81,6 @@ def parse_description(raw: bytes) -> Description:
         raise InputError(problem) from None
 
 
-def _names(stated: str | list[str] | None) -> list[str]:
+def column_names(stated: str | list[str] | None) -> list[str]:
     names = stated.split(",") if isinstance(stated, str) else stated or []
     return list(filter(None, (name.strip(' "') for name in names)))

@@ -29,6 +29,7 @@ from knnbench.engine.failures import (
 from knnbench.engine.project import Project
 from knnbench.engine.slurm import ending_in
 from knnbench.engine.staleness import flag_if_outdated
+from knnbench.plan.data_collections import advice_on_failures
 from knnbench.report.pages import write_index
 from knnbench.store import layout
 
@@ -173,7 +174,9 @@ class Console(logging.Handler):
         """Update the index page, and return the message that ends the run."""
         lines = []
         if self._failed:
-            lines += ["What failed:", summarise([*chain(*self._failed.values())])]
+            failures = [*chain(*self._failed.values())]
+            lines += ["What failed:", summarise(failures)]
+            lines += advice_on_failures(self._project.planned_datasets, {f[0] for f in failures})
         for reason, count in Counter(self._interrupted.values()).items():
             lines.append(f"{count} {'job was' if count == 1 else 'jobs were'} {reason}.")
         if lines:

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from knnbench.core.errors import InputError, unknown_name
+from knnbench.core.errors import InputError, about, unknown_name
 from knnbench.data import openml
 from knnbench.data.catalogue import Catalogue, RemoteFile
 from knnbench.data.table import load_shape
@@ -18,9 +18,11 @@ from knnbench.plan.batching import Capacity, on_cores
 from knnbench.plan.bundles import bundled, peer_groups
 from knnbench.plan.config import check_config, target_studies
 from knnbench.plan.datasets import Dataset
+from knnbench.plan.pinned_suites import pin_suites
 from knnbench.plan.resources import Needs, fit_needs, reading_needs, score_needs
 from knnbench.plan.runs import Batch, Bundle, Run
-from knnbench.plan.study import Study, StudyData, plan_data, plan_study
+from knnbench.plan.study import Study, plan_study
+from knnbench.plan.study_data import StudyData, plan_data
 from knnbench.store import layout
 from knnbench.store.spans import span_of
 
@@ -86,8 +88,19 @@ class Project:
 
     def study_data(self, target: str) -> StudyData:
         """Return a study's data sets, even if one of its methods cannot be imported."""
-        name = self._only_name(target)
-        return plan_data(name, self.settings[name], self._catalogue, self._without_files)
+        return self._data(self._only_name(target), is_target=True)
+
+    def _data(self, name: str, is_target: bool) -> StudyData:
+        settings, prepares = self.settings[name], is_target and not self._is_node
+        if prepares:
+            with about(f"study {name}"):
+                pin_suites(settings["datasets"], self.mirror)
+        reads = prepares and not self._without_files
+        return plan_data(name, settings, self._catalogue, self._without_files, reads)
+
+    @property
+    def planned_datasets(self) -> list[Dataset]:
+        return [data for study in self._studies.values() for data in study.datasets]
 
     def _names(self, target: str) -> list[str]:
         if target not in self.targets:
@@ -102,12 +115,15 @@ class Project:
     def reports(self, target: str) -> list[str]:
         return [layout.REPORT.format(study=study.name) for study in self.studies(target)]
 
-    def study(self, name: str) -> Study:
-        """Plan a study when it is first needed, so that an error in it stops no other study."""
+    def study(self, name: str, is_target: bool = True) -> Study:
+        """Plan a study when it is first needed, so that an error in it stops no other study.
+
+        Only for a target are the lists of its suites fetched, and the files of its patterns read.
+        """
         if name not in self._studies:
             study = plan_study(
-                name, self.settings[name], self._catalogue, self.published, self._capacity,
-                self._job_sizes, self._without_files,
+                self._data(name, is_target), self.published, self._capacity, self._job_sizes,
+                self._without_files,
             )  # fmt: skip
             self._studies[name] = study
             for data in study.datasets:
@@ -135,10 +151,9 @@ class Project:
                     Path(marker).unlink(missing_ok=True)
 
     def remember_files(self) -> None:
-        for study in self._studies.values():
-            for data in study.datasets:
-                if data.entry:
-                    remember(data.entry, data.description)
+        for data in self.planned_datasets:
+            if data.entry:
+                remember(data.entry, data.description)
 
     def _require(self, *folders: str) -> str:
         """Plan studies until one uses this folder. On a cluster's node, none is planned yet."""
@@ -152,7 +167,7 @@ class Project:
                     f"this run, run again{problems}"
                 )
             try:
-                self.study(name)
+                self.study(name, is_target=False)
             except InputError as error:
                 problems += f"\n{error}"
         return key

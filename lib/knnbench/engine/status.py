@@ -9,6 +9,7 @@ from knnbench.core.errors import InputError
 from knnbench.data.splits import tested_parts
 from knnbench.engine.failures import error_in, summarise
 from knnbench.engine.staleness import report_is_current
+from knnbench.plan.data_collections import advice_on_failures
 from knnbench.plan.runs import Run
 from knnbench.plan.study import Study
 from knnbench.store import layout
@@ -133,7 +134,8 @@ def describe_status(study: Study) -> str:
         firsts.setdefault(failure[2], failure)
     failures = [*firsts.values()]
     failures += _errors(study.name, [layout.COLLECTED.format(study=study.name), report])
-    return "\n".join([*lines, summarise(failures)]).strip()
+    advice = advice_on_failures(study.datasets, {title for title, *_ in failures})
+    return "\n".join([*lines, summarise(failures), *advice]).strip()
 
 
 def _counts(folds: Counter[str]) -> str:

@@ -39,3 +39,17 @@ def recall(entry: str, study: str, name: str) -> dict[str, Any] | None:
     # Format 1 kept no notes, so its table is used. In later formats, no note means an edited entry.
     stored = load_study(study).study["datasets"]
     return next((each for each in stored if each["name"] == name and "fits" not in each), None)
+
+
+def recall_collection(collection: dict[str, Any], study: str) -> list[dict[str, str]]:
+    """Return the name and the path of each file that a pattern matched in the stored study."""
+    if not Path(layout.COLLECTED.format(study=study)).exists():
+        return []
+    from knnbench.store.results import load_study  # slow to import
+
+    stored = load_study(study).study
+    return [
+        {"name": data["name"], "path": stored["config"]["datasets"][position]["path"]}
+        for position, data in enumerate(stored["datasets"])
+        if data.get("collection") == collection
+    ]

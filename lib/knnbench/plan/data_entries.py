@@ -4,6 +4,7 @@ The entry names a file, a folder of KEEL's folds, a URL or an OpenML id. The fil
 by `data/user_files.py`.
 """
 
+import glob
 import re
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
@@ -140,6 +141,12 @@ def _resolve_local(item: dict[str, Any], options: dict[str, Any], in_fold_files:
             check_bytes(each.stat().st_size)
     checksums = list(map(file_checksum, paths))
     return OwnData({"format": kind, "options": options}, list(map(str, paths)), checksums, [], {})
+
+
+def is_absent(path: Path) -> bool:
+    """Return whether a data set's file is absent. KEEL's folds can stand in for `name.dat`."""
+    folds = path.parent.glob(f"{glob.escape(path.stem)}-*tst.dat")
+    return not path.exists() and not (path.suffix == ".dat" and any(folds))
 
 
 def _require_target(name: PurePosixPath, options: dict[str, Any]) -> None:

@@ -47,7 +47,10 @@ def catalogue_rows(
     keys = ("citation", "reference", "doi", "note", "warning")
     attribution = {name: entry[name] for name in keys if name in entry}
     reading, table = _placed(key, task, source, paths, [], version, without_files)
-    return Rows(table, table.parent.name, paths, reading, None, attribution, remote)
+    sample = table.parent.name
+    if "positive" in item:
+        sample = fingerprint(key, sorted(source["options"]["positive"]))
+    return Rows(table, sample, paths, reading, None, attribution, remote)
 
 
 def users_rows(item: dict[str, Any], task: Task, kind: str, without_files: bool) -> Rows:

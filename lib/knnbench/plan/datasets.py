@@ -13,7 +13,7 @@ from knnbench.data.splits import Split
 from knnbench.data.table import Shape
 from knnbench.data.targets.kind import TargetKind
 from knnbench.plan.absent_files import entry_key, recall
-from knnbench.plan.data_entries import ORIGINS, reader_options
+from knnbench.plan.data_entries import ORIGINS, is_absent, reader_options
 from knnbench.plan.data_sources import Rows, catalogue_rows, users_rows
 from knnbench.preprocessing.preprocessor import Metric
 from knnbench.run.prepare import SPLITTER
@@ -43,6 +43,7 @@ class Dataset:
     shape: Shape | None  # known in advance only in the catalogue
     entry: str | None  # the fingerprint of an entry with a `path`
     positive: list[str]  # the labels that are set against the rest, if any
+    collection: dict[str, Any] | None = None  # the pattern or the suite that it is a member of
 
     @property
     def paths(self) -> list[str]:
@@ -96,6 +97,7 @@ class Dataset:
             "split": self.split | {"repeats": self.repeats},
             **self.rows.attribution,
             **({"positive": self.positive} if self.positive else {}),
+            **({"collection": self.collection} if self.collection else {}),
         }
 
 
@@ -133,7 +135,7 @@ def resolve_dataset(
     elif (
         stored_as
         and own_entry
-        and not Path(item["path"]).expanduser().exists()
+        and is_absent(Path(item["path"]).expanduser())
         and (last := recall(own_entry, stored_as, item["name"]))
     ):
         table_file = Path(layout.CACHE, last["table"], last["table_file"])

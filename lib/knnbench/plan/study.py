@@ -8,27 +8,26 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import product, starmap
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from knnbench.core.errors import InputError, about
 from knnbench.core.fingerprint import PACKAGE, code_fingerprint, file_checksum, fingerprint, sources
-from knnbench.data.catalogue import Catalogue
 from knnbench.methods.import_scope import is_user_file
 from knnbench.models.classifier import Classifier
 from knnbench.plan.batching import Capacity, folds_per_job
 from knnbench.plan.classifiers import Described, resolve_classifiers, resolve_measures
 from knnbench.plan.data_entries import shown_url
-from knnbench.plan.datasets import Dataset, resolve_dataset
+from knnbench.plan.datasets import Dataset
 from knnbench.plan.published import resolve_published
 from knnbench.plan.resources import fold_seconds
 from knnbench.plan.runs import Batch, Run
 from knnbench.plan.steps import Steps, noise_steps, resolve_noise, variant_steps
+from knnbench.plan.study_data import StudyData
 from knnbench.plan.variants import Variant, check_variants, resolve_variants
 from knnbench.run.provenance import shown_paths
 from knnbench.run.score import score_sources, scorer_of
 from knnbench.store import layout
 from knnbench.store.spans import Span, plan_spans
-from knnbench.tasks.common.lookup import find_task
 from knnbench.tasks.common.task import Task
 
 RUNS_IN_A_JOB = 50  # their names go on a command line
@@ -37,7 +36,7 @@ RUNS_IN_A_JOB = 50  # their names go on a command line
 @dataclass(frozen=True)
 class Study:
     name: str
-    settings: dict[str, Any]  # its entry in the config
+    settings: dict[str, Any]  # its entry in the config, with one entry for each data set
     task: Task
     datasets: list[Dataset]
     variants: list[Variant]
@@ -191,37 +190,15 @@ class Study:
         return fingerprint(self.description | {"config": config}, code, templates)
 
 
-class StudyData(NamedTuple):
-    """The part of a study that can be resolved without importing its methods."""
-
-    name: str
-    task: Task
-    datasets: list[Dataset]
-
-
-def plan_data(
-    name: str, settings: dict[str, Any], catalogue: Catalogue, without_files: bool
-) -> StudyData:
-    with about(f"study {name}"):
-        task, datasets = find_task(settings["task"]), []
-        for item in settings["datasets"]:
-            with about(f"data set {item if isinstance(item, str) else item['name']}"):
-                stored_as = name if without_files else None
-                datasets.append(resolve_dataset(item, settings, catalogue, stored_as))
-    return StudyData(name, task, datasets)
-
-
 def plan_study(
-    name: str,
-    settings: dict[str, Any],
-    catalogue: Catalogue,
+    data: StudyData,
     published: Path,
     capacity: Capacity,
     job_sizes: dict[str, int],
     without_files: bool = False,
 ) -> Study:
     """With `without_files`, an absent data file is assumed to be as it was in the last run."""
-    _, task, datasets = plan_data(name, settings, catalogue, without_files)
+    name, task, datasets, settings = data
     with about(f"study {name}"):
         measures, noise = resolve_measures(settings, task), resolve_noise(settings, task)
         variants = [

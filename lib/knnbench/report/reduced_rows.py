@@ -13,7 +13,7 @@ from knnbench.data.roles import resolve_columns
 from knnbench.data.table import checksum_of
 from knnbench.data.tabulate import untabulate
 from knnbench.data.user_files import rows_as_read
-from knnbench.plan.study import StudyData
+from knnbench.plan.study_data import StudyData
 from knnbench.run.fold_results import noise_level
 from knnbench.run.queries import verified_results
 from knnbench.store import layout

@@ -19,6 +19,7 @@ from knnbench.report.full_study import FullStudy
 from knnbench.report.missing_runs import missing_runs
 from knnbench.report.optional_sections.noise import with_noise_level_stated
 from knnbench.report.pages import link_to_index
+from knnbench.report.related_datasets import related_datasets_warning
 from knnbench.report.replication import matching_paper, replication
 from knnbench.report.rerun_instructions import rerun_instructions
 from knnbench.report.study_description import describe_study
@@ -87,6 +88,7 @@ def _caveats(study: dict[str, Any], summary: Summary) -> list[Block]:
 
 def _warnings(study: dict[str, Any], summary: Summary) -> Iterator[str]:
     yield from study["warnings"]
+    yield from related_datasets_warning(summary.datasets, summary.counted_datasets)
     if not summary.leads_with_default and (gaps := summary.compare(summary.leading).left_out):
         names = listed_briefly(gaps, _MAX_NAMED, "data set")
         yield f"Means and tests leave out {names}, where {summary.leading.name} is undefined."

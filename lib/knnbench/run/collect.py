@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from knnbench.core.fingerprint import fingerprint
 from knnbench.data.copies import row_identities
+from knnbench.data.shared_rows import Signature, share_rows, signature_of
 from knnbench.data.table import Shape, load_description, load_table
 from knnbench.run.fold_results import FoldResult, FoldResults, table_file
 from knnbench.run.provenance import installed_from, own_code
@@ -57,10 +58,13 @@ class _Gathered:
         self.origins: set[str | None] = set()
         self.refusals: Counter[tuple[str, str, str | None, float, str]] = Counter()
         self.warnings: dict[str, None] = {}
+        self._signatures: dict[str, Signature] = {}
 
     def add(self, dataset: dict[str, Any]) -> dict[str, Any]:
         """Add a data set's rows, and return the facts about it that the report needs."""
         found = _describe_table(table_file(dataset))
+        if related := self._related(dataset):
+            found["shares_rows_with"] = related
         for noise in noise_levels(self._study):
             names = [each["name"] for each in self._study["methods"]]
             if names := [n for n in names if (dataset["name"], n, noise) not in self._missing]:
@@ -68,6 +72,15 @@ class _Gathered:
                 found = facts | found  # those of the lowest level, as in the report's opening
                 found.setdefault("fits", {})[str(noise)] = fits
         return found
+
+    def _related(self, dataset: dict[str, Any]) -> list[str]:
+        """Return the names of the earlier data sets that were made from the same rows."""
+        if not (path := table_file(dataset)).exists():
+            return []
+        own = signature_of(load_table(path))
+        related = [name for name, other in self._signatures.items() if share_rows(own, other)]
+        self._signatures[dataset["name"]] = own
+        return related
 
     def _add_level(
         self, dataset: dict[str, Any], names: list[str], noise: float
@@ -175,6 +188,8 @@ def _describe_table(path: Path) -> dict[str, Any]:
     kept = {key: description[key] for key in ("output_names", "checksum")}
     if description["groups"]:
         kept["groups"] = description["groups"]
+    if description.get("positive_class") is not None:
+        kept["positive_class"] = description["positive_class"]
     if description["warnings"]:
         kept["warning"] = " ".join(description["warnings"])
     return Shape(*description["shape"])._asdict() | kept

@@ -2,6 +2,7 @@
 
 RESULTS = "results"
 DOWNLOAD = "resources/downloads/{file}"
+SUITE = "config/openml-suites/{suite}.json"  # the pinned list of an OpenML suite's data sets
 
 # A study's name starts with a letter or a digit, so it cannot clash with these two.
 CACHE = RESULTS + "/_cache"
