@@ -83,7 +83,8 @@ def trial(shape: Shape, rows: int, seed: int) -> list[tuple[float, int]]:
     models: list[Sample] = [(X, y)]
     for name in METHODS:
         fit = find_method(name).function(TrainingSet(euclidean(X), y, from_minimum=False), rng)
-        models.append(fit if isinstance(fit, Prototypes) else (X[fit.selected], y[fit.selected]))
+        is_generated = isinstance(fit, Prototypes)
+        models.append((fit.X, fit.y) if is_generated else (X[fit.selected], y[fit.selected]))
     return [(_accuracy(model, test), len(model[1])) for model in models]
 
 

@@ -144,14 +144,17 @@ def blobs(rows, columns=4, shares=(0.5, 0.3, 0.2), seed=0):
     return rng.normal(size=(rows, columns)) + 2 * np.eye(columns)[y], y
 
 
-def reduced(name, X, y, **params):
-    train = TrainingSet(euclidean(X), y, from_minimum=False)
+def reduced(name, X, y, sample_weight=None, **params):
+    train = TrainingSet(euclidean(X), y, from_minimum=False, sample_weight=sample_weight)
     result = find_method(name).function(train, np.random.default_rng(0), **params)
-    return result if isinstance(result, Prototypes) else (X[result.selected], y[result.selected])
+    if isinstance(result, Prototypes):
+        return tuple(result)
+    return X[result.selected], y[result.selected]
 
 
 def predicted(prototypes, X):
-    return prototypes[1][cdist(X, prototypes[0]).argmin(axis=1)]
+    places, classes = prototypes
+    return classes[cdist(X, places).argmin(axis=1)]
 
 
 @pytest.mark.parametrize("name", FAMILY)
@@ -329,3 +332,38 @@ def test_the_descent_throws_no_prototype_out_of_its_cluster():
     start = Prototypes(X[:150], y[:150])
     with swapping.weighted_rows(TrainingSet(euclidean(X), y, False), "uniform", 1) as problem:
         assert accuracy(descent.descend(problem, start, rng), X, y) >= accuracy(start, X, y)
+
+
+@pytest.mark.parametrize("is_mended", [False, True])
+def test_a_second_search_runs_only_if_moving_leaves_the_gap_open(is_mended, monkeypatch):
+    monkeypatch.setattr(swapping, "SMALL_SET", 1000)
+    runs, run = [], swapping._Search.run
+    monkeypatch.setattr(swapping._Search, "run", lambda *given: runs.append(1) or run(*given))
+    X, y = board(1200, 7, 0)
+    cells = np.argwhere(np.ones((7, 7)))
+    centres = Prototypes((cells + 0.5) / 7, cells.sum(axis=1) % 2)
+
+    def move(rows):
+        return centres if is_mended else Prototypes(X[rows], y[rows])
+
+    data = swapping.WeightedRows(X, y, np.ones(1200), False, Workers())
+    swapping.swap_search(data, np.random.default_rng(0), 0, 0, moved=True, move=move)
+    assert len(runs) == (1 if is_mended else 2)
+
+
+@pytest.mark.parametrize("name", FAMILY)
+def test_the_weights_of_rows_decide_where_classes_overlap(name):
+    # Each of 60 places has two rows of class 0 and one of class 1. On the left only the second
+    # row of class 0 is heavy, so the weights of copies must be summed.
+    X, y = np.repeat(np.linspace(0, 1, 60), 3)[:, None], np.tile([0, 0, 1], 60)
+    is_right = X[:, 0] > 0.5
+    weights = 1 + 20.0 * np.where(is_right, y == 1, np.arange(180) % 3 == 1)
+    assert find_method(name).module.TAKES_SAMPLE_WEIGHT
+    assert accuracy(reduced(name, X, y, weights, size=2), X, is_right) > 90
+
+
+@pytest.mark.parametrize("name", ["swap", "swap-lvq", "glvq"])
+def test_a_heavy_class_takes_more_of_the_space(name):
+    X, y = blobs(400, 2, (0.5, 0.5))
+    light, heavy = (predicted(reduced(name, X, y, class_weight={1: w}), X) for w in (0.05, 20))
+    assert heavy.mean() > light.mean() + 0.1

@@ -16,6 +16,7 @@ from knnbench.methods.selection.common.swapping import Price, weighted_rows
 from knnbench.methods.weights import ClassWeight
 
 REFERENCES = ["sato1996glvq"]
+TAKES_SAMPLE_WEIGHT = True
 job_cost = costs.swapping
 
 

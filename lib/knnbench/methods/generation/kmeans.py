@@ -13,6 +13,7 @@ from knnbench.methods.selection.common.interface import Prototypes, TrainingSet
 from knnbench.methods.selection.common.swapping import Price, weighted_rows
 from knnbench.methods.weights import ClassWeight
 
+TAKES_SAMPLE_WEIGHT = True
 job_cost = costs.swapping
 
 

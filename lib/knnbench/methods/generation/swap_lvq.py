@@ -6,7 +6,7 @@ quantization", NIPS 8 (1996).
 
 from numpy.random import Generator
 
-from knnbench.methods.generation.common.descent import descend
+from knnbench.methods.generation.common.descent import descent_from_rows
 from knnbench.methods.parameters import Size, Threads
 from knnbench.methods.selection.common import costs
 from knnbench.methods.selection.common.interface import Prototypes, TrainingSet
@@ -14,6 +14,7 @@ from knnbench.methods.selection.common.swapping import Price, swap_search, weigh
 from knnbench.methods.weights import ClassWeight
 
 REFERENCES = ["sato1996glvq", "schubert2021fasterpam"]
+TAKES_SAMPLE_WEIGHT = True
 job_cost = costs.swapping
 
 
@@ -27,5 +28,5 @@ def select(
     n_jobs: Threads = 1,
 ) -> Prototypes:
     with weighted_rows(train, class_weight, n_jobs) as data:
-        rows = swap_search(data, rng, size, price, moved=True)
-        return descend(data, Prototypes(train.X[rows], train.y[rows]), rng)
+        move = descent_from_rows(data, rng)
+        return move(swap_search(data, rng, size, price, moved=True, move=move))

@@ -15,6 +15,7 @@ from knnbench.methods.selection.common.swapping import Price, swap_search, weigh
 from knnbench.methods.weights import ClassWeight
 
 REFERENCES = ["sato1996glvq", "schubert2021fasterpam"]
+TAKES_SAMPLE_WEIGHT = True
 job_cost = costs.swapping
 
 

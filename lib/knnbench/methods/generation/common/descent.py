@@ -1,7 +1,8 @@
 """Moving prototypes by gradient descent on a smoothed count of errors, as GLVQ does."""
 
 import logging
-from functools import partial
+from collections.abc import Callable
+from functools import cache, partial
 
 import numpy as np
 from numpy.random import Generator
@@ -23,6 +24,16 @@ REACH = 8
 SETBACK, SMALL_SETBACK = 0.1, 0.005
 _BLOCK = 256
 _log = logging.getLogger(__name__)
+
+
+def descent_from_rows(data: WeightedRows, rng: Generator) -> Callable[[np.ndarray], Prototypes]:
+    """Return a function that moves some of the rows, and does not repeat its work."""
+
+    @cache
+    def moved(*rows: int) -> Prototypes:
+        return descend(data, Prototypes(data.X[list(rows)], data.y[list(rows)]), rng)
+
+    return lambda rows: moved(*rows.tolist())
 
 
 def descend(data: WeightedRows, start: Prototypes, rng: Generator) -> Prototypes:

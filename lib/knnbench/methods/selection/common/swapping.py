@@ -1,9 +1,9 @@
 """The swap search, which `swap` and the generators that start from it share."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cached_property, partial
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -12,10 +12,12 @@ from threadpoolctl import threadpool_limits
 
 from knnbench.methods.parameters import count_of
 from knnbench.methods.selection.common import margins
-from knnbench.methods.selection.common.interface import TrainingSet
+from knnbench.methods.selection.common.interface import Prototypes, TrainingSet
 from knnbench.methods.selection.common.rough_distances import RoughDistances
 from knnbench.methods.weights import ClassWeight, row_weights
 from knnbench.neighbours.compiled import kernel_for_threads
+from knnbench.neighbours.distance import euclidean
+from knnbench.neighbours.search.nearest import k_nearest
 from knnbench.neighbours.workers import Workers
 
 # The errors that a prototype must save. At 0, it follows from the number of rows.
@@ -109,8 +111,10 @@ def _distinct_rows(data: WeightedRows, rng: Generator) -> tuple[np.ndarray, np.n
     keys = data.y.astype(np.uint64)
     bits = np.ascontiguousarray(data.X).view(np.uint64)
     data.workers.share_out(partial(_hash_rows, bits, keys), len(keys))
-    _, rows, copies = np.unique(keys, return_index=True, return_counts=True)
-    weights = data.weights[rows] * copies
+    _, rows, distinct, copies = np.unique(
+        keys, return_index=True, return_inverse=True, return_counts=True
+    )
+    weights = np.bincount(distinct, data.weights)
     if len(rows) > MAX_ROWS:
         # Sample so that every class keeps some rows, and its share of the weight.
         labels, order = data.y[rows], rng.permutation(len(rows))
@@ -128,7 +132,12 @@ def _distinct_rows(data: WeightedRows, rng: Generator) -> tuple[np.ndarray, np.n
 
 
 def swap_search(
-    data: WeightedRows, rng: Generator, size: float, price: float, moved: bool
+    data: WeightedRows,
+    rng: Generator,
+    size: float,
+    price: float,
+    moved: bool,
+    move: Callable[[np.ndarray], Prototypes] | None = None,
 ) -> np.ndarray:
     """Return the rows to keep: `size` of them, or else those that save more errors than `price`.
 
@@ -138,6 +147,7 @@ def swap_search(
     second search therefore thins out many prototypes, and the better result is kept.
 
     A `price` of 0 stands for the default, which depends on whether the rows will be `moved`.
+    If `move` is given, rows that are good enough once it has moved them need no second search.
     """
     total, wanted = len(data.y), count_of(size, len(data.y))
     rows, weights, copies = _distinct_rows(data, rng)
@@ -146,7 +156,11 @@ def swap_search(
     more = int(np.interp(total, *EXTRA_FIRST_ROWS))
     result = search.run(search.first_rows(more, rng), GROWING, first_price, rng)
 
-    if search.is_behind_all_rows(result):
+    is_behind = search.is_behind_all_rows(result)
+    # In a small set, moved prototypes fit the rows too closely for their errors to say much.
+    if is_behind and move and total >= SMALL_SET:
+        is_behind = search.is_behind_all_rows(result, move(np.sort(rows[result.kept])))
+    if is_behind:
         # Small regions save few errors each, so they cannot pay the higher price of a small set.
         second_price = price or default_price(max(total, SMALL_SET), moved)
         many = search.first_rows(min(total // 2, DENSE_START), rng)
@@ -182,9 +196,9 @@ class _Search:
     """The search itself. Its rows are distinct and sorted by class, and represent `total` rows."""
 
     def __init__(self, seen: WeightedRows, is_single: np.ndarray, wanted: int, total: int) -> None:
-        self._X, self._labels, self._weights, manhattan, self._workers = seen
+        self._X, self._labels, self._weights, self._manhattan, self._workers = seen
         self._is_single, self._wanted, self._smoothing = is_single, wanted, smoothing_factor(total)
-        self._rough = RoughDistances(self._X, manhattan, self._workers)
+        self._rough = RoughDistances(self._X, self._manhattan, self._workers)
         self._capacity = max(MAX_DISTANCES // len(seen.y), 2 * len(np.unique(seen.y)))
         self._max_prototypes = min(len(seen.y), min(wanted, 4 * self._capacity) or self._capacity)
 
@@ -221,17 +235,27 @@ class _Search:
         kept = state.row_of[state.row_of != margins.FREE]
         return _Result(kept, margins.total_loss(state), *margins.nearest_of_each_kind(state))
 
-    def is_behind_all_rows(self, result: _Result) -> bool:
+    def is_behind_all_rows(self, result: _Result, moved: Prototypes | None = None) -> bool:
         """Whether 1-NN with all rows can be expected to make clearly fewer errors on new rows.
 
-        The prototypes were fitted to these rows, so each counts as one more error.
+        It is compared with the result's rows, or with the prototypes that they were `moved` to.
+        Either were fitted to these rows, so each prototype counts as one more error.
         """
-        checked = np.arange(0, len(self._X), -(-len(self._X) // CHECKED_ROWS))
-        blocks = np.array_split(checked, -(-len(checked) // _BLOCK))
-        of_all_rows = np.concatenate([self._leave_one_out_errors(block) for block in blocks])
+        checked, of_all_rows = self._errors_of_all_rows
         of_prototypes = (result.own >= result.other)[checked]
+        if moved:
+            points = euclidean(moved.X)._replace(manhattan=self._manhattan)
+            nearest = k_nearest(points, 1, self._X[checked], return_distance=False).rows[:, 0]
+            of_prototypes = moved.y[nearest] != self._labels[checked]
         gap = np.average(of_prototypes - of_all_rows, weights=self._weights[checked])
         return bool(gap + len(result.kept) / self._weights.sum() > TOLERATED_GAP)
+
+    @cached_property
+    def _errors_of_all_rows(self) -> tuple[np.ndarray, np.ndarray]:
+        """Some evenly spaced rows, and the leave-one-out errors of 1-NN on them."""
+        checked = np.arange(0, len(self._X), -(-len(self._X) // CHECKED_ROWS))
+        blocks = np.array_split(checked, -(-len(checked) // _BLOCK))
+        return checked, np.concatenate([self._leave_one_out_errors(block) for block in blocks])
 
     def _leave_one_out_errors(self, rows: np.ndarray) -> np.ndarray:
         """For each of the rows, the share of its equally near neighbours that has another class."""
