@@ -17,7 +17,8 @@ def by_name(lines):
     return {canonicalize_name(each.name): each for each in map(Requirement, lines)}
 
 
-DECLARED = by_name(tomllib.loads((HOME / "pyproject.toml").read_text())["project"]["dependencies"])
+PROJECT = tomllib.loads((HOME / "pyproject.toml").read_text())["project"]
+DECLARED = by_name([*PROJECT["dependencies"], *PROJECT["optional-dependencies"]["onnx"]])
 
 
 def imported():

@@ -8,7 +8,7 @@ import numpy as np
 # be expected to depart from each. They matter only if there are few held-out rows.
 _TYPICAL, _DEPARTURE = np.log([6.0, 0.3, 0.005]), np.array([1.5, 1.0, 1.5])
 _BOUNDS = np.log([(0.01, 1000), (1e-3, 100), (1e-6, 0.9)])
-_TIE_BREAK = 1e-9
+TIE_BREAK = 1e-9
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Calibration:
     def probabilities(self, squared_distances: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         """Convert distances as [row, class]. Of equally near classes, `predicted` comes first."""
         logits = -self.sharpness * np.log(squared_distances / self.unit + self.offset)
-        logits[np.arange(len(logits)), predicted] += _TIE_BREAK
+        logits[np.arange(len(logits)), predicted] += TIE_BREAK
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         return (1 - self.doubt) * odds / odds.sum(axis=1, keepdims=True) + self.doubt / self.classes
 

@@ -87,7 +87,7 @@ class Model:
             (numbers, y), found = self.training, self.predictor.nearest(coordinates, k)
         elif self.prototypes:
             numbers, y = np.arange(len(self.y)) if self.rows is None else self.rows, self.y
-            found = k_nearest(self._points, k, self._queries(coordinates))
+            found = k_nearest(self.points, k, self._queries(coordinates))
         else:
             raise InputError("this model holds no prototypes or rows to measure a distance to")
         return Nearest(numbers[found.rows], y[found.rows], np.sqrt(found.squared_distances))
@@ -111,7 +111,7 @@ class Model:
 
     def voters(self, coordinates: np.ndarray) -> np.ndarray:
         """Return the classes of the k nearest prototypes as [row, rank], nearest first."""
-        return voting.voters(self._points, self.y, self.k, self._queries(coordinates))
+        return voting.voters(self.points, self.y, self.k, self._queries(coordinates))
 
     def matrix(self, coordinates: np.ndarray) -> np.ndarray:
         """Return rows as an ordinary matrix, in the same space as `X`."""
@@ -158,10 +158,11 @@ class Model:
     @cached_property
     def _points_by_class(self) -> dict[int, tuple[np.ndarray, Points]]:
         members = {label: np.flatnonzero(self.y == label) for label in np.unique(self.y).tolist()}
-        return {label: (own, self._points.take(own)) for label, own in members.items()}
+        return {label: (own, self.points.take(own)) for label, own in members.items()}
 
     @cached_property
-    def _points(self) -> Points:
+    def points(self) -> Points:
+        """The prototypes with their metric."""
         if self.is_generated:
             return euclidean(self.X)._replace(manhattan=self.preprocessor.manhattan)
         return self.preprocessor.points(self._prototypes.values)

@@ -1,0 +1,1 @@
+"""A model of prototypes as an ONNX graph. This package needs the optional extra `onnx`."""
