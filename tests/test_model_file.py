@@ -11,6 +11,7 @@ from knnbench.core.errors import InputError
 from knnbench.core.narrowing import narrowed
 from knnbench.store.model_file import CannotBeSaved, load_model, model_file_bytes, save_model
 from knnbench.tasks.common.lookup import all_methods
+from test_docs import blocks
 from trained_models import mixed_table, trained
 
 NEW_ROWS = mixed_table(200, seed=1).inputs
@@ -149,3 +150,21 @@ def test_the_nearest_rows_are_named_by_their_place_in_the_data():
             found.distances, np.take_along_axis(distances, found.rows, 1), atol=1e-12
         )
         assert np.array_equal(found.y, table.targets[found.rows])
+
+
+@pytest.mark.parametrize(("name", "shape"), [("1nn", None), ("rhc", (5,)), ("rhc", (5, 5))])
+def test_the_manual_predicts_with_numpy_alone(name, shape, tmp_path, monkeypatch):
+    fitted = trained(name)
+    if shape:
+        W = np.random.default_rng(0).normal(size=shape)
+        X = fitted.model.X @ (W if W.ndim == 2 else np.diag(W))
+        prototypes = replace(fitted.model.prototypes, values=X)
+        fitted = replace(fitted, model=replace(fitted.model, prototypes=prototypes, projection=W))
+    monkeypatch.chdir(tmp_path)
+    save_model(fitted, tmp_path / "model.npz")
+    recipe = next(code for _, code in blocks("models.md", "python") if "np.load" in code)
+    distances = fitted.model.nearest(NEW_ROWS, 2).distances
+    rows = NEW_ROWS[distances[:, 1] > distances[:, 0] + 1e-9]
+    exec(recipe, names := {"rows": rows})
+    assert len(rows) > 150 and "knnbench" not in recipe
+    assert np.array_equal(names["predicted"], fitted.classes[fitted.model.predict(rows)])

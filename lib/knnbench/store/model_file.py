@@ -162,7 +162,7 @@ class _Flattener:
         }
 
     def _describe_array(self, array: np.ndarray, path: str) -> dict[str, Any]:
-        if array.dtype.kind in "OU":
+        if array.dtype.kind in "OU" or path == "classes":
             return {"items": self.describe(array.tolist(), path), "type": array.dtype.str}
         stored, path = narrowed(array), path.removeprefix("model.")
         member = self._member_by_content.setdefault(_checksum({array.dtype.str: stored}), path)
