@@ -7,9 +7,9 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from knnbench.data.matching import NEW_LEVEL
 
 from knnbench.cli import main
+from knnbench.data.table import NEW_LEVEL
 from knnbench.models.prototypes import PrototypeSet
 from knnbench.preprocessing.preprocessor import Metric
 from knnbench.store.model_file import save_model

@@ -84,7 +84,7 @@ def load_model(path: Path) -> NamedModel:
         description = json.loads(members.pop("description").item())
         record = members.pop(_PREPROCESSOR)
         arrays = members | {
-            f"{_PREPROCESSOR}.{name}": record[name].copy() for name in record.dtype.names
+            f"{_PREPROCESSOR}.{name}": record[name].copy() for name in record.dtype.names or ()
         }
         del arrays["format_version"]
         if description["checksum"] != _checksum(arrays, description["contents"]):

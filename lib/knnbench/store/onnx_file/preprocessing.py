@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from knnbench.data.matching import NEW_LEVEL
+from knnbench.data.table import NEW_LEVEL
 from knnbench.models.named import NamedModel
 from knnbench.preprocessing.encoder import EXACT_SUM, Encoder
 from knnbench.preprocessing.matrix import MatrixLayout
