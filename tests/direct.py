@@ -49,7 +49,7 @@ def _warm_up():
     _shipped_config()
     importlib.import_module(READER)
     fingerprint.code_fingerprint(READER, "knnbench.report.study", "knnbench.run.collect")
-    knnbench.estimator("enn").fit([[0], [1], [2], [3], [4]], [0] * 5)
+    knnbench.estimator("enn").fit([[0], [1], [2], [3], [4]], [0, 0, 0, 0, 1])
 
 
 def _within(path, function, *arguments):

@@ -34,7 +34,7 @@ def part_of(path):
 
 def test_only_the_public_surface_lies_at_the_top():
     top = {path.stem for path in PACKAGE.glob("*.py")}
-    assert top == {"__init__", "cli", "estimators", "toolkit", "home"}
+    assert top == {"__init__", "cli", "toolkit", "home"}
     assert set(map(part_of, FILES)) == LEVEL.keys()
 
 

@@ -131,4 +131,4 @@ def test_fit_resample_returns_them_in_the_types_that_came(finished):
     pd.testing.assert_frame_equal(made, X.groupby(y).mean().reset_index(drop=True))
     pd.testing.assert_series_equal(labels, pd.Series(["a", "z"], name="kind", dtype="category"))
     assert not hasattr(model, "sample_indices_")
-    assert model.fit_resample([[0], [2]], ["x", "x"]) == ([[1]], ["x"])
+    assert model.fit_resample([[0], [2], [5]], ["x", "x", "y"]) == ([[1], [5]], ["x", "y"])

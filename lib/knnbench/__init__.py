@@ -39,7 +39,7 @@ def estimator(name: str, **params: Any) -> Any:
     >>> X_kept, y_kept = selector.fit_resample(X, y)
     """
     # Imported here because fold jobs import this package and cannot afford scikit-learn.
-    from knnbench.estimators import make_estimator
+    from knnbench.estimators.method_classes import make_estimator
 
     return make_estimator(name, params)
 

@@ -73,7 +73,7 @@ def run(arguments: Namespace) -> None:
     from knnbench.data.tabulate import tabulate, untabulate, without_copies
     from knnbench.data.user_files import read_own, rows_as_read
     from knnbench.data.writers import require_new, write_arrays, write_frame
-    from knnbench.plan.datasets import resolve_metric
+    from knnbench.preprocessing.preprocessor import resolve_metric
     from knnbench.run.reduction import REDUCTION_BY_TASK
     from knnbench.tasks.common.lookup import find_task
 

@@ -24,8 +24,10 @@ NOT_FINGERPRINTED = re.compile(r"knnbench(\.core(\..+)?|\.methods\.(.+\.)?costs)
 _DECLARATIONS = {"REFERENCES", "job_cost"}  # read only by the report and the scheduler
 # Code that uses these names may depend on its own path, or on the files beside it.
 _USES_OWN_PATH = re.compile(r"'(__file__|__import__|importlib|runpy)[.']")
-# Matches code that may refer to `knnbench.estimator`, but not a variable called `estimator`.
-MAY_MAKE_ESTIMATOR = re.compile(r"(?<!id=)(?<!arg=)'estimators?'|name='\*'")
+# Matches code that may use knnbench's estimators, but not a variable called `estimator`.
+MAY_MAKE_ESTIMATOR = re.compile(
+    r"(?<!id=)(?<!arg=)'(estimators?|Neighbour(Classifier|Regressor)|load)'|name='\*'"
+)
 
 
 class Source(NamedTuple):
@@ -137,9 +139,10 @@ def _read(name: str, path: Path) -> tuple[str, list[str], bool]:
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}") from None
     digest, imported, uses_own_path = _cached_analysis(name, path, content)
-    if name == "knnbench.estimators":  # it can import any method by name
-        files = PACKAGE.glob("methods/*/*.py")
-        imported = imported + [f"knnbench.methods.{file.parent.name}.{file.stem}" for file in files]
+    if name == "knnbench.estimators":  # it can import any method, and its own modules, by name
+        files = [*PACKAGE.glob("methods/*/*.py"), *PACKAGE.glob("estimators/*.py")]
+        modules = (file.relative_to(PACKAGE.parent).with_suffix("").parts for file in files)
+        imported = imported + list(map(".".join, modules))
     return digest, imported, uses_own_path
 
 

@@ -18,6 +18,11 @@ _JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string"}
 MAX_K = 10_000
 _LIMITS = {"k": MAX_K, "max_k": MAX_K, "population": 100_000, "trees": 100_000, "chains": 10_000}
 _MAX_COUNT = 10**15  # the limit for any other count; a float holds it exactly
+_ABILITIES = {
+    "class_weight": "weight the classes",
+    "n_jobs": "use several threads",
+    "size": "aim at a number of rows",
+}
 _YAML_BOOLEANS = ("yes", "no", "on", "off")
 
 
@@ -56,6 +61,11 @@ def docstring_summary(method: Method) -> str:
 
 def reject_unknown(method: Method, names: Iterable[str]) -> None:
     for name in names:
+        if name in _ABILITIES and name not in method.defaults:
+            raise InputError(
+                f"there is no parameter of {method.name} called {name!r}: it cannot "
+                f"{_ABILITIES[name]}"
+            )
         if name not in method.defaults:
             raise unknown_name(f"parameter of {method.name}", name, method.defaults)
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from knnbench.core.errors import InputError, Setting
+from knnbench.core.errors import InputError
 from knnbench.core.fingerprint import code_fingerprint, fingerprint, qualified_name
 from knnbench.data.catalogue import Catalogue
 from knnbench.data.splits import Split
@@ -15,7 +15,7 @@ from knnbench.data.targets.kind import TargetKind
 from knnbench.plan.absent_files import entry_key, recall
 from knnbench.plan.data_entries import ORIGINS, is_absent, reader_options
 from knnbench.plan.data_sources import Rows, catalogue_rows, users_rows
-from knnbench.preprocessing.preprocessor import Metric
+from knnbench.preprocessing.preprocessor import Metric, resolve_metric
 from knnbench.run.prepare import SPLITTER
 from knnbench.store import layout
 from knnbench.store.fit_records import parts_file
@@ -160,17 +160,6 @@ def resolve_dataset(
         own_entry,
         positive,
     )
-
-
-def resolve_metric(stated: dict[str, Any]) -> Metric:
-    """Fill in the defaults of `distance`, `nominal` and `scale`."""
-    distance = stated.get("distance", "euclidean")
-    scale = stated.get("scale", "none" if distance == "cosine" else "range")
-    if distance == "hvdm" and scale != "range":
-        hvdm, given = Setting("distance", "hvdm"), Setting("scale", scale)
-        raise InputError(hvdm, " scales in its own way, so it takes no ", given)
-    nominal = "hvdm" if distance == "hvdm" else stated.get("nominal", "overlap")
-    return Metric(distance, nominal, scale)
 
 
 def _resolve_split(

@@ -8,10 +8,11 @@ A row has three forms:
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from knnbench.core.errors import InputError, Setting
 from knnbench.data.rounding import without_rounding_errors
 from knnbench.neighbours.distance import Points, require_measurable
 from knnbench.preprocessing.cosine import fit_cosine
@@ -29,6 +30,17 @@ class Metric(NamedTuple):
     scale: str = "range"
     # This is false only in order to open results of release 0.1, which scaled such columns.
     ignores_rounding: bool = True
+
+
+def resolve_metric(stated: dict[str, Any]) -> Metric:
+    """Fill in the defaults of `distance`, `nominal` and `scale`."""
+    distance = stated.get("distance", "euclidean")
+    scale = stated.get("scale", "none" if distance == "cosine" else "range")
+    if distance == "hvdm" and scale != "range":
+        hvdm, given = Setting("distance", "hvdm"), Setting("scale", scale)
+        raise InputError(hvdm, " scales in its own way, so it takes no ", given)
+    nominal = "hvdm" if distance == "hvdm" else stated.get("nominal", "overlap")
+    return Metric(distance, nominal, scale)
 
 
 @dataclass(frozen=True)

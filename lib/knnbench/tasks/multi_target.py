@@ -101,6 +101,7 @@ TASK = Task(
     methods=Family(("regression",), "fit"),
     job_cost=costs.knn_search,
     takes_class=_is_regressor,
+    estimator="predictors:Regressor",
     fit=fit,
     fit_type=RegressionFit,
     train=train_model,

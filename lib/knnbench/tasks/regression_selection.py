@@ -78,6 +78,7 @@ TASK = Task(
     methods=Family(("regression_selection",), "select_for_regression"),
     job_cost=costs.all_pairs(1),
     takes_class=lambda estimator: False,
+    estimator="samplers:RegressionSelector",
     fit=fit,
     fit_type=ReducedRegressionFit,
     train=train_model,

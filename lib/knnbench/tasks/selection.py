@@ -204,6 +204,7 @@ TASK = Task(
     methods=Family(("selection", "generation"), "select"),
     job_cost=costs.search,
     takes_class=lambda estimator: hasattr(estimator, "fit_resample"),
+    estimator="samplers:Selector",
     fit=fit,
     fit_type=SelectionFit,
     train=train_model,

@@ -74,3 +74,5 @@ class Task(Generic[F]):
     unite: Callable[[list[F]], F] | None = None
     # The columns of `row` that a method may be tuned by, besides `measures`.
     tunable: Sequence[Measure] = ()
+    # The base of its methods' scikit-learn estimators, as `module:class` in `knnbench.estimators`.
+    estimator: str | None = None

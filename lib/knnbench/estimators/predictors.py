@@ -1,0 +1,92 @@
+"""The bases of the estimators that run one regressor or classifier on X as it is given."""
+
+import copy
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import MultiOutputMixin, RegressorMixin
+from sklearn.utils import assert_all_finite
+from sklearn.utils.validation import check_is_fitted
+
+from knnbench.estimators.method_classes import MethodEstimator
+from knnbench.methods.regression.common import interface as regression
+from knnbench.models.model import Model
+from knnbench.preprocessing.preprocessor import Preprocessor, fit_unscaled_preprocessor
+from knnbench.preprocessing.unscaled import TargetUnits
+
+# scikit-learn's checks expect a good score on a data set that is too small for these methods.
+POOR_ON_SMALL_SETS = ("mean", "ibkmtr")
+
+
+class NumericTargetEstimator(MultiOutputMixin, MethodEstimator):
+    def _validate_numbers(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Return X, and the targets as [row, target]."""
+        X, y = self._validate_input(X, y, multi_output=True, y_numeric=True)
+        targets = np.array(y, dtype=np.float64).reshape(len(y), -1)
+        assert_all_finite(targets, input_name="y")  # the conversion may have turned text into inf
+        self._target_shape = y.shape[1:]
+        return X, targets
+
+    def _prepare(
+        self, X: np.ndarray, targets: np.ndarray, weights: np.ndarray | None = None
+    ) -> tuple[Preprocessor, regression.TrainingSet]:
+        # A user's method may rely on the order and the units of the columns.
+        self._units = TargetUnits(targets, self._method.is_built_in)
+        preprocessor, points = fit_unscaled_preprocessor(X, self._method.is_built_in)
+        return preprocessor, regression.TrainingSet(
+            points, self._units.targets, np.arange(len(X)), sample_weight=weights
+        )
+
+
+class Regressor(RegressorMixin, NumericTargetEstimator):
+    """This estimator is a regressor for one or several targets: call `fit` and `predict`.
+
+    Attributes
+    ----------
+    k_ : int, ndarray of shape (n_targets,) or None
+        The number of neighbours in use. It is an array if each target has its own, and None if the
+        method has no single k.
+    """
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Fit the regressor.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The training rows, which must be numeric and complete. They are not scaled.
+        y : array-like of shape (n_samples,) or (n_samples, n_targets)
+            The numeric targets of each row.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        preprocessor, train = self._prepare(*self._validate_numbers(X, y))
+        fitted = self._run_method(copy.deepcopy(train))  # the method may change its copy
+        self._model = Model(preprocessor, predictor=regression.as_predictor(fitted, train))
+        self.k_ = getattr(fitted, "k_by_target", getattr(fitted, "k", None))
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Predict the targets of new rows.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_queries, n_features)
+            The rows to predict, with the columns and units of the training rows.
+
+        Returns
+        -------
+        ndarray of shape (n_queries,) or (n_queries, n_targets)
+            The predictions, which have one dimension if y had one.
+        """
+        check_is_fitted(self)
+        X = self._validate_queries(X)
+        return self._units.restore(self._model.predict(X)).reshape(len(X), *self._target_shape)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.regressor_tags.poor_score = self._method.name in POOR_ON_SMALL_SETS
+        return tags
