@@ -1,17 +1,32 @@
 """A benchmark suite for nearest-neighbour learning.
 
-`estimator` and the classes of `knnbench.estimators` give the methods as scikit-learn estimators.
-`folds` reads the folds of a finished study. `knnbench.toolkit` has the building blocks for a method
-of your own.
+`NeighbourClassifier` and `NeighbourRegressor` are scikit-learn estimators that take raw data, and
+`load` reads a saved model. `estimator` and the classes of `knnbench.estimators` give each method by
+itself, for data that is already prepared. `folds` reads the folds of a finished study.
+`knnbench.toolkit` has the building blocks for a method of your own.
 """
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from knnbench.estimators.neighbour import NeighbourClassifier, NeighbourRegressor, load
     from knnbench.run.queries import StudyFold
 
-__all__ = ["estimator", "folds"]
+__all__ = ["NeighbourClassifier", "NeighbourRegressor", "estimator", "folds", "load"]
+
+
+def __getattr__(name: str) -> Any:
+    """Import the estimators on first use, since jobs import this package and cannot afford them."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from knnbench.estimators import neighbour
+
+    return getattr(neighbour, name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
 
 
 def estimator(name: str, **params: Any) -> Any:
@@ -31,7 +46,7 @@ def estimator(name: str, **params: Any) -> Any:
     -------
     estimator
         A sampler with `fit_resample` if the method selects or generates rows, and otherwise a
-        regressor with `fit` and `predict`.
+        regressor or a classifier with `fit` and `predict`. "knn-metric" gives the regressor.
 
     Examples
     --------
