@@ -105,6 +105,7 @@ $defs:
     properties:
       name: {$ref: "#/$defs/name"}
       method: {$ref: "#/$defs/name"}
+      steps: {type: array, minItems: 1, items: {$ref: "#/$defs/step"}}
       params: {type: object}
       grid: {$ref: "#/$defs/grid"}
       tune: {$ref: "#/$defs/grid"}
@@ -113,6 +114,18 @@ $defs:
       size_of: {$ref: "#/$defs/name"}
       ranked: {type: boolean}
       classifier_k: {$ref: "#/$defs/k"}
+      depends: {type: array, items: {$ref: "#/$defs/name"}, uniqueItems: true}
+
+  step:
+    type: [string, object]
+    additionalProperties: false
+    required: [name]
+    properties:
+      name: {$ref: "#/$defs/name"}
+      method: {$ref: "#/$defs/name"}
+      params: {type: object}
+      grid: {$ref: "#/$defs/grid"}
+      tune: {$ref: "#/$defs/grid"}
       depends: {type: array, items: {$ref: "#/$defs/name"}, uniqueItems: true}
 
   grid:

@@ -21,6 +21,20 @@ class ClassPredictions:
     n_classes: int
     # Indexed by [row, class], higher for a likelier class. None if the classifier gives no scores.
     y_score: np.ndarray | None = None
+    # Whether each class's share of the scores is its probability. Without scores, it means that the
+    # predicted class has probability 1, as under 1-NN.
+    has_probabilities: bool = False
+    minority_class: int = 1  # the same in every fold of a data set
+
+    def scores_of(self, label: int) -> np.ndarray:
+        """Return the rows' scores for one class. Without any, its predicted rows score 1."""
+        return self.y_pred == label if self.y_score is None else self.y_score[:, label]
+
+    @property
+    def can_be_ranked(self) -> bool:
+        """Whether the rows have two classes to tell apart, and scores that are all numbers."""
+        has_gaps = self.y_score is not None and np.isnan(self.y_score).any()
+        return np.count_nonzero(self.true_counts) > 1 and not has_gaps
 
     @cached_property
     def true_counts(self) -> np.ndarray:
@@ -68,18 +82,49 @@ def geometric_mean(recalls: np.ndarray) -> float:
 
 def auc(fold: ClassPredictions) -> float:
     """Return the one-vs-rest AUC, averaged over the classes that occur in `y_true`."""
-    labels = np.flatnonzero(fold.true_counts)
-    if len(labels) < 2 or (fold.y_score is not None and np.isnan(fold.y_score).any()):
+    if not fold.can_be_ranked:
         return np.nan
     areas = []
-    for label in labels:
-        y_score = fold.y_pred == label if fold.y_score is None else fold.y_score[:, label]
-        positive = fold.y_true == label
+    for label in np.flatnonzero(fold.true_counts):
+        y_score, positive = fold.scores_of(label), fold.y_true == label
         others = np.sort(y_score[~positive])
         # Count the positive-negative pairs that are ordered correctly. A tie counts as half.
         below, up_to = (np.searchsorted(others, y_score[positive], s) for s in ("left", "right"))
         areas.append((below + up_to).mean() / (2 * len(others)))
     return 100 * float(np.mean(areas))
+
+
+def average_precision(fold: ClassPredictions) -> float:
+    """Return that of the minority class or, of more than two classes, their one-vs-rest mean."""
+    if not fold.can_be_ranked:
+        return np.nan
+    precisions = []
+    for label in np.flatnonzero(fold.true_counts) if fold.n_classes > 2 else [fold.minority_class]:
+        y_score = fold.scores_of(label)
+        everyone, positives = np.sort(y_score), np.sort(y_score[fold.y_true == label])
+        # At the score of each positive row, count the rows that score at least as high.
+        hits = len(positives) - np.searchsorted(positives, positives)
+        precisions.append(np.mean(hits / (len(everyone) - np.searchsorted(everyone, positives))))
+    return 100 * float(np.mean(precisions))
+
+
+def minority_f1(fold: ClassPredictions) -> float:
+    label = fold.minority_class
+    if not fold.true_counts[label]:
+        return np.nan
+    total = fold.true_counts[label] + fold.predicted_counts[label]
+    return 100 * float(2 * fold.true_positives[label] / total)
+
+
+def log_loss(fold: ClassPredictions) -> float:
+    if not fold.has_probabilities:
+        return np.nan
+    if fold.y_score is None:
+        of_truth = (fold.y_pred == fold.y_true).astype(float)
+    else:
+        of_truth = fold.y_score[np.arange(len(fold.y_true)), fold.y_true] / fold.y_score.sum(axis=1)
+    least = np.finfo(float).eps  # as in scikit-learn, so that a confident error costs about 36
+    return float(-np.log(np.clip(of_truth, least, 1 - least)).mean())
 
 
 MEASURES = by_column(
@@ -105,5 +150,22 @@ MEASURES = by_column(
         "auc", "AUC", "AUC %", 2, unit=" %", rope=1.0, score_func=auc,
         note="AUC is one-vs-rest, averaged over the classes in a fold's test rows, and is "
         "undefined if they contain only one class. For k-NN, a row's score is its votes.",
+    ),
+    Measure(
+        "average_precision", "average precision", "Average precision %", 2, unit=" %", rope=1.0,
+        score_func=average_precision,
+        note="Average precision is that of the minority class or, if there are more than two "
+        "classes, the one-vs-rest mean over those in a fold's test rows.",
+    ),
+    Measure(
+        "minority_f1", "minority F1", "Minority F1 %", 2, unit=" %", rope=1.0,
+        score_func=minority_f1,
+        note="Minority F1 is the F1 of the data set's positive class, or else of its rarest. It is "
+        "undefined if a fold's test rows lack that class.",
+    ),
+    Measure(
+        "log_loss", "log loss", "Log loss", 3, lower_is_better=True, score_func=log_loss,
+        note="Log loss is undefined for a method that gives no probabilities. Those of k-NN are "
+        "its shares of the votes.",
     ),
 )  # fmt: skip

@@ -30,11 +30,15 @@ class ClassLabels:
     """Translates between class numbers and what `estimator_class(**params)` should see."""
 
     def __init__(
-        self, class_names: Sequence[str], estimator_class: type, params: Mapping[str, Any]
+        self,
+        class_names: Sequence[str],
+        estimator_class: type,
+        params: Mapping[str, Any],
+        shows_labels: bool = False,  # whether it sees the data's labels, whatever its parameters
     ) -> None:
         self._names, self._params = class_names, params
         self._own_labels = _typed(class_names)
-        self.refers_to_classes = any(
+        self.refers_to_classes = shows_labels or any(
             (name in _LISTS_CLASSES + _HAS_A_VALUE_FOR_EACH_CLASS and _is_collection(value))
             or (name == _WEIGHTS_THE_LAST_CLASS and value is not None)
             or (_may_be_a_class(name, estimator_class) and self._mentions_a_class(value))
@@ -42,14 +46,9 @@ class ClassLabels:
         )
         self.labels = self._own_labels if self.refers_to_classes else np.arange(len(class_names))
 
-    def numbers_of(self, labels: Any) -> np.ndarray:
-        """Return the class numbers of labels that the estimator gave."""
-        order = np.argsort(self.labels)
-        given = np.ravel(labels)
-        numbers = order[np.searchsorted(self.labels, given, sorter=order) % len(order)]
-        for unknown in given[self.labels[numbers] != given][:1]:
-            raise ValueError(f"the estimator gave the label {unknown}, which is no class")
-        return numbers
+    def labels_of(self, y: np.ndarray) -> np.ndarray:
+        """Return the targets as the estimator should see them."""
+        return self.labels[y] if self.refers_to_classes else y.copy()
 
     def params_for(self, y: np.ndarray) -> dict[str, Any]:
         """Return the parameters for a fit on the class numbers `y`, which may lack a class."""
@@ -105,6 +104,15 @@ def _class_number(item: Any, class_names: Sequence[str]) -> int | None:
         return class_names.index(str(item))
     alike = [number for number, name in enumerate(class_names) if _stands_for(item, name)]
     return alike[0] if len(alike) == 1 else None
+
+
+def class_numbers(given: Any, labels: np.ndarray) -> np.ndarray:
+    """Return the position in `labels` of each label that an estimator gave."""
+    number_of = {label: number for number, label in enumerate(labels.tolist())}
+    distinct, positions = np.unique(np.ravel(given), return_inverse=True)
+    for unknown in (each for each in distinct.tolist() if each not in number_of):
+        raise ValueError(f"the estimator gave the label {unknown!r}, which is no class in its `y`")
+    return np.array([number_of[each] for each in distinct.tolist()], int)[positions]
 
 
 def _may_be_a_class(parameter: str, estimator_class: type) -> bool:

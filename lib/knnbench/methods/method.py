@@ -4,7 +4,8 @@ import copy
 import importlib
 import inspect
 import pkgutil
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, repeat
 from pathlib import Path
@@ -13,6 +14,8 @@ from typing import Any, NamedTuple
 
 from knnbench.core.errors import InputError
 from knnbench.methods import loading
+
+SEPARATOR = "__"  # between the name of a step and that of its parameter, as in scikit-learn
 
 
 class Family(NamedTuple):
@@ -32,6 +35,7 @@ class Method:
     name: str
     task: str
     family: Family
+    steps: tuple[tuple[str, "Method"], ...] = ()  # those of a `Chain`, each with its name
 
     @property
     def is_built_in(self) -> bool:
@@ -84,6 +88,10 @@ class Method:
             arguments["n_jobs"] = thread_count(arguments["n_jobs"])
         return arguments
 
+    def parts(self, params: Mapping[str, Any]) -> list["BoundStep"]:
+        """Return each step with its own parameters. A method that is no chain is its only step."""
+        return [BoundStep("", self, dict(params))]
+
     def code(self) -> tuple[list[str], list[str]]:
         """Return the modules and the library versions that the cache key of a fit depends on."""
         return [self.module.__name__], []
@@ -91,7 +99,7 @@ class Method:
 
 @dataclass(frozen=True)
 class LibraryMethod(Method):
-    """A scikit-learn regressor or an imbalanced-learn sampler, by the dotted path of its class."""
+    """A class with the interface of scikit-learn or imbalanced-learn, by its dotted path."""
 
     @property
     def estimator(self) -> Any:
@@ -132,6 +140,64 @@ def thread_count(n_jobs: int | None) -> int:
     return max(1, joblib.cpu_count() + 1 + n_jobs)
 
 
+@dataclass(frozen=True)
+class Chain(Method):
+    """Several methods that run in turn. Its parameters are theirs, named `step__parameter`."""
+
+    @property
+    def is_built_in(self) -> bool:
+        return all(step.is_built_in for _, step in self.steps)
+
+    @property
+    def module(self) -> ModuleType:
+        return importlib.import_module(f"knnbench.methods.{self.family.folders[0]}.common.chain")
+
+    @property
+    def label(self) -> str:
+        return "chain"
+
+    @property
+    def function(self) -> Callable[..., Any]:
+        run = super().function
+        return lambda train, rng, **params: run(train, rng, self.parts(params))
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        return {
+            f"{name}{SEPARATOR}{parameter}": default
+            for name, step in self.steps
+            for parameter, default in step.defaults.items()
+        }
+
+    def parts(self, params: Mapping[str, Any]) -> list["BoundStep"]:
+        by_step: dict[str, dict[str, Any]] = {name: {} for name, _ in self.steps}
+        for full_name, value in params.items():
+            step, _, parameter = full_name.partition(SEPARATOR)
+            by_step[step][parameter] = value
+        return [BoundStep(name, method, by_step[name]) for name, method in self.steps]
+
+
+class BoundStep(NamedTuple):
+    name: str
+    method: Method
+    params: dict[str, Any]
+
+    def full_name(self, parameter: str) -> str:
+        return f"{self.name}{SEPARATOR}{parameter}" if self.name else parameter
+
+    def run(self, train: Any, rng: Any) -> Any:
+        # The function is looked up only now, which puts the imports of a user's file in place.
+        return self.method.bound(self.params)(train, rng)
+
+    @contextmanager
+    def named_in_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            error.add_note(f"This happened in the step {self.name}.")
+            raise
+
+
 def code_of(estimator_class: type) -> tuple[list[str], list[str]]:
     """Return the modules and the library versions that identify an estimator's code.
 
@@ -144,8 +210,18 @@ def code_of(estimator_class: type) -> tuple[list[str], list[str]]:
     return [] if names else [home], [importlib.import_module(name).__version__ for name in names]
 
 
+def is_over_sampler(estimator_class: type) -> bool:
+    return getattr(estimator_class, "_sampling_type", None) == "over-sampling"
+
+
 def defaults_of(estimator_class: type) -> dict[str, Any]:
-    return _named_defaults(inspect.signature(estimator_class).parameters.values())
+    """Return the parameters of a class, with those that `**kwargs` passes on to its bases."""
+    parameters = inspect.signature(estimator_class).parameters.values()
+    defaults = _named_defaults(parameters)
+    if any(each.kind == each.VAR_KEYWORD for each in parameters):  # as in XGBoost
+        for base in filter(lambda base: "__init__" in vars(base), estimator_class.__mro__[1:-1]):
+            return defaults_of(base) | defaults
+    return defaults
 
 
 def with_tuples(value: Any, default: Any) -> Any:

@@ -7,8 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from knnbench.methods.class_labels import ClassLabels
+from knnbench.methods.classification.common.interface import class_scores
+from knnbench.methods.classification.common.library import fit_classifier
 from knnbench.methods.loading import describe_exception, import_dotted
-from knnbench.models.library_classifier import LibraryClassifier
+from knnbench.methods.method import defaults_of, with_tuples
 from knnbench.models.model import Model
 from knnbench.models.voting import count_votes
 from knnbench.neighbours.majority import majority
@@ -37,29 +40,47 @@ class Classifier(NamedTuple):
         """Train on the model's prototypes, and classify `queries`, which are preprocessed rows.
 
         The result has the classes as `predicted`, and any votes or scores per class as `support`.
-        If the classifier cannot be trained on these prototypes, it has only the error, as
-        `refusal`.
+        `is_probability` says whether shares of the support, or else the classes themselves, are the
+        classifier's probabilities. If it cannot be trained on these prototypes, the result has only
+        the error, as `refusal`.
         """
         if self.k:
             voters = replace(model, k=self.k).voters(queries)
             support = count_votes(voters, len(class_names)) if self.k > 1 else None
-            return _scored(majority(voters), support)
+            return _scored(majority(voters), support, True)
         if model.y.min() == model.y.max():  # many classifiers refuse a single class
-            return _scored(np.full(len(queries), model.y[0]), None)
+            return _scored(np.full(len(queries), model.y[0]), None, True)
 
         estimator_class = import_dotted(self.method)
         assert isinstance(estimator_class, type)
-        estimator = LibraryClassifier(estimator_class, self.params, class_names)
-        X = model.matrix(queries)
+        params, X = with_tuples(self.params, defaults_of(estimator_class)), model.matrix(queries)
         try:
-            estimator.fit(model.X.copy(), model.y, rng)
-            return _scored(estimator.predict(X), estimator.support(X))
+            fitted = fit_classifier(
+                estimator_class, params, model.X.copy(), model.y, class_names, rng
+            )
+            return _scored(fitted.predict(X), *class_scores(fitted, X))
         except ValueError as error:
             # An error that the prototypes cause, such as too few rows, is a result of the method.
-            if estimator.is_set_up_wrongly(X.shape[1], error):
+            if str(error) == _error_on_easy_rows(estimator_class, params, class_names, X.shape[1]):
                 raise
             return {"refusal": np.array(describe_exception(error))}
 
 
-def _scored(predicted: np.ndarray, support: np.ndarray | None) -> Scored:
-    return {"predicted": predicted} | ({} if support is None else {"support": support})
+def _error_on_easy_rows(
+    estimator_class: type, params: dict[str, Any], class_names: Sequence[str], columns: int
+) -> str | None:
+    """Return the error that a classifier raises on rows that could not be easier, if any."""
+    names_classes = ClassLabels(class_names, estimator_class, params).refers_to_classes
+    classes, rng = len(class_names) if names_classes else 2, np.random.default_rng(0)
+    y = np.arange(200 * classes) % classes
+    X = (rng.random((len(y), columns)) + y[:, np.newaxis]) / classes
+    try:
+        fit_classifier(estimator_class, params, X, y, class_names, rng)
+    except ValueError as error:
+        return str(error)
+    return None
+
+
+def _scored(predicted: np.ndarray, support: np.ndarray | None, is_probability: bool) -> Scored:
+    scored = {"predicted": predicted, "is_probability": np.array(is_probability)}
+    return scored | ({} if support is None else {"support": support})

@@ -1,6 +1,5 @@
 """Resolving and checking a study's classifiers and measures."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from knnbench.core.errors import InputError, unknown_name
@@ -8,7 +7,7 @@ from knnbench.methods.loading import import_dotted
 from knnbench.methods.method import defaults_of, with_tuples
 from knnbench.methods.parameter_checks import MAX_K, check_estimator_params
 from knnbench.models.classifier import Classifier
-from knnbench.plan.variants import require_plain, with_text_keys
+from knnbench.plan.variants import Variant, require_plain, with_text_keys
 from knnbench.run.score import score_code
 from knnbench.tasks.common.lookup import DOTTED
 from knnbench.tasks.common.task import Task
@@ -25,16 +24,18 @@ def resolve_measures(study: dict[str, Any], task: Task) -> list[str]:
 
 
 def resolve_classifiers(
-    study: dict[str, Any], task: Task, ks: Iterable[int | None]
+    study: dict[str, Any], task: Task, variants: list[Variant]
 ) -> tuple[Described, list[list[str]]]:
     """Return the classifiers, and the names of those that score each method.
 
-    `ks` has each method's `classifier_k`. That k-NN becomes the method's first classifier.
+    The k-NN of a method's `classifier_k` becomes its first classifier.
     """
-    if not task.score:
+    if not task.has_classifiers:
         if "classifiers" in study:
-            raise InputError(f"a {task.name} study has no `classifiers`: its methods predict")
-        return {}, [[] for _ in ks]
+            hint = "; list them under `methods`, or under `steps`" * task.takes_chains
+            raise InputError(f"a {task.name} study has no `classifiers`: its methods predict{hint}")
+        names = [[] if each.task == task.name else ["1nn"] for each in variants]
+        return dict([_resolve("1nn", task)] if any(names) else []), names
     described: Described = {}
     for item in study.get("classifiers", []):
         name, classifier = _resolve(item, task)
@@ -42,7 +43,7 @@ def resolve_classifiers(
             raise InputError(f"2 classifiers are called {name!r}; give each its own `name`")
         described[name] = classifier
     listed, each_method = list(described), []
-    for k in ks:
+    for k in (each.classifier_k for each in variants):
         first = listed[:1]
         if k or not listed:
             wanted = f"{k or 1}nn"

@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from knnbench.data.table import Shape
 from knnbench.methods.costs import Cost, Params, ProblemSize
+from knnbench.methods.method import Method
 from knnbench.plan.datasets import Dataset
 from knnbench.plan.runs import Batch, Bundle, Run
 from knnbench.plan.variants import points_of
+from knnbench.tasks.common.lookup import find_task
 
 # The needs of Python and numba while compiling, which the first jobs on a machine do.
 BASE_MB, BASE_SECONDS = 600, 120
@@ -57,11 +59,16 @@ def _table_bytes(size: ProblemSize) -> float:
 
 
 def _method_cost(run: Run, size: ProblemSize, params: Params) -> Cost:
-    method = run.method
+    costs = [_step_cost(method, size, own) for _, method, own in run.method.parts(params)]
+    return Cost(*map(sum, zip(*costs, strict=True)))
+
+
+def _step_cost(method: Method, size: ProblemSize, params: Params) -> Cost:
     if method.is_built_in and hasattr(method.module, "job_cost"):
         return method.module.job_cost(size, params)
     # Another method's parameters may have the same names, and mean something else.
-    return run.task.job_cost(size, {k: v for k, v in params.items() if isinstance(v, int | float)})
+    numbers = {name: value for name, value in params.items() if isinstance(value, int | float)}
+    return find_task(method.task).job_cost(size, numbers)
 
 
 def fit_cost(run: Run, size: ProblemSize) -> Cost:

@@ -35,7 +35,7 @@ def _threads_for(n_jobs: object) -> float:
 
 @dataclass(frozen=True)
 class Run:
-    task: Task
+    task: Task  # the one that fits it, which the study's task may borrow the method from
     dataset: Dataset
     variant: Variant
     noise: float
@@ -50,6 +50,7 @@ class Run:
             "family": self.task.methods,
             "method": self.variant.method,
             "is_class": self.variant.is_class,
+            **({"chain": self.variant.steps} if self.variant.steps else {}),
             "params": self.variant.params,
             "depends": list(self.variant.depends.items()),
             "code": self.variant.code,
@@ -74,12 +75,16 @@ class Run:
         """The folder of its fits, until a change to code that it loads only while running."""
         label = self.variant.label
         params = dict(self.variant.params)
-        if self.method.is_built_in:  # their results do not depend on the number of threads
-            params.pop("n_jobs", None)
+        for part in self.method.parts(params):
+            if part.method.is_built_in:  # their results do not depend on the number of threads
+                params.pop(part.full_name("n_jobs"), None)
+        steps = zip(self.variant.steps, self.method.steps, strict=True)
+        chain = [step | {"method": method.label} for step, (_, method) in steps]
         # The key leaves out the names of files, since moving a file changes no result.
         key = fingerprint(
             self._spec
-            | {"method": label, "params": params, "depends": [*self.variant.depends.values()]},
+            | {"method": label, "params": params, "depends": [*self.variant.depends.values()]}
+            | ({"chain": chain} if chain else {}),
             [leader.first_folder.name for leader in self.leaders[:1]],
         )
         return Path(layout.CACHE, self.dataset.folder, f"{label}-{key}")
@@ -109,10 +114,9 @@ class Run:
     def threads(self) -> float:
         """The most that the method, or the classifier that it is tuned with, asks for."""
         tuning = self.steps.settings.get("tuning", {})
-        asked = [
-            self.variant.params.get("n_jobs"),
-            *dict(tuning.get("values", [])).get("n_jobs", []),
-        ]
+        asked = []
+        for name in (part.full_name("n_jobs") for part in self.method.parts({})):
+            asked += [self.variant.params.get(name), *dict(tuning.get("values", [])).get(name, [])]
         if classifier := tuning.get("classifier"):
             asked.append(classifier.params.get("n_jobs"))
         return max(map(_threads_for, asked))
@@ -174,6 +178,7 @@ class Bundle:
 class Batch:
     """Many fits share a score job, since starting one takes longer than scoring most fits."""
 
+    task: Task
     name: str  # of the classifier
     classifier: Classifier
     code: str
@@ -210,7 +215,7 @@ class Batch:
     def spec(self) -> str:
         return json.dumps(
             {
-                "task": self.runs[0].task.name,
+                "task": self.task.name,
                 "classifier": self.classifier,
                 "code": self.code,
                 "folder": self.scorer_folder,

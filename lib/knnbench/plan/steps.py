@@ -61,7 +61,8 @@ def variant_steps(variant: Variant, task: Task, classifier: Classifier | None) -
 
 def _tuning(tuning: dict[str, Any], task: Task, classifier: Classifier | None) -> Steps:
     measure = tuning_measures(task)[tuning["measure"]]
-    functions: dict[str, Any] = {"score": task.score, "stratify_by": task.target_kind.stratify_by}
+    functions: dict[str, Any] = {"stratify_by": task.target_kind.stratify_by}
+    functions["score"] = task.score if classifier else None
     functions |= (
         {"outcome": task.outcome, "measure": measure.score_func}
         if measure.score_func

@@ -61,14 +61,14 @@ class Study:
         def run(level: float, place: int, name: str) -> Run:
             variant, steps = variants[name], noisy[level].around(own[name])
             leader = run(level, place, variant.size_of) if variant.size_of else None
-            return Run(self.task, self.datasets[place], variant, level, steps, leader)
+            return Run(find_task(variant.task), self.datasets[place], variant, level, steps, leader)
 
         return list(starmap(run, product(self.noise, range(len(self.datasets)), variants)))
 
     def _steps(self, variant: Variant) -> Steps:
         first = [self.classifiers[name] for name in self.scored_by[variant.name][:1]]
         classifier = Classifier(first[0]["method"], first[0]["params"]) if first else None
-        return variant_steps(variant, self.task, classifier)
+        return variant_steps(variant, find_task(variant.task), classifier)
 
     def job_size(self, run: Run) -> int:
         if run.folder not in self.job_sizes:
@@ -112,14 +112,13 @@ class Study:
         for run in self.runs:
             for place, name in enumerate(self.scored_by[run.variant.name]):
                 described = self.classifiers[name]
-                classifier, scorer = scorer_of(
-                    described, run.dataset.protocol, place == 0, run.noise
-                )
+                is_first = place == 0 and self.task.has_classifiers
+                classifier, scorer = scorer_of(described, run.dataset.protocol, is_first, run.noise)
                 scorers[scorer] = name, classifier, described["code"], scorer
                 key = run.dataset.folder, run.dataset.repeats, scorer
                 scored.setdefault(key, {})[run.folder] = run
         return [
-            Batch(*scorers[scorer], [*runs.values()][start : start + RUNS_IN_A_JOB])
+            Batch(self.task, *scorers[scorer], [*runs.values()][start : start + RUNS_IN_A_JOB])
             for (*_, scorer), runs in scored.items()
             for start in range(0, len(runs), RUNS_IN_A_JOB)
         ]
@@ -153,7 +152,10 @@ class Study:
             "alpha": self.alpha,
             "datasets": [data.description for data in self.datasets],
             "methods": [self._describe(variant) for variant in self.variants],
-            "classifiers": self.classifiers,
+            "classifiers": self.classifiers if self.task.has_classifiers else {},
+            "borrowed_classifier": None
+            if self.task.has_classifiers
+            else self.classifiers.get("1nn"),
             "measures": self.measures,
             "noise": self.noise,
             "published": self.rivals,
@@ -166,16 +168,17 @@ class Study:
     def _own_code(self) -> list[str]:
         """Return the user's files that define the methods and classifiers, or that those import."""
         found = []
-        for run in {run.variant.method: run for run in self.runs}.values():
-            if run.has_users_code:
-                found += sources(*run.method.code()[0])
+        runs = {run.variant.method: run for run in self.runs}.values()
+        methods = [part.method for run in runs for part in run.method.parts({})]
+        for method in (each for each in methods if not each.is_built_in):
+            found += sources(*method.code()[0])
         for each in self.classifiers.values():
             found += score_sources(self.task, Classifier(each["method"], {}))
         files = (source.path for source in found if is_user_file(str(source.path)))
-        return shown_paths(files, (variant.method for variant in self.variants))
+        return shown_paths(files, (method.name for method in methods))
 
     def _describe(self, variant: Variant) -> dict[str, Any]:
-        names = self.scored_by[variant.name]
+        names = self.scored_by[variant.name] if self.task.has_classifiers else []
         k = Classifier(self.classifiers[names[0]]["method"], {}).k if names else 1
         return vars(variant) | {"classifier_k": k, "classifiers": names}
 
@@ -210,8 +213,7 @@ def plan_study(
         rivals = resolve_published(
             settings, task, datasets, measures, noise, published, name if without_files else None
         )
-        ks = [variant.classifier_k for variant in variants]
-        classifiers, names = resolve_classifiers(settings, task, ks)
+        classifiers, names = resolve_classifiers(settings, task, variants)
     scored_by = {variant.name: each for variant, each in zip(variants, names, strict=True)}
     return Study(
         name, settings, task, datasets, variants, classifiers, scored_by, measures, noise, rivals,

@@ -1,8 +1,8 @@
 """Resolving a study's method entry into one variant, or one for each point of its grid."""
 
 import itertools
+from contextlib import nullcontext
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from knnbench.core.errors import InputError, about, unknown_name
@@ -10,8 +10,9 @@ from knnbench.core.fingerprint import qualified_name
 from knnbench.measures.measure import Measure, by_column
 from knnbench.methods import parameter_checks
 from knnbench.methods.method import LibraryMethod, Method
+from knnbench.plan.chains import resolve_chain
 from knnbench.run.keys import depends_checksum, fit_code
-from knnbench.tasks.common.lookup import find_method
+from knnbench.tasks.common.lookup import find_method, find_task, short_name
 from knnbench.tasks.common.task import Task
 
 _INNER_FOLDS = 3
@@ -24,7 +25,9 @@ class Variant:
     name: str
     entry: str  # the name without the point of a grid
     point: dict[str, Any]
+    task: str  # the study's own, or the one that it borrows the method from
     method: str
+    steps: list[dict[str, Any]]  # of a chain: each one's name, and how a job finds its method
     label: str  # stands for the method in the names of stored files
     params: dict[str, Any]  # without those that `tuning` or `size_of` set in each fold
     changed: dict[str, Any]  # the parameters that differ from the method's defaults
@@ -43,34 +46,54 @@ def resolve_variants(
     item: str | dict[str, Any], study: dict[str, Any], task: Task
 ) -> list[Variant]:
     item = {"name": item} if isinstance(item, str) else item
-    if not task.score and "classifier_k" in study | item:
-        raise InputError(f"a {task.name} study has no `classifier_k`: its methods predict")
-    renamed = item.keys() > {"name"} and "method" not in item
-    hint = "A variant under a name of its own also needs `method`." if renamed else ""
-    method = find_method(item.get("method", item["name"]), task.name, hint)
-    name = item["name"] if "method" in item else _short_name(method.name)
+    if not task.has_classifiers and "classifier_k" in study | item:
+        hint = "; end a chain of `steps` with knn instead" * task.takes_chains
+        raise InputError(f"a {task.name} study has no `classifier_k`: its methods predict{hint}")
+    name, method, item = _find(item, task)
+    task = find_task(method.task)
     code, k = fit_code(method, qualified_name(task.fit)), (study | item).get("classifier_k")
     with about(name):
         _check_sources(item, method, task)
         how = _how_tuned(item, study, task)
         depends = {file: depends_checksum(file) for file in item.get("depends", [])}
-    references = getattr(method.module, "REFERENCES", []) if method.is_built_in else []
+    parts = [part.method for part in method.parts({})]
+    cited = (getattr(each.module, "REFERENCES", []) for each in parts if each.is_built_in)
+    references = list(dict.fromkeys(itertools.chain(*cited)))
+    summary = " Then: ".join(map(parameter_checks.docstring_summary, parts))
+    steps = [{"name": step} | _located(each) for step, each in method.steps]
     variants = []
     for point in points_of(item.get("grid", {})):
-        params, values = _checked(method, item, point)
+        with about(name) if steps else nullcontext():
+            params, values = _checked(method, item, point)
         point = with_text_keys(point)  # as in the stored config, which must give the same names
         settings = ", ".join(f"{key}={value}" for key, value in point.items())
         variants.append(
             Variant(
-                f"{name} ({settings})" if point else name, name, point,
-                method.name, method.label, params, _changed(method, params), code,
-                isinstance(method, LibraryMethod), depends,
-                parameter_checks.docstring_summary(method),
+                f"{name} ({settings})" if point else name, name, point, task.name,
+                method.name, steps, method.label, params, _changed(method, params), code,
+                isinstance(method, LibraryMethod), depends, summary,
                 references, k and int(k), how and how | {"values": values}, item.get("size_of"),
                 item.get("ranked", True),
             )
         )  # fmt: skip
     return variants
+
+
+def _find(item: dict[str, Any], task: Task) -> tuple[str, Method, dict[str, Any]]:
+    """Return an entry's name, its method, and the entry with the settings of any steps."""
+    if "steps" in item:
+        with about(item["name"]):
+            return item["name"], *resolve_chain(item, task)
+    renamed = item.keys() > {"name"} and "method" not in item
+    hint = "A variant under a name of its own also needs `method`." if renamed else ""
+    method = find_method(item.get("method", item["name"]), task.name, hint)
+    return item["name"] if "method" in item else short_name(method.name), method, item
+
+
+def _located(method: Method) -> dict[str, Any]:
+    """Describe a method in the form that `run.fit.method_of` reads."""
+    found = {"method": method.name, "task": method.task, "family": method.family}
+    return found | {"is_class": isinstance(method, LibraryMethod)}
 
 
 def points_of(grid: dict[str, list[Any]]) -> list[dict[str, Any]]:
@@ -86,6 +109,8 @@ def _check_sources(item: dict[str, Any], method: Method, task: Task) -> None:
                 raise InputError(f"`{key}` lists a value of {name} twice")
     sources = {key: list(item.get(key, {})) for key in ("params", "grid", "tune")}
     if "size_of" in item:
+        if task.borrows_from:
+            raise InputError("`size_of` needs a method that selects or generates rows")
         if not task.model:
             raise InputError(f"a {task.name} study has no `size_of`: its methods keep no rows")
         if "size" not in method.defaults:
@@ -117,13 +142,19 @@ def _checked(
     """Return the parameters that are known in advance, and the values of those that are tuned."""
     tune, later = item.get("tune", {}), {"size": 1} if "size_of" in item else {}
     given = item.get("params", {}) | point | later
-    candidates = [parameter_checks.resolve_params(method, given | each) for each in points_of(tune)]
-    if isinstance(method, LibraryMethod):
-        candidates = list(map(with_text_keys, candidates))
-    for candidate in candidates:
-        require_plain(method.name, candidate)
+    candidates = [_resolved(method, given | each) for each in points_of(tune)]
     values = {key: list({repr(c[key]): c[key] for c in candidates}.values()) for key in tune}
     return {key: value for key, value in candidates[0].items() if key not in tune | later}, values
+
+
+def _resolved(method: Method, params: dict[str, Any]) -> dict[str, Any]:
+    resolved = {}
+    for part in method.parts(params):
+        own = parameter_checks.resolve_params(part.method, part.params)
+        own = with_text_keys(own) if isinstance(part.method, LibraryMethod) else own
+        require_plain(part.method.name, own)
+        resolved |= {part.full_name(name): value for name, value in own.items()}
+    return resolved
 
 
 def check_variants(variants: list[Variant]) -> None:
@@ -131,22 +162,24 @@ def check_variants(variants: list[Variant]) -> None:
     if not any(variant.ranked for variant in variants):
         raise InputError("every method has `ranked: false`; leave at least one in the ranking")
     leaders = {variant.name: variant.size_of for variant in variants}
+    tasks = {variant.name: variant.task for variant in variants}
     for variant in variants:
         if variant.size_of and variant.size_of not in leaders:
             with about(variant.name):
                 if points := [each.name for each in variants if each.entry == variant.size_of]:
                     raise InputError(f"`size_of` must name one point of a grid, as {points[0]!r}")
                 raise unknown_name("method of this study", variant.size_of, leaders)
+        if variant.size_of and tasks[variant.size_of] != variant.task:
+            raise InputError(
+                f"{variant.name}: `size_of` must name a method that selects or generates rows, "
+                f"and {variant.size_of} does not"
+            )
     for name in leaders:
         chain = [name]
         while leader := leaders[chain[-1]]:
             if leader in chain:
                 raise InputError(f"`size_of` goes in a circle: {' to '.join([*chain, leader])}")
             chain.append(leader)
-
-
-def _short_name(reference: str) -> str:
-    return Path(reference).stem if reference.endswith(".py") else reference.rpartition(".")[2]
 
 
 def with_text_keys(params: dict[str, Any]) -> dict[str, Any]:

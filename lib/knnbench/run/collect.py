@@ -132,7 +132,7 @@ def _row(task: Task, result: FoldResult) -> Record:
     row = task.row(fold, fit, next(iter(result.scored.values())))
     row |= {"train_rows": len(fold.train), "test_rows": len(fold.test)}
     row["corrupted_rows"] = result.corrupted.tolist()
-    if result.noise and task.model and (kept := task.model(fold, fit).rows) is not None:
+    if result.noise and (model := result.model) and (kept := model.rows) is not None:
         row["corrupted_kept"] = int(np.isin(result.corrupted, kept).sum())
     if result.chosen:
         row["chosen"] = json.dumps(result.chosen)

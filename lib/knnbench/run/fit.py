@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from knnbench.data.table import load_parts, load_table
-from knnbench.methods.method import Family, LibraryMethod, Method
+from knnbench.methods.method import Chain, Family, LibraryMethod, Method
 from knnbench.preprocessing.preprocessor import Metric
 from knnbench.tasks.common.fit import Fit, Record
 from knnbench.tasks.common.fold import Fold, Partition
@@ -17,8 +17,9 @@ Fitter = Callable[[Fold, dict[str, Any], Stopwatch], Fit]
 
 
 def method_of(spec: dict[str, Any]) -> Method:
-    kind = LibraryMethod if spec["is_class"] else Method
-    return kind(spec["method"], spec["task"], Family(*spec["family"]))
+    steps = tuple((step["name"], method_of(step)) for step in spec.get("chain", ()))
+    kind = Chain if steps else LibraryMethod if spec["is_class"] else Method
+    return kind(spec["method"], spec["task"], Family(*spec["family"]), steps)
 
 
 def partition_of(spec: dict[str, Any], table: Path, parts: Path, repeat: int) -> Partition:
@@ -34,8 +35,9 @@ def fits(
     """Fit these strata if the split has strata, and otherwise these folds."""
     of_task, method = pkgutil.resolve_name(spec["fit"]), method_of(spec)
 
-    if isinstance(method, LibraryMethod) and (n_jobs := spec["params"].get("n_jobs")):
-        method.start_workers(n_jobs)
+    for _, part, own in method.parts(spec["params"]):
+        if isinstance(part, LibraryMethod) and own.get("n_jobs"):
+            part.start_workers(own["n_jobs"])
 
     def plain(fold: Fold, params: dict[str, Any], watch: Stopwatch) -> Fit:
         return of_task(fold, method.bound(params), watch)

@@ -44,7 +44,7 @@ def main() -> None:
 
 def _import_library_classes(spec: dict[str, Any]) -> None:
     """Import them before forking, since the import takes longer than most fits."""
-    names = [spec["method"]] if spec["is_class"] else []
+    names = [each["method"] for each in spec.get("chain", [spec]) if each["is_class"]]
     for name in names + [name for step in spec["steps"] for name in step["classes"]]:
         if name.startswith(("sklearn.", "imblearn.")):
             pkgutil.resolve_name(name)

@@ -17,12 +17,15 @@ Step = dict[str, Any]
 
 def fit_sources(method: Method, fit: str) -> list[Source]:
     """Return all the code that runs between a table and a fit. `fit` names the task's function."""
-    return sources(*method.code()[0], fit, _RUNNER)
+    of_steps = [source for _, step in method.steps for source in fit_sources(step, fit)]
+    return sources(*method.code()[0], fit, _RUNNER) + of_steps
 
 
 def fit_code(method: Method, fit: str) -> str:
+    # Each step is hashed alone, since two users' files may import different modules by one name.
+    of_steps = [fit_code(step, fit) for _, step in method.steps]
     modules, releases = method.code()
-    return fingerprint(code_fingerprint(*modules, fit, _RUNNER), fit, releases)
+    return fingerprint(code_fingerprint(*modules, fit, _RUNNER), fit, releases, *of_steps)
 
 
 def _named_by(step: Step) -> tuple[list[str], list[str]]:

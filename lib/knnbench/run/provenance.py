@@ -44,5 +44,9 @@ def own_code(study: dict[str, Any]) -> list[str]:
     """The user's files that planning found, and those that the study's jobs loaded as they ran."""
     folders = (Path(layout.CACHE, each) for each in [*study["runs"], *study["scorers"]])
     loaded = (Path(note.relative) for folder in folders for note in read_notes(folder))
-    methods = (each["method"] for each in study["methods"])
-    return sorted({*study["own_code"], *shown_paths(loaded, methods)})
+    return sorted({*study["own_code"], *shown_paths(loaded, named_methods(study))})
+
+
+def named_methods(study: dict[str, Any]) -> list[str]:
+    """Return the name, file or dotted path of each method, and of each step of a chain."""
+    return [step["method"] for each in study["methods"] for step in each.get("steps") or [each]]

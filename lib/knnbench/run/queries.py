@@ -31,7 +31,10 @@ class StudyFold:
         The class numbers of those rows or, for regression, their targets.
     X_prototypes, y_prototypes : ndarray or None
         The rows that the method selected or generated, and their classes or targets. They are None
-        in a multi-target study.
+        if the method is a classifier or a regressor.
+    projection : ndarray of shape (n_columns, n_components) or None
+        The method's projection, if it has one. `X_prototypes` then lies in the space of
+        `X_train @ projection`. A diagonal projection is given as a square matrix.
     train_rows, test_rows : ndarray of int
         The positions of the training and test rows in the data set, counted from 0.
     prototype_rows : ndarray of int or None
@@ -65,6 +68,7 @@ class StudyFold:
     noise: float
     corrupted_rows: np.ndarray
     chosen: dict[str, Any] | list[dict[str, Any]] | None
+    projection: np.ndarray | None = None
 
 
 def _chosen(what: str, name: str | None, described: list[dict[str, Any]]) -> list[str]:
@@ -121,11 +125,10 @@ def stored_folds(
     name: str, dataset: str | None, method: str | None, noise: float | None = None
 ) -> Iterator[StudyFold]:
     study = load_study(name).study
-    task = find_task(study["task"])
 
     def as_fold(dataset: str, result: FoldResult) -> StudyFold:
-        fold = result.fold
-        model = task.model(fold, result.fit) if task.model else None
+        fold, model = result.fold, result.model
+        W = model.projection if model else None
         return StudyFold(
             dataset=dataset,
             method=result.method,
@@ -144,6 +147,7 @@ def stored_folds(
             noise=result.noise,
             corrupted_rows=result.corrupted.copy(),
             chosen=result.chosen,
+            projection=np.diag(W) if W is not None and W.ndim == 1 else W,
         )
 
     return (as_fold(*each) for each in _asked_for(study, dataset, method, noise, scored=False))

@@ -88,7 +88,7 @@ def run_score_job(
     if score_code(task, classifier) != spec["code"]:
         raise changed(f"the code of {classifier.method}")
     home, data = Path.cwd(), partition_of(spec, table, parts, repeat)
-    runs = [StoredFits(task, run, data) for run in spec["runs"]]
+    runs = [StoredFits(task.borrows_from or task, run, data) for run in spec["runs"]]
     scorer = Scorer(task, classifier, spec["folder"], repeat)
     entries: dict[str, Entry] = {}
     with guard.working(score_sources(task, classifier)):

@@ -36,7 +36,7 @@ def migrate_results(
             | {
                 "references": getattr(ours and ours.module, "REFERENCES", []),
                 "summary": docstring_summary(ours) if ours else "",
-                "classifiers": [f"{method['classifier_k']}nn"] if task.score else [],
+                "classifiers": [f"{method['classifier_k']}nn"] if task.has_classifiers else [],
             }
         )
     names = dict.fromkeys(name for method in methods for name in method["classifiers"])

@@ -9,16 +9,15 @@ import numpy as np
 
 from knnbench.core.errors import InputError
 from knnbench.data.splits import Stream
-from knnbench.data.targets.classes import Classes
+from knnbench.data.targets.classes import Classes, minority_class
 from knnbench.measures import classification
 from knnbench.measures.classification import ClassPredictions
 from knnbench.measures.columns import BALANCE, REDUCTION, SECONDS, TEST_ACCURACY, TRAIN_ACCURACY
-from knnbench.methods.method import Family
+from knnbench.methods.method import Family, is_over_sampler
 from knnbench.methods.selection.common import costs
 from knnbench.methods.selection.common.interface import (
     X_MODIFIED_WARNING,
     Prototypes,
-    TrainingSet,
     validate_prototypes,
     validate_selection,
 )
@@ -31,6 +30,7 @@ from knnbench.tasks.common.fit import Fit, Record, Stored
 from knnbench.tasks.common.fold import Fold
 from knnbench.tasks.common.task import Outline, Task
 from knnbench.tasks.common.timing import Stopwatch
+from knnbench.tasks.common.training_set import training_set
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,9 +66,7 @@ class SelectionFit(Fit):
 
 
 def fit(fold: Fold, method: Callable[..., Any], watch: Stopwatch) -> SelectionFit:
-    from_minimum, class_names = fold.preprocessor.from_minimum, fold.data.table.output_names
-    train = TrainingSet(fold.points, fold.y_train, from_minimum, class_names, fold.sample_weight)
-    rng = fold.rng(fold.stream)
+    train, rng = training_set(fold), fold.rng(fold.stream)
     with watch:
         result = method(train, rng)
     if isinstance(result, Prototypes):
@@ -169,8 +167,11 @@ def score(fold: Fold, fit: SelectionFit, classifier: Classifier) -> Scored:
 def outcome(fold: Fold, fit: SelectionFit, scored: Scored) -> ClassPredictions | None:
     if "predicted" not in scored:
         return None
-    classes = len(fold.data.table.output_names)
-    return ClassPredictions(fold.y_test, scored["predicted"], classes, scored.get("support"))
+    table = fold.data.table
+    return ClassPredictions(
+        fold.y_test, scored["predicted"], len(table.output_names), scored.get("support"),
+        bool(scored.get("is_probability")), minority_class(table),
+    )  # fmt: skip
 
 
 def row(fold: Fold, fit: SelectionFit, scored: Scored) -> Record:
@@ -198,13 +199,18 @@ def row(fold: Fold, fit: SelectionFit, scored: Scored) -> Record:
     }
 
 
+def _is_under_sampler(estimator: type) -> bool:
+    return hasattr(estimator, "fit_resample") and not is_over_sampler(estimator)
+
+
 TASK = Task(
     name="selection",
     target_kind=Classes(),
     methods=Family(("selection", "generation"), "select"),
     job_cost=costs.search,
-    takes_class=lambda estimator: hasattr(estimator, "fit_resample"),
     estimator="samplers:Selector",
+    takes_class=_is_under_sampler,
+    takes_chains=True,
     fit=fit,
     fit_type=SelectionFit,
     train=train_model,

@@ -15,6 +15,8 @@ from knnbench.data.targets.kind import TargetKind
 if TYPE_CHECKING:
     import pandas as pd
 
+    from knnbench.data.table import Table
+
 _FOR_REGRESSION = Fix("For regression", "task", "multi-target")
 
 
@@ -24,6 +26,14 @@ class NotClasses(InputError):
 
 def by_class(targets: np.ndarray) -> np.ndarray:
     return targets
+
+
+def minority_class(table: Table) -> int:
+    """Return the positive class if there is one, and otherwise the last of the rarest classes."""
+    if table.positive_class is not None:
+        return table.positive_class
+    counts = np.bincount(table.targets)
+    return int(np.flatnonzero(counts == counts[counts > 0].min())[-1])
 
 
 class Classes(TargetKind):

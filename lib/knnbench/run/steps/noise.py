@@ -7,6 +7,7 @@ import numpy as np
 
 from knnbench.core.errors import InputError
 from knnbench.data.splits import Stream
+from knnbench.data.targets.classes import minority_class
 from knnbench.run.fit import Fitter
 from knnbench.tasks.common.fold import Fold, Partition
 
@@ -25,7 +26,9 @@ def corrupted(fold: Fold, share: float) -> Fold:
     targets = data.table.targets.copy()
     for each in fitted:
         targets[each.train] = _wrong_labels(each.y_train, share, each.rng(Stream.NOISE))
-    return replace(fold, data=data._replace(table=data.table._replace(targets=targets)))
+    # Wrong labels could make another class the rarest, so the measures are told which it was.
+    table = data.table._replace(targets=targets, positive_class=minority_class(data.table))
+    return replace(fold, data=data._replace(table=table))
 
 
 def _wrong_labels(labels: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:

@@ -9,7 +9,7 @@ from types import ModuleType
 from knnbench.core.errors import InputError, unknown_name
 from knnbench.core.fingerprint import PACKAGE
 from knnbench.methods import loading
-from knnbench.methods.method import LibraryMethod, Method
+from knnbench.methods.method import LibraryMethod, Method, is_over_sampler
 from knnbench.tasks.common.task import Task
 
 DOTTED = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)+")
@@ -22,9 +22,13 @@ def _files(folder: Path) -> list[str]:
 
 @cache
 def all_tasks() -> dict[str, Task]:
-    """Return the tasks by name, starting with those that are scored by classifiers."""
+    """Return the tasks by name, starting with those that are scored by classifiers.
+
+    A method that suits several tasks belongs to the first, unless another is asked for.
+    """
     modules = (importlib.import_module(f"knnbench.tasks.{n}") for n in _files(PACKAGE / "tasks"))
-    tasks = sorted((module.TASK for module in modules), key=lambda task: not task.score)
+    tasks = [module.TASK for module in modules]
+    tasks.sort(key=lambda task: (bool(task.borrows_from), not task.score))
     return {task.name: task for task in tasks}
 
 
@@ -50,7 +54,19 @@ def all_methods(task: str | None = None) -> dict[str, Method]:
     return found
 
 
+def short_name(reference: str) -> str:
+    """Return the name of a method in a study, if the config gives it none."""
+    return Path(reference).stem if reference.endswith(".py") else reference.rpartition(".")[2]
+
+
+def _offered(task: str | None) -> dict[str, Method]:
+    """Return the built-in methods that can run in a task, including those that it borrows."""
+    lender = task and find_task(task).borrows_from
+    return all_methods(task) | (all_methods(lender.name) if lender else {})
+
+
 def find_method(name: str, task: str | None = None, hint: str = "") -> Method:
+    """Find a method that can run in `task`. Its own task may be the one that this borrows from."""
     if name.endswith(".py"):
         method = _in_module(name, loading.import_file(Path(name).expanduser()), task)
     elif DOTTED.fullmatch(name):
@@ -59,18 +75,19 @@ def find_method(name: str, task: str | None = None, hint: str = "") -> Method:
             method = _of_class(name, found, task)
         else:
             method = _in_module(name, found, task)
-    elif name in (built_in := all_methods() | all_methods(task)):
+    elif name in (built_in := all_methods() | _offered(task)):
         method = built_in[name]
     else:
         what = f"{task} method" if task else "method"
-        raise unknown_name(what, name, all_methods(task), hint or _OWN_HINT)
-    if task not in (None, method.task):
-        assert task
+        raise unknown_name(what, name, _offered(task), hint or _OWN_HINT)
+    if task and find_task(method.task) not in (find_task(task), find_task(task).borrows_from):
         problem = f"{name} is a {method.task} method, and cannot run in a {task} study"
         if method.is_built_in:
-            problem += f"; its methods are: {', '.join(all_methods(task))}"
+            problem += f"; its methods are: {', '.join(_offered(task))}"
         elif not isinstance(method, LibraryMethod):
             problem += f"; for that, it must define `{find_task(task).methods.entry}(train, rng)`"
+        elif find_task(task).has_classifiers and find_task(method.task).borrows_from:
+            problem += "; there, a classifier goes under `classifiers`"
         raise InputError(problem)
     return method
 
@@ -84,12 +101,13 @@ def _in_module(name: str, module: ModuleType, wanted: str | None) -> Method:
 
 
 def _of_class(name: str, estimator: type, wanted: str | None) -> Method:
-    if getattr(estimator, "_sampling_type", None) == "over-sampling":
-        raise InputError(f"{name} is an over-sampler, and a selection method may not add rows")
+    if wanted and is_over_sampler(estimator) and not find_task(wanted).takes_class(estimator):
+        raise InputError(f"{name} is an over-sampler, and a {wanted} method may not add rows")
     for task in _tasks(wanted):
         if task.takes_class(estimator):
             return LibraryMethod(name, task.name, task.methods)
+    if hasattr(estimator, "transform"):
+        raise InputError(f"{name} is a transformer; put it before a classifier, under `steps`")
     raise InputError(
-        f"{name} is neither a scikit-learn regressor nor an imbalanced-learn sampler; "
-        "a classifier goes under `classifiers`"
+        f"{name} is neither a scikit-learn classifier or regressor, nor an imbalanced-learn sampler"
     )

@@ -76,3 +76,12 @@ class Task(Generic[F]):
     tunable: Sequence[Measure] = ()
     # The base of its methods' scikit-learn estimators, as `module:class` in `knnbench.estimators`.
     estimator: str | None = None
+    takes_chains: bool = False  # whether its methods' folder has a `common/chain.py`, for `steps`
+    # A task whose methods also run in this one, and are fitted as they are there. Only their fits
+    # go to `score`, and `outcome` and `row` take the fits of both tasks.
+    borrows_from: Task | None = None
+
+    @property
+    def has_classifiers(self) -> bool:
+        """Whether a study chooses the classifiers that score its fits."""
+        return bool(self.score) and not self.borrows_from

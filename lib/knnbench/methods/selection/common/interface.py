@@ -1,15 +1,15 @@
 """The training set that a selection method receives, and the results that it may return."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from knnbench.neighbours.distance import Points, require_measurable
-from knnbench.preprocessing.matrix import MatrixLayout, as_matrix
+from knnbench.neighbours.distance import Points, euclidean, require_measurable
+from knnbench.preprocessing.matrix import MatrixLayout
 
 X_MODIFIED_WARNING = (
     "wrote into `train.X`, which moves no row: the rows that it kept are scored as the data has "
@@ -18,7 +18,7 @@ X_MODIFIED_WARNING = (
 
 
 class TrainingSet:
-    """The training rows, as a selection method receives them.
+    """The training rows, as a method for selection or classification receives them.
 
     `X` and `points` are copied when they are first read, so a method that writes into them does not
     change the data.
@@ -40,6 +40,9 @@ class TrainingSet:
         `TAKES_SAMPLE_WEIGHT = True`.
     """
 
+    has_unit_length = False  # whether rows are directions, as under the cosine distance
+    shows_labels = False  # whether libraries must see the data's own labels; see `ClassLabels`
+
     def __init__(
         self,
         points: Points,
@@ -52,6 +55,18 @@ class TrainingSet:
         self.y, self.sample_weight = y, sample_weight
         self.class_names = tuple(class_names)
         self.from_minimum = from_minimum  # whether the columns of X start at 0
+        # Where the rows stood before a chain's steps, or None if a step has made new ones.
+        self.positions: np.ndarray | None = np.arange(len(y))
+
+    @property
+    def n_classes(self) -> int:
+        """The number of classes in the data set, some of which these rows may lack."""
+        return max(len(self.class_names), int(self.y.max()) + 1)
+
+    @cached_property
+    def layout(self) -> MatrixLayout:
+        """Turns coordinates into rows of X. Rows that are taken from this set keep it."""
+        return MatrixLayout.of(self._points, self.from_minimum)
 
     @cached_property
     def points(self) -> Points:
@@ -59,15 +74,89 @@ class TrainingSet:
 
     @cached_property
     def X(self) -> np.ndarray:
-        points = vars(self).get("points", self._points)
-        return as_matrix(points, points.values, self.from_minimum)
+        return self.layout.to_matrix(vars(self).get("points", self._points).values)
 
     @property
     def X_was_modified(self) -> bool:
-        if "X" not in vars(self):
-            return False
-        layout = MatrixLayout.of(self._points, self.from_minimum)
-        return not layout.gives(self._points.values, self.X)
+        return "X" in vars(self) and not self.layout.gives(self._points.values, self.X)
+
+    def library_X(self) -> Any:
+        """Return a copy of the rows, as a pipeline would pass them to a library's estimator."""
+        return self.layout.to_matrix(self._points.values)
+
+    @property
+    def to_library_X(self) -> tuple[Callable[[np.ndarray], Any], ...]:
+        """The functions that bring other rows from their coordinates into that same form."""
+        return (self.layout.to_matrix,)
+
+    def copy(self) -> Self:
+        """Return the same rows, without anything that a method has written into them."""
+        same = copy.copy(self)
+        for name in ("points", "X"):
+            vars(same).pop(name, None)
+        same.y, same.sample_weight = self.y.copy(), copy.copy(self.sample_weight)
+        return same
+
+    def take(self, rows: np.ndarray) -> "TrainingSet":
+        """Return the rows at these positions, in this order, with the same columns of X."""
+        taken = self.copy()
+        taken.layout, taken._points, taken.y = self.layout, self._points.take(rows), self.y[rows]
+        if self.sample_weight is not None:
+            taken.sample_weight = self.sample_weight[rows]
+        if self.positions is not None:
+            taken.positions = self.positions[rows]
+        return taken
+
+    def with_rows(
+        self, X: Any, y: np.ndarray, sample_weight: np.ndarray | None = None
+    ) -> "TrainingSet":
+        """Return other rows with the same classes, between which distances are measured in X."""
+        return _MatrixRows(self, X, y, sample_weight)
+
+
+class _MatrixRows(TrainingSet):
+    """The rows that a step of a chain has made. Their coordinates are their values in X."""
+
+    def __init__(
+        self, before: TrainingSet, X: Any, y: np.ndarray, sample_weight: np.ndarray | None
+    ) -> None:
+        self._given = X if hasattr(X, "tocsr") else np.asarray(X)  # a sparse matrix stays one
+        self.y, self.sample_weight, self.positions = y, sample_weight, None
+        self.class_names, self.shows_labels = before.class_names, before.shows_labels
+        self.manhattan, self.has_unit_length = before.manhattan, before.has_unit_length
+        self.from_minimum = False
+
+    @cached_property
+    def _points(self) -> Points:  # type: ignore[override]
+        X = dense(self._given)
+        if not np.isfinite(X).all():
+            raise ValueError("an earlier step returned values that are not finite numbers")
+        return euclidean(X)._replace(manhattan=self.manhattan)
+
+    def library_X(self) -> Any:
+        return copy.deepcopy(self._given)
+
+    @property
+    def to_library_X(self) -> tuple[Callable[[np.ndarray], Any], ...]:
+        return ()
+
+    def take(self, rows: np.ndarray) -> TrainingSet:
+        X = self._given.tocsr() if hasattr(self._given, "tocsr") else self._given
+        weights = None if self.sample_weight is None else self.sample_weight[rows]
+        return self.with_rows(X[rows], self.y[rows], weights)
+
+
+def dense(X: Any) -> np.ndarray:
+    """Return a library's matrix, which may be sparse, as the kernels take it."""
+    return np.ascontiguousarray(X.toarray() if hasattr(X, "toarray") else X, np.float64)
+
+
+class Resampled(NamedTuple):
+    """What a library's sampler returned, in its own order."""
+
+    X: Any
+    y: np.ndarray
+    positions: np.ndarray | None  # among the rows that it was given; None if any row is new
 
 
 class Selection(NamedTuple):

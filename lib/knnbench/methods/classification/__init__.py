@@ -1,0 +1,1 @@
+"""Classification: each file here is one method, with a function `classify`."""

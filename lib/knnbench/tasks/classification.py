@@ -1,0 +1,217 @@
+"""Classification: a fit is a classifier's predictions for the test rows, with its size and speed.
+
+Selectors and generators run as they do in a selection study, whose stored fits they share. A score
+job then applies 1-NN to their prototypes, and stores what the fit of a classifier holds.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from knnbench.data.targets.classes import Classes, minority_class
+from knnbench.measures import classification
+from knnbench.measures.classification import ClassPredictions
+from knnbench.measures.columns import SECONDS, TEST_ACCURACY
+from knnbench.measures.cost import MODEL_BYTES, PREDICT_SECONDS
+from knnbench.measures.measure import by_column
+from knnbench.methods.classification.common import costs
+from knnbench.methods.classification.common.interface import (
+    as_classifier,
+    class_scores,
+    predicting_parts,
+)
+from knnbench.methods.method import Family, is_over_sampler
+from knnbench.methods.model_size import model_bytes
+from knnbench.models.classifier import Classifier, Scored
+from knnbench.models.model import Model
+from knnbench.tasks import selection
+from knnbench.tasks.common.fit import Fit, Record
+from knnbench.tasks.common.fold import Fold
+from knnbench.tasks.common.task import Outline, Task
+from knnbench.tasks.common.timing import Stopwatch
+from knnbench.tasks.common.training_set import training_set
+
+# The first call of any code is slow, so a prediction that is shorter than this is timed again.
+_SHORT_SECONDS = 0.05
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassificationFit(Fit):
+    PRODUCT = ("predicted",)
+
+    predicted: list[int]
+    support: list[list[float]] | None  # [test row, class], if the classifier gives scores
+    is_probability: bool  # whether those scores are probabilities
+    model_bytes: int | None  # None if the model cannot be pickled
+    predict_seconds: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class PredictionsWithCost(ClassPredictions):
+    model_bytes: float
+    predict_seconds: float
+
+
+def fit(fold: Fold, method: Callable[..., Any], watch: Stopwatch) -> ClassificationFit:
+    train, queries = training_set(fold), fold.queries
+    given, rng = train.copy(), fold.rng(fold.stream)  # the method may change its copy
+    with watch:
+        result = method(given, rng)
+    seconds, predictor = watch.seconds, as_classifier(result, train)
+    size, warning = _size(predicting_parts(predictor))  # before predicting can fill any cache
+    predicted, predict_seconds = _timed(predictor.predict, queries, watch)
+    with watch:  # for its time limit
+        support, is_probability = class_scores(predictor, queries)
+    return ClassificationFit(
+        seconds=seconds,
+        predicted=predicted.tolist(),
+        support=None if support is None else support.tolist(),
+        is_probability=is_probability,
+        model_bytes=size,
+        predict_seconds=_timed_again(predictor.predict, queries, watch, predict_seconds),
+        warning=warning,
+    )
+
+
+def _size(parts: Any) -> tuple[int | None, str | None]:
+    """Return a model's bytes, or a warning that says why they are unknown."""
+    try:
+        return model_bytes(parts), None
+    except Exception as error:  # an object may refuse to be pickled with any error
+        return None, f"has no size, because its model cannot be pickled ({type(error).__name__})."
+
+
+def _timed(
+    predict: Callable[[np.ndarray], np.ndarray], queries: np.ndarray, watch: Stopwatch
+) -> tuple[np.ndarray, float]:
+    before = watch.seconds
+    with watch:
+        predicted = predict(queries)
+    return predicted, watch.seconds - before
+
+
+def _timed_again(
+    predict: Callable[[np.ndarray], np.ndarray], queries: np.ndarray, watch: Stopwatch, first: float
+) -> float:
+    return min(first, _timed(predict, queries, watch)[1]) if first < _SHORT_SECONDS else first
+
+
+def train_model(fold: Fold, method: Callable[..., Any]) -> Model:
+    train = training_set(fold)
+    predictor = as_classifier(method(train.copy(), fold.rng(fold.stream)), train)
+    return Model.of_predictor(fold.preprocessor, predictor, fold.train, train.y)
+
+
+def score(fold: Fold, fit: Any, classifier: Classifier) -> Scored:
+    """Classify the test rows by the nearest of a selector's or a generator's prototypes."""
+    model, queries, watch = selection.model(fold, fit), fold.queries, Stopwatch()
+    assert model.prototypes
+    predict = model.predict_coordinates
+    predicted, seconds = _timed(predict, queries, watch)
+    return {
+        "predicted": predicted,
+        "is_probability": np.array(True),
+        "model_bytes": np.array(model_bytes((model.prototypes.values, model.y, model.projection))),
+        "predict_seconds": np.array(_timed_again(predict, queries, watch, seconds)),
+    }
+
+
+def outcome(fold: Fold, fit: Fit, scored: Scored) -> PredictionsWithCost:
+    stored, table = scored or fit.to_record(), fold.data.table
+    support, size = stored.get("support"), stored["model_bytes"]
+    return PredictionsWithCost(
+        fold.y_test,
+        np.array(stored["predicted"]),
+        len(table.output_names),
+        None if support is None else np.array(support),
+        bool(stored["is_probability"]),
+        minority_class(table),
+        model_bytes=np.nan if size is None else float(size),
+        predict_seconds=float(stored["predict_seconds"]),
+    )
+
+
+def row(fold: Fold, fit: Fit, scored: Scored) -> Record:
+    classified = outcome(fold, fit, scored)
+    of_prototypes = (
+        selection.row(fold, fit, scored) if isinstance(fit, selection.SelectionFit) else {}
+    )
+    return of_prototypes | {
+        "seconds": fit.seconds,
+        "predict_seconds": classified.predict_seconds,
+        "model_bytes": classified.model_bytes,
+        "test_accuracy": classification.accuracy(classified),
+        "balanced_accuracy": classification.balanced_accuracy(classified),
+        "kappa": classification.kappa(classified),
+        "class_test_rows": classified.true_counts.tolist(),
+        "class_hits": classified.true_positives.tolist(),
+    }
+
+
+def _takes_class(estimator: type) -> bool:
+    """Accept a classifier, and an over-sampler. Other samplers are methods for selection."""
+    from sklearn import base  # slow to import, and built-in methods never get here
+
+    others = base.RegressorMixin, base.ClusterMixin, base.DensityMixin, base.OutlierMixin
+    return is_over_sampler(estimator) or (
+        hasattr(estimator, "fit")
+        and hasattr(estimator, "predict")
+        and not issubclass(estimator, others)
+        and getattr(estimator, "_estimator_type", "classifier") == "classifier"
+    )
+
+
+TASK = Task(
+    name="classification",
+    target_kind=Classes(),
+    methods=Family(("classification",), "classify"),
+    job_cost=costs.unknown_classifier,
+    takes_class=_takes_class,
+    takes_chains=True,
+    borrows_from=selection.TASK,
+    fit=fit,
+    fit_type=ClassificationFit,
+    train=train_model,
+    score=score,
+    outcome=outcome,
+    measures=classification.MEASURES | by_column(MODEL_BYTES, PREDICT_SECONDS),
+    row=row,
+    columns={
+        "seconds": "float64",
+        "predict_seconds": "float64",
+        "model_bytes": "float64",
+        "test_accuracy": "float64",
+        "balanced_accuracy": "float64",
+        "kappa": "float64",
+        "train_rows": "int64",
+        "test_rows": "int64",
+        "class_test_rows": "int64[]",
+        "class_hits": "int64[]",
+        # These are empty unless the method is a selector or a generator.
+        "reduction": "float64",
+        "selected_rows": "int32[]",
+        "dropped_classes": "string[]",
+    },
+    report=Outline(
+        measures=(
+            TEST_ACCURACY,
+            classification.MEASURES["balanced_accuracy"],
+            *(MODEL_BYTES, PREDICT_SECONDS, SECONDS),
+        ),
+        scoring="Each method was fitted on the training rows and classified the test rows. A "
+        "method that selects or generates prototypes classified them by 1-NN.",
+        timing="Times cover the fitting in one fold, including any tuning, and exclude prediction "
+        "and compilation.",
+        opening=["leading_finding", "dropped_class_warning"],
+        sections={
+            "Means": ["means"],
+            "Tests of {measure}": ["tests"],
+            "Other measures": ["chosen_measures"],
+            "By data set": ["by_dataset"],
+            "By class": ["dropped_classes", "recall_by_class"],
+            "Time": ["time"],
+        },
+    ),
+)
