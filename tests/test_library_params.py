@@ -20,7 +20,7 @@ from direct import fits_run, forked
 from knnbench.commands.project import load_project
 from knnbench.core.errors import InputError
 from knnbench.methods.class_labels import ClassLabels
-from knnbench.models.library_classifier import LibraryClassifier
+from knnbench.methods.classification.common.library import fit_classifier
 from knnbench.plan.batching import on_cluster, on_cores
 from knnbench.run.queries import predictions
 from knnbench.tasks.common.timing import Stopwatch
@@ -90,11 +90,11 @@ class Favouring(ClassifierMixin, BaseEstimator):
 )
 def test_other_ways_to_name_a_class(estimator_class, params):
     labels = np.array([10, 2, 1])
-    ours = LibraryClassifier(estimator_class, params, ["10", "2", "1"]).fit(X, Y, RNG)
+    ours = fit_classifier(estimator_class, params, X, Y, ["10", "2", "1"], RNG)
     theirs = estimator_class(**params).fit(X, labels[Y])
     assert np.array_equal(labels[ours.predict(X)], theirs.predict(X))
     if hasattr(theirs, "predict_proba"):
-        assert np.array_equal(ours.support(X), theirs.predict_proba(X)[:, ::-1])
+        assert np.array_equal(ours.predict_proba(X), theirs.predict_proba(X)[:, ::-1])
 
 
 def test_without_such_a_parameter_the_names_of_classes_change_nothing():
@@ -120,8 +120,8 @@ def test_truth_values_are_matched_in_any_spelling_unless_two_classes_fit():
 
 def test_priors_follow_the_numeric_order_and_the_classes_that_are_present():
     def predicted(y):
-        ours = LibraryClassifier(GaussianNB, {"priors": [0.2, 0.3, 0.5]}, ["10.5", "2.5", "3.5"])
-        return ours.fit(X, y, RNG).support(X)
+        params, names = {"priors": [0.2, 0.3, 0.5]}, ["10.5", "2.5", "3.5"]
+        return fit_classifier(GaussianNB, params, X, y, names, RNG).predict_proba(X)
 
     theirs = GaussianNB(priors=[0.5, 0.2, 0.3]).fit(X, Y)
     np.testing.assert_allclose(predicted(Y), theirs.predict_proba(X))

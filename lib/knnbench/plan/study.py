@@ -28,6 +28,7 @@ from knnbench.run.provenance import shown_paths
 from knnbench.run.score import score_sources, scorer_of
 from knnbench.store import layout
 from knnbench.store.spans import Span, plan_spans
+from knnbench.tasks.common.lookup import find_task
 from knnbench.tasks.common.task import Task
 
 RUNS_IN_A_JOB = 50  # their names go on a command line

@@ -10,7 +10,7 @@ import yaml
 from knnbench.report.document import Block, File, Text
 from knnbench.report.study_means import Summary
 from knnbench.report.wording import listed
-from knnbench.run.provenance import ELSEWHERE
+from knnbench.run.provenance import ELSEWHERE, named_methods
 
 _CONFIG = "config-as-run.yaml"
 _COMMANDS = f"""\
@@ -92,17 +92,23 @@ def _own_files(study: dict[str, Any]) -> list[str]:
         if isinstance(item, dict):
             files += [item[key] for key in ("path", "labels") if key in item]
     for item in config["methods"]:
-        entry: dict[str, Any] = {"name": item} if isinstance(item, str) else item
-        method = entry.get("method", entry["name"])
-        files += [method] * method.endswith(".py") + entry.get("depends", [])
+        files += _files_of_entry(item)
     files += study.get("own_code", [])
     files += [table["file"] for table in study.get("published", []) if not table["is_shipped"]]
     return list({PurePosixPath(file): file for file in files}.values())  # ./a.py is a.py
 
 
+def _files_of_entry(item: str | dict[str, Any]) -> list[str]:
+    """Return the files that a method's entry in the config names, with those of its steps."""
+    entry: dict[str, Any] = {"name": item} if isinstance(item, str) else item
+    method = "" if "steps" in entry else entry.get("method", entry["name"])
+    of_steps = [file for step in entry.get("steps", []) for file in _files_of_entry(step)]
+    return [method] * method.endswith(".py") + entry.get("depends", []) + of_steps
+
+
 def _other_classes(study: dict[str, Any]) -> list[str]:
     """Return the methods and classifiers named by a dotted path, except scikit-learn's."""
-    names = [each["method"] for each in [*study["methods"], *study["classifiers"].values()]]
+    names = named_methods(study) + [each["method"] for each in study["classifiers"].values()]
     dotted = (name for name in names if "." in name and not name.endswith(".py"))
     return [name for name in dict.fromkeys(dotted) if not name.startswith("sklearn.")]
 
