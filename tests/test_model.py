@@ -7,8 +7,11 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
 from knnbench.data.rounding import without_rounding_errors
+from knnbench.data.table import NEW_LEVEL
 from knnbench.models.classifier import Classifier
-from knnbench.preprocessing.preprocessor import Metric
+from knnbench.models.projection import project
+from knnbench.preprocessing.encoder import shift_point
+from knnbench.preprocessing.preprocessor import Metric, fit_preprocessor
 from knnbench.run.training import named
 from knnbench.store.model_file import load_model, save_model
 from knnbench.tasks import selection
@@ -16,6 +19,7 @@ from knnbench.tasks.common.fold import Partition
 from knnbench.tasks.common.lookup import find_method
 from knnbench.tasks.common.timing import Stopwatch
 from one_fold import CLASSIC, make_table, partition
+from trained_models import mixed_table
 
 METRICS = [
     Metric(),
@@ -110,3 +114,36 @@ def test_a_column_that_is_constant_but_for_rounding_counts_for_nothing(name, met
 )
 def test_small_real_differences_are_kept(column):
     assert np.array_equal(without_rounding_errors(column[:, None])[:, 0], column)
+
+
+def scaled_slowly(encoder, row):
+    for place, (source, fill, decimals, origin, factor, divisor, level) in enumerate(
+        encoder.coordinates
+    ):
+        value = fill if np.isnan(row[source]) else row[source]
+        if level >= 0:
+            value = float(value == level)
+        elif encoder.levels[source] and np.isinf(encoder.caps[place]):
+            value = fill if value == NEW_LEVEL else value
+            value = encoder.level_values[place, int(value)] if encoder.level_values.size else value
+        whole, is_exact = shift_point(np.float64(value), decimals)
+        yield ((whole if is_exact else value * 10.0**decimals) - origin) * factor / divisor
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("seed", range(3))
+def test_the_kernels_that_encode_and_project_equal_their_twins(seed, metric):
+    table, rows = mixed_table(50, seed=seed), mixed_table(70, seed=seed + 10).inputs
+    rows[:5, 0], rows[5:9, 2], rows[9, 1] = np.pi, NEW_LEVEL, 1e20
+    preprocessor = fit_preprocessor(table.inputs, table.levels, table.targets, metric)[0]
+    expected = [list(scaled_slowly(preprocessor.encoder, row)) for row in rows]
+    assert np.array_equal(preprocessor.encoder.scaled(rows), expected)
+
+    coordinates, layout = preprocessor.transform(rows), preprocessor.layout
+    X, rng = layout.to_matrix(coordinates), np.random.default_rng(seed)
+    for rank in 1, 3, 40:
+        W = rng.normal(size=(X.shape[1], rank))
+        expected = sum(np.outer(column, line) for column, line in zip(X.T, W, strict=True))
+        assert np.array_equal(project(coordinates, layout, W), expected)
+        assert np.array_equal(project(coordinates[33:34], layout, W), expected[33:34])
+    assert np.array_equal(project(coordinates, layout, W[:, 0]), X * W[:, 0])

@@ -12,6 +12,7 @@ import numpy as np
 from knnbench.core.errors import InputError
 from knnbench.models import voting
 from knnbench.models.calibration import Calibration
+from knnbench.models.projection import project
 from knnbench.models.prototypes import PrototypeSet
 from knnbench.neighbours.distance import Points, euclidean
 from knnbench.neighbours.majority import majority
@@ -64,7 +65,8 @@ class Model:
         """Predict rows that the preprocessor has already transformed."""
         if self.predictor:
             return self.predictor.predict(coordinates)
-        return majority(self.voters(coordinates))
+        voters = self.voters(coordinates)
+        return voters[:, 0] if self.k == 1 else majority(voters)
 
     @property
     def has_probabilities(self) -> bool:
@@ -115,10 +117,9 @@ class Model:
 
     def matrix(self, coordinates: np.ndarray) -> np.ndarray:
         """Return rows as an ordinary matrix, in the same space as `X`."""
-        X = self.preprocessor.matrix(coordinates)
         if self.projection is None:
-            return X
-        return X * self.projection if self.projection.ndim == 1 else X @ self.projection
+            return self.preprocessor.matrix(coordinates)
+        return project(coordinates, self.preprocessor.layout, self.projection)
 
     @property
     def X(self) -> np.ndarray:

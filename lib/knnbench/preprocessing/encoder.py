@@ -1,17 +1,18 @@
 """The fitted mapping from a table's inputs to the coordinates in which distances are measured."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from knnbench.data.table import NEW_LEVEL
+from knnbench.neighbours.compiled import kernel_in_place
 
 MAX_DECIMALS = 9
 # Whole numbers are exact up to 2**53. The rest is room for test values beyond the training range.
 EXACT_SUM = 2**47
 _POWERS_OF_TEN = np.array([10.0**decimals for decimals in range(MAX_DECIMALS + 1)])
-_BLOCK_VALUES = 2**15  # rows are encoded in blocks that stay in the cache
 
 
 class Coordinate(NamedTuple):
@@ -64,29 +65,14 @@ class Encoder:
 
     def scaled(self, inputs: np.ndarray) -> np.ndarray:
         """Apply each `Coordinate`, without the steps that concern a whole row."""
-        source, fill, decimals, origin, factor, divisor, level = self._fields
-        looked_up = np.flatnonzero(self.levels[source]) if self.level_values.size else ()
-        has_level_values = (self.levels[source] > 0) & (level < 0)
-        has_level_values &= np.isinf(self.caps[: len(source)])
+        inputs = np.require(inputs, np.float64, "CW")
+        if inputs.shape[1] != len(self.levels):
+            raise ValueError(f"rows must have {len(self.levels)} inputs, not {inputs.shape[1]}")
+        scaled = np.empty((len(inputs), len(self.coordinates)))
+        _scale(inputs, *self._steps, scaled)
         # The memory layout sets the order in which NumPy sums a row, and so its length's last bit.
-        by_column = self.typical_length is not None and (level < 0).all()
-        scaled = np.empty((len(inputs), len(source)), order="F" if by_column else "C")
-        step = _BLOCK_VALUES // len(source) + 1
-        for start in range(0, len(inputs), step):
-            values = inputs[start : start + step].take(source, axis=1)
-            values = np.where(np.isnan(values), fill, values)
-            if has_level_values.any():
-                values = np.where(has_level_values & (values == NEW_LEVEL), fill, values)
-            for column in looked_up:
-                values[:, column] = self.level_values[column, values[:, column].astype(int)]
-            if (level >= 0).any():
-                values = np.where(level >= 0, values == level, values)
-            with np.errstate(over="ignore"):  # the preprocessor refuses what overflows
-                if decimals.any():
-                    whole, is_exact = shift_point(values, decimals)
-                    values = np.where(is_exact, whole, values * _POWERS_OF_TEN[decimals])
-                scaled[start : start + step] = (values - origin) * factor / divisor
-        return scaled
+        by_column = self.typical_length is not None and (self.coordinates["level"] < 0).all()
+        return np.asfortranarray(scaled) if by_column else scaled
 
     def inverse_transform(self, coordinates: np.ndarray) -> np.ndarray:
         """Return the inputs of any points. A nominal input gets its nearest level."""
@@ -109,7 +95,48 @@ class Encoder:
 
     @property
     def _fields(self) -> list[np.ndarray]:
-        return [np.ascontiguousarray(self.coordinates[name]) for name in Coordinate._fields]
+        return [self.coordinates[name].copy() for name in Coordinate._fields]
+
+    @cached_property
+    def _steps(self) -> tuple[np.ndarray, ...]:
+        """The arguments of `_scale` between `inputs` and `scaled`."""
+        source, fill, decimals, origin, factor, divisor, level = self._fields
+        # A nominal coordinate with a cap is compared as a level number, and needs no conversion.
+        recoded = np.flatnonzero((self.levels[source] > 0) & np.isinf(self.caps[: len(source)]))
+        numbers = np.array([fill, _POWERS_OF_TEN[decimals], origin, factor, divisor])
+        return source.astype(np.uint32), numbers, recoded, level, self.level_values.copy()
+
+
+@kernel_in_place
+def _scale(
+    inputs: np.ndarray,
+    source: np.ndarray,
+    numbers: np.ndarray,
+    recoded: np.ndarray,
+    level: np.ndarray,
+    level_values: np.ndarray,
+    scaled: np.ndarray,
+) -> None:
+    fill, power, origin = numbers[0], numbers[1], numbers[2]
+    factor, divisor = numbers[3], numbers[4]
+    for row in range(len(inputs)):
+        given, values = inputs[row], scaled[row]
+        for column in range(len(values)):
+            values[column] = given[source[column]]
+        for column in recoded:
+            code = fill[column] if np.isnan(values[column]) else values[column]
+            if level[column] >= 0:
+                values[column] = code == level[column]
+            else:
+                code = fill[column] if code == NEW_LEVEL else code
+                values[column] = level_values[column, int(code)] if level_values.size else code
+        for column in range(len(values)):
+            value = fill[column] if np.isnan(values[column]) else values[column]
+            shifted = value * power[column]
+            whole = np.rint(shifted)
+            is_exact = (whole / power[column] == value) & (abs(whole) < EXACT_SUM)
+            value = whole if is_exact else shifted
+            values[column] = (value - origin[column]) * factor[column] / divisor[column]
 
 
 def shift_point(values: np.ndarray, decimals: np.ndarray | int) -> tuple[np.ndarray, np.ndarray]:
