@@ -13,6 +13,7 @@ import pytest
 from imblearn.base import is_sampler
 from imblearn.ensemble import BalancedBaggingClassifier
 from imblearn.pipeline import Pipeline
+from imblearn.utils.estimator_checks import estimator_checks_generator
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.datasets import load_iris
@@ -36,6 +37,7 @@ FRAME = pd.DataFrame(X, index=range(500, 650), columns=list("wxyz"))
 LABELS = pd.Series(np.array(list("abc"))[Y], FRAME.index)
 SMALL = {"evaluations": np.int64(200), "trees": 10, "folds": 2, "chains": 2, "rounds": 1}
 SMALL |= {"iterations": 20, "generations": 10}
+PROJECTING = ("gmlvq", "lvq-metric")
 # A selector, a generator, a selector for regression and a regressor.
 ONE_OF_EACH_KIND = ["chc", "lvq3", "regenn", "ibkmtrcv"]
 
@@ -223,6 +225,64 @@ def test_a_selector_in_an_ensemble_of_imbalanced_learn():
 def test_a_regressor_passes_scikit_learns_checks(name):
     results = check_estimator(small(name))
     assert sum(result["status"] == "passed" for result in results) > 40
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[] if name in ("enn", "rhc") else [pytest.mark.slow])
+        for name in all_methods("selection")
+        if name not in PROJECTING
+    ],
+)
+def test_a_sampler_passes_imbalanced_learns_checks(name):
+    checks = list(estimator_checks_generator(small(name, random_state=0)))
+    assert len(checks) >= 15  # with those for sparse matrices and for DataFrames
+    for estimator, check in checks:
+        check(estimator)
+
+
+@pytest.mark.parametrize("name", ["swap", "kmeans", "regenn"])
+def test_a_sampler_leaves_out_rows_of_weight_zero(name):
+    kept = np.arange(len(Y)) % 5 > 0
+    expected = small(name, random_state=0).fit_resample(X[kept], Y[kept])
+    np.testing.assert_equal(small(name, random_state=0).fit_resample(X, Y, 2.0 * kept), expected)
+
+
+def test_a_sampler_takes_weights_or_says_that_it_cannot():
+    rng = np.random.default_rng(0)
+    X, y = rng.random((300, 2)), rng.choice(["common", "rare"], 300, p=[0.9, 0.1])
+
+    def rare_share(sample_weight=None, **params):
+        kept = estimators.SWAP(random_state=0, **params).fit_resample(X, y, sample_weight)
+        return np.mean(KNeighborsClassifier(1).fit(*kept).predict(X) == "rare")
+
+    by_class = rare_share(class_weight={"rare": 30}, n_jobs=-1)
+    assert min(by_class, rare_share(1 + 29 * (y == "rare"))) > rare_share(class_weight=None) + 0.1
+    with pytest.raises(InputError, match="enn cannot take sample_weight"):
+        estimators.ENN().fit(X, y, rng.random(300))
+    with pytest.raises(InputError, match="cannot use several threads"):
+        estimators.ENN(n_jobs=-1)
+
+
+def test_generated_rows_keep_the_float_type_of_each_column():
+    frame = FRAME.astype({"w": "float32", "x": "Float32"}).assign(z=Y)
+    made = small("rhc").fit_resample(frame, Y)[0]
+    assert list(map(str, made.dtypes)) == ["float32", "Float32", "float64", "float64"]
+
+
+def test_projected_prototypes_are_not_returned_as_rows(tmp_path):
+    (tmp_path / "swaps.py").write_text(
+        "from knnbench.toolkit import Prototypes\n"
+        "def select(train, rng):\n"
+        "    return Prototypes(train.X[:, ::-1], train.y, [[0, 1], [1, 0]])\n"
+    )
+    sampler, rows = knnbench.estimator(str(tmp_path / "swaps.py")), [[1, 5], [2, 9]]
+    with pytest.raises(InputError, match="projected space.*NeighbourClassifier"):
+        sampler.fit_resample(rows, [0, 1])
+    np.testing.assert_allclose(sampler.project(rows), sampler.projected_prototypes_)
+    assert not hasattr(sampler, "prototypes_")
 
 
 def test_imbalanced_learn_knows_a_selector_for_a_sampler():
