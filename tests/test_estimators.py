@@ -15,7 +15,7 @@ from imblearn.ensemble import BalancedBaggingClassifier
 from imblearn.pipeline import Pipeline
 from imblearn.utils.estimator_checks import estimator_checks_generator
 from scipy import sparse
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 from sklearn.datasets import load_iris
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
@@ -38,8 +38,8 @@ LABELS = pd.Series(np.array(list("abc"))[Y], FRAME.index)
 SMALL = {"evaluations": np.int64(200), "trees": 10, "folds": 2, "chains": 2, "rounds": 1}
 SMALL |= {"iterations": 20, "generations": 10}
 PROJECTING = ("gmlvq", "lvq-metric")
-# A selector, a generator, a selector for regression and a regressor.
-ONE_OF_EACH_KIND = ["chc", "lvq3", "regenn", "ibkmtrcv"]
+# A selector, a generator, a selector for regression, a regressor and a classifier.
+ONE_OF_EACH_KIND = ["chc", "lvq3", "regenn", "ibkmtrcv", "knn"]
 
 
 def small(name, **params):
@@ -51,6 +51,7 @@ def test_every_method_has_a_class():
     classes = [getattr(estimators, name) for name in estimators.__all__]
     assert classes == [type(knnbench.estimator(name)) for name in all_methods()]
     assert repr(estimators.SSMA2008(population=5)) == "SSMA2008(population=5)"
+    assert [is_classifier(knnbench.estimator(name)) for name in ("knn", "knn-metric")] == [1, 0]
     with pytest.raises(InputError, match="did you mean 'population'"):
         estimators.CHC(populaton=5)
 
@@ -131,9 +132,15 @@ def test_an_estimator_gives_what_its_function_gives(name):
     params = resolve_params(method, {key: getattr(estimator, key) for key in method.defaults})
     function = partial(method.function, rng=np.random.default_rng(4), **params)
     preprocessor, points = fit_unscaled_preprocessor(X, True)
-    if method.task == "selection":
+    if method.task in ("selection", "classification"):
         y = (X.sum(axis=1) + rng.normal(0, 5, 40) > 30).astype(int)
         result = function(selection.TrainingSet(points, y))
+        if is_classifier(estimator):
+            np.testing.assert_equal(estimator.fit(X, y).predict(X), result.predict(points.values))
+            return
+        if getattr(result, "projection", None) is not None:
+            np.testing.assert_equal(estimator.fit(X, y).projected_prototypes_, result.X)
+            return
         if isinstance(result, selection.Prototypes):
             expected = preprocessor.inverse_transform(result.X), result.y
         else:
@@ -218,11 +225,11 @@ def test_a_selector_in_an_ensemble_of_imbalanced_learn():
 @pytest.mark.parametrize(
     "name",
     [
-        pytest.param(name, marks=[] if name in ("ibkmtrcv", "mean") else [pytest.mark.slow])
-        for name in all_methods("multi-target")
+        pytest.param(name, marks=[] if name in ("ibkmtrcv", "knn") else [pytest.mark.slow])
+        for name in all_methods("multi-target") | all_methods("classification")
     ],
 )
-def test_a_regressor_passes_scikit_learns_checks(name):
+def test_a_regressor_or_classifier_passes_scikit_learns_checks(name):
     results = check_estimator(small(name))
     assert sum(result["status"] == "passed" for result in results) > 40
 
@@ -291,8 +298,12 @@ def test_imbalanced_learn_knows_a_selector_for_a_sampler():
 
 def outcome(name, X, queries):
     rng, estimator = np.random.default_rng(2), small(name, random_state=0)
+    if is_classifier(estimator):
+        return estimator.fit(X, rng.integers(2, size=len(X))).predict_proba(queries)
     if is_sampler(estimator):
         estimator.fit(X, rng.integers(2, size=len(X)))
+        if hasattr(estimator, "projected_prototypes_"):
+            return estimator.project(queries)
         return (
             estimator.sample_indices_
             if hasattr(estimator, "sample_indices_")

@@ -16,13 +16,11 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import check_estimator
-from test_estimators import entries_in
 
 from knnbench import NeighbourClassifier, NeighbourRegressor, load
 from knnbench.cli import main
 from knnbench.core.errors import InputError
-from knnbench.data.table import Table
-from knnbench.estimators.canonical import merged_rows
+from test_estimators import entries_in
 
 PROJECTING = """
 import numpy as np
@@ -220,23 +218,27 @@ def test_sparse_and_single_precision_rows(monkeypatch):
         classifier().fit(sparse.csr_array((90, 10**6)), Y)
 
 
-def test_equal_rows_are_merged_as_a_dictionary_would():
-    rng = np.random.default_rng(0)
-    inputs = rng.choice([0.0, -0.0, 1.0, np.nan, -np.nan], (200, 2))
-    table = Table(inputs, np.zeros(2), rng.integers(2, size=200), np.empty(0), [], [])
-    weights, keys = rng.random(200), np.column_stack([np.nan_to_num(inputs, nan=9), table.targets])
-    expected = {}
-    for key, weight in zip(map(tuple, keys), weights, strict=True):
-        expected[key] = expected.get(key, 0) + weight
-    first, totals = merged_rows(table, weights)
-    assert dict(zip(map(tuple, keys[first]), totals, strict=True)) == pytest.approx(expected)
+def test_repeated_rows_count_as_they_do_in_textbook_knn():
+    rows, y = [[0.0], [0.0], [0.0], [1.0], [2.0], [3.0]], list("aaabbb")
+    model = classifier("knn", {"k": 4}).fit(rows, y)
+    assert model.predict_proba([[0.4]]).tolist() == [[0.75, 0.25]]
+    assert sorted(model.kneighbors([[0.4]], 4, return_distance=False)[0]) == [0, 1, 2, 3]
+
+
+def test_whole_weights_equal_copies_in_any_order():
+    counts = np.random.default_rng(0).integers(4, size=len(FRAME))
+    copies = np.random.default_rng(1).permutation(np.repeat(np.arange(len(FRAME)), counts))
+    repeated = classifier().fit(FRAME.iloc[copies], LABELS.iloc[copies])
+    weighted = classifier().fit(FRAME, LABELS, counts)
+    np.testing.assert_array_equal(weighted.predict_proba(NEW), repeated.predict_proba(NEW))
+    assert len(classifier("swap", {"size": 1.0}).fit(X, Y, 1 + 1000 * Y).prototypes_) == len(X)
 
 
 def test_weights_move_the_border_and_zero_drops_a_row():
     noisy = np.where(np.arange(90) % 3, X[:, 0] > 0, X[:, 0] < 0)
     plain = classifier("swap").fit(X, noisy).predict(X).mean()
     by_class = classifier("swap", class_weight={True: 20}).fit(X, noisy).predict(X).mean()
-    by_row = classifier("swap").fit(X, noisy, sample_weight=1 + 19 * noisy).predict(X).mean()
+    by_row = classifier("swap").fit(X, noisy, sample_weight=0.1 + 1.9 * noisy).predict(X).mean()
     assert min(by_class, by_row) > plain + 0.2
 
     kept = np.arange(90) >= 30
@@ -327,7 +329,7 @@ def test_a_saved_model_predicts_alike_in_python_and_in_the_shell(model, tmp_path
 
 
 def test_a_file_of_the_command_loads_with_its_labels_sorted_and_typed(tmp_path):
-    y = np.where(LABELS == LABELS.iloc[0], 10, 2)
+    y = np.where(LABELS.iloc[0] == LABELS, 10, 2)
     FRAME.assign(state=y).to_csv(data := tmp_path / "data.csv", index=False)
     flags = ["--method", "1nn", "--distance", "manhattan", "--no-estimate"]
     main(["fit", str(data), "--target", "state", "-o", str(tmp_path / "model.npz"), *flags])

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -17,7 +18,7 @@ from knnbench.core.errors import InputError
 from knnbench.data.rounding import without_rounding_errors
 from knnbench.data.targets.classes import Classes
 from knnbench.data.targets.numbers import Numbers
-from knnbench.estimators.predictors import POOR_ON_SMALL_SETS
+from knnbench.estimators.predictors import POOR_ON_SMALL_SETS, untied_probabilities
 from knnbench.estimators.raw_data import RawDataEstimator, Targets, with_param
 from knnbench.methods.method import Method
 from knnbench.models.model import Model
@@ -160,7 +161,8 @@ class NeighbourClassifier(ClassifierMixin, RawDataEstimator):
         ndarray of shape (n_queries, n_classes)
             The probabilities, in the order of `classes_`.
         """
-        return self._apply(self._probabilities, X)[:, np.argsort(self._labels)]
+        probabilities = self._apply(partial(untied_probabilities, self._fitted.model), X)
+        return probabilities[:, np.argsort(self._labels)]
 
     @property
     def classes_(self) -> np.ndarray:
@@ -177,17 +179,6 @@ class NeighbourClassifier(ClassifierMixin, RawDataEstimator):
         """The label of each class number. A file of `knnbench fit` may have them in any order."""
         assert self._fitted.classes is not None
         return self._fitted.classes
-
-    def _probabilities(self, inputs: np.ndarray) -> np.ndarray:
-        """Of equally probable classes, raise the predicted one by the smallest step."""
-        model = self._fitted.model
-        probabilities = model.predict_proba(inputs)
-        highest = probabilities.max(axis=1)
-        tied = np.flatnonzero((probabilities == highest[:, np.newaxis]).sum(axis=1) > 1)
-        if len(tied):
-            predicted = model.predict(inputs[tied])
-            probabilities[tied, predicted] = np.nextafter(probabilities[tied, predicted], 1)
-        return probabilities
 
     def _encode_targets(self, y: Any, rows: np.ndarray) -> Targets:
         labels = column_or_1d(np.asarray(y), warn=True)

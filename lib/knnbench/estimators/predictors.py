@@ -4,12 +4,16 @@ import copy
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import MultiOutputMixin, RegressorMixin
+from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
 from sklearn.utils import assert_all_finite
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from knnbench.estimators.method_classes import MethodEstimator
+from knnbench.methods.classification.common.interface import as_classifier
 from knnbench.methods.regression.common import interface as regression
+from knnbench.methods.selection.common.interface import TrainingSet
 from knnbench.models.model import Model
 from knnbench.preprocessing.preprocessor import Preprocessor, fit_unscaled_preprocessor
 from knnbench.preprocessing.unscaled import TargetUnits
@@ -90,3 +94,81 @@ class Regressor(RegressorMixin, NumericTargetEstimator):
         tags = super().__sklearn_tags__()
         tags.regressor_tags.poor_score = self._method.name in POOR_ON_SMALL_SETS
         return tags
+
+
+class Classifier(ClassifierMixin, MethodEstimator):
+    """This estimator is a classifier: call `fit`, and then `predict` or `predict_proba`.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted labels, in the order of the columns of `predict_proba`.
+    """
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Fit the classifier.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The training rows, which must be numeric and complete. They are not scaled.
+        y : array-like of shape (n_samples,)
+            The class of each row.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        X, y = self._validate_input(X, y)
+        check_classification_targets(y)
+        classes, labels = np.unique(y, return_inverse=True)
+        preprocessor, points = fit_unscaled_preprocessor(X, self._method.is_built_in)
+        train = TrainingSet(points, labels, class_names=list(map(str, classes)))
+        fitted = self._run_method(train.copy())  # the method may change its copy
+        self._model = Model(preprocessor, predictor=as_classifier(fitted, train))
+        self.classes_ = classes
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Predict the class of each row.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_queries, n_features)
+            The rows to predict, with the columns and units of the training rows.
+
+        Returns
+        -------
+        ndarray of shape (n_queries,)
+            The predicted labels.
+        """
+        check_is_fitted(self, "classes_")
+        return self.classes_[self._model.predict(self._validate_queries(X))]
+
+    @available_if(lambda self: not hasattr(self, "_model") or self._model.has_probabilities)
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Estimate the probability of each class. The class that `predict` gives has the highest.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_queries, n_features)
+            The rows to predict, with the columns and units of the training rows.
+
+        Returns
+        -------
+        ndarray of shape (n_queries, n_classes)
+            The probabilities, in the order of `classes_`.
+        """
+        check_is_fitted(self, "classes_")
+        return untied_probabilities(self._model, self._validate_queries(X))
+
+
+def untied_probabilities(model: Model, inputs: np.ndarray) -> np.ndarray:
+    """Of equally probable classes, raise the predicted one by the smallest step."""
+    probabilities = model.predict_proba(inputs)
+    highest = probabilities.max(axis=1, keepdims=True)
+    if len(tied := np.flatnonzero((probabilities == highest).sum(axis=1) > 1)):
+        predicted = model.predict(inputs[tied])
+        probabilities[tied, predicted] = np.nextafter(probabilities[tied, predicted], 1)
+    return probabilities

@@ -21,7 +21,7 @@ from sklearn.utils._param_validation import StrOptions
 from knnbench.core.errors import InputError, Setting, unknown_name
 from knnbench.data.table import Table
 from knnbench.data.targets.kind import TargetKind
-from knnbench.estimators.canonical import merged_rows
+from knnbench.estimators.canonical import canonical_rows
 from knnbench.estimators.inputs import as_rows, query_blocks, training_inputs
 from knnbench.estimators.inspection import input_shares, prototype_rows
 from knnbench.estimators.method_classes import absolute_name
@@ -207,9 +207,9 @@ class RawDataEstimator(BaseEstimator, ABC):
                 inputs.unordered, input_names=inputs.names, level_names=inputs.level_names,
             )  # fmt: skip
             if method.is_built_in and takes_sample_weight(method):
-                first, weights = merged_rows(table, weights)
-                table = table._replace(inputs=table.inputs[first], targets=table.targets[first])
-                rows = rows[first]
+                order, weights = canonical_rows(table, weights)
+                table = table._replace(inputs=table.inputs[order], targets=table.targets[order])
+                rows = rows[order]
             task, function = find_task(method.task), method.bound(params)
             trainer = Trainer(task, table, function, metric, int(seed), weights, quick=True)
             model = _with_row_numbers(self._train(trainer), rows)

@@ -171,6 +171,7 @@ TASK = Task(
     takes_class=_takes_class,
     takes_chains=True,
     borrows_from=selection.TASK,
+    estimator="predictors:Classifier",
     fit=fit,
     fit_type=ClassificationFit,
     train=train_model,
