@@ -4,6 +4,7 @@ import re
 import shlex
 
 import numpy as np
+import pandas as pd
 import pytest
 import yaml
 
@@ -52,10 +53,20 @@ def test_the_toolkit_examples_pass_the_checks(block, params, cases, tmp_path, ca
     assert capsys.readouterr().out.count(": ok") == cases
 
 
+def test_the_example_for_raw_data(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    doses = np.random.default_rng(0).normal(size=60)
+    frame = pd.DataFrame({"dose": doses, "ward": ["north", "south", None] * 20})
+    names = {"frame": frame, "labels": doses > 0, "doses": doses, "new": frame[:5]}
+    exec(blocks("library.md", "python")[0][1], names)
+    assert list(names["predicted"]) == list(names["same"]) == list(doses[:5] > 0)
+    np.testing.assert_allclose(names["amounts"], doses[:5], atol=0.2)
+
+
 def test_the_estimator_example():
     values = np.random.default_rng(0).normal(size=(60, 3))
     names = {"X": values, "y": values[:, 0] > 0, "Y": values[:, :2], "X_new": values[:5]}
-    exec(blocks("library.md", "python")[0][1], names)
+    exec(blocks("library.md", "python")[1][1], names)
     assert 0 < len(names["X_small"]) < 30
     assert names["best"].best_score_ > 0.7
     assert names["predicted"].shape == (5, 2)

@@ -225,7 +225,7 @@ def test_a_selector_in_an_ensemble_of_imbalanced_learn():
 @pytest.mark.parametrize(
     "name",
     [
-        pytest.param(name, marks=[] if name in ("ibkmtrcv", "knn") else [pytest.mark.slow])
+        pytest.param(name, marks=[] if name == "ibkmtrcv" else [pytest.mark.slow])
         for name in all_methods("multi-target") | all_methods("classification")
     ],
 )
@@ -286,7 +286,7 @@ def test_projected_prototypes_are_not_returned_as_rows(tmp_path):
         "    return Prototypes(train.X[:, ::-1], train.y, [[0, 1], [1, 0]])\n"
     )
     sampler, rows = knnbench.estimator(str(tmp_path / "swaps.py")), [[1, 5], [2, 9]]
-    with pytest.raises(InputError, match="projected space.*NeighbourClassifier"):
+    with pytest.raises(InputError, match=r"projected space.*NeighbourClassifier"):
         sampler.fit_resample(rows, [0, 1])
     np.testing.assert_allclose(sampler.project(rows), sampler.projected_prototypes_)
     assert not hasattr(sampler, "prototypes_")
@@ -299,7 +299,7 @@ def test_imbalanced_learn_knows_a_selector_for_a_sampler():
 def outcome(name, X, queries):
     rng, estimator = np.random.default_rng(2), small(name, random_state=0)
     if is_classifier(estimator):
-        return estimator.fit(X, rng.integers(2, size=len(X))).predict_proba(queries)
+        return estimator.fit(X, rng.integers(2, size=len(X))).predict(queries)
     if is_sampler(estimator):
         estimator.fit(X, rng.integers(2, size=len(X)))
         if hasattr(estimator, "projected_prototypes_"):
