@@ -3,6 +3,7 @@
 The model decides whether a column is numeric or nominal, so no row depends on the other rows.
 """
 
+import math
 import re
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
@@ -54,6 +55,10 @@ def inputs_of(
         frame = _with_elements(frame, lists)
         labels = tuple(frame.columns.tolist())
     places = find_columns(labels, input_names)
+    if len(frame) <= _FEW_ROWS and missing is None:
+        plain_rows = _plain_rows(frame.to_numpy()[:, places], level_names)
+        if plain_rows is not None and not np.isinf(plain_rows).any():
+            return plain_rows
     is_nominal = np.fromiter(map(len, level_names), bool, len(places))
     is_ready = np.array([kind.kind in "biuf" for kind in frame.dtypes.tolist()])[places]
     is_ready &= ~is_nominal
@@ -63,11 +68,9 @@ def inputs_of(
         ready = frame if is_ready.sum() == len(labels) else frame.take(places[is_ready], axis=1)
         order = places[is_ready] if ready is frame else slice(None)
         inputs[:, is_ready] = ready.to_numpy(float)[:, order]
-    cells = frame.to_numpy(object) if len(frame) <= _FEW_ROWS and not is_ready.all() else None
     texts = []
     for position in np.flatnonzero(~is_ready).tolist():
-        place = places[position]
-        column = frame.iloc[:, place] if cells is None else cells[:, place]
+        column = frame.iloc[:, places[position]]
         if is_nominal[position]:
             levels = _levels(tuple(level_names[position]), missing)
             inputs[:, position] = levels.numbers_of(column, input_names[position])
@@ -82,6 +85,26 @@ def inputs_of(
     if (infinite := np.isinf(inputs)).any():
         row, position = np.argwhere(infinite)[0]
         raise InputError(f"{_describe(frame, row, places[position])} is infinite; correct it")
+    return inputs
+
+
+def _plain_rows(cells: np.ndarray, level_names: Sequence[Sequence[str]]) -> np.ndarray | None:
+    """Convert a few rows without pandas, or return None if a cell needs the general rules."""
+    if cells.dtype.kind in "biuf" and not any(level_names):
+        return cells.astype(float, order="C")
+    if cells.dtype != object:
+        return None
+    inputs = np.empty(cells.shape)
+    for position, names in enumerate(level_names):
+        for row, cell in enumerate(cells[:, position].tolist()):
+            if cell is None or cell is pd.NA or (type(cell) is float and math.isnan(cell)):
+                inputs[row, position] = np.nan
+            elif names and type(cell) in (str, bool, int):
+                inputs[row, position] = _levels(tuple(names), None).number_of(cell)
+            elif not names and type(cell) in (float, bool, int):
+                inputs[row, position] = cell
+            else:
+                return None
     return inputs
 
 
@@ -199,16 +222,17 @@ class _Levels:
             codes, values = pd.factorize(column)
         except (TypeError, pa.ArrowException):
             raise InputError(f"column {name!r} holds lists or other nested values") from None
-        return np.array([*map(self._number_of, values), np.nan])[codes]  # the code of a gap is -1
+        return np.array([*map(self.number_of, values), np.nan])[codes]  # the code of a gap is -1
 
-    def _number_of(self, value: Any) -> float:
+    def number_of(self, value: Any) -> float:
         if (text := str(value)) in self._exact:
             return self._exact[text]
-        text = clean_name(text)
+        if (text := clean_name(text)) in self._exact:
+            return self._exact[text]
         if text in self._missing or text.lower() in self._marks or _as_number(text) in self._codes:
-            return self._exact.get(text, np.nan)
+            return np.nan
         # The number 1.0 is the level 1, even beside the level 01.
-        if text not in self._exact and _WHOLE_FLOAT.fullmatch(text) and text[:-2] in self._exact:
+        if _WHOLE_FLOAT.fullmatch(text) and text[:-2] in self._exact:
             return self._exact[text[:-2]]
         for spelling, levels in self._looser:
             if (key := spelling(text)) is not None and len(levels.get(key, ())) == 1:

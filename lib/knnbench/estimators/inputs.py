@@ -102,7 +102,7 @@ def _by_position(X: np.ndarray | pd.DataFrame, named: NamedModel) -> np.ndarray:
 
 def _as_floats(X: np.ndarray) -> np.ndarray:
     # A read-only or strided array would make numba compile a kernel again.
-    values = np.require(X, np.float64, "CWE")
+    values = np.require(X, np.float64, ["C", "W", "E"])
     if np.isinf(values).any():
         row, column = np.argwhere(np.isinf(values))[0]
         raise InputError(f"X[{row}, {column}] is infinite; correct it, or use NaN for a gap")

@@ -27,11 +27,12 @@ def input_shares(named: NamedModel) -> np.ndarray:
     """Return each input's share of the weight in a learned squared distance."""
     model = named.model
     encoder, layout = model.preprocessor.encoder, model.preprocessor.layout
+    weights = getattr(model.predictor, "input_weights", None)
     if model.projection is not None:
         by_column = np.square(model.projection).reshape(len(layout.sources), -1).sum(axis=1)
         # Two levels differ by the mean of their columns' weights, however many levels there are.
         weights = np.bincount(layout.sources, by_column) / np.bincount(layout.sources)
-    elif (weights := getattr(model.predictor, "input_weights", None)) is None:
+    if weights is None:
         raise AttributeError(f"{named.method} learns no weights for the inputs")
     sources = encoder.coordinates["source"]
     totals = np.bincount(sources, weights[: len(sources)], len(named.input_names))

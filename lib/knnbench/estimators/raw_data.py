@@ -181,7 +181,7 @@ class RawDataEstimator(BaseEstimator, ABC):
         return trainer.fit_all()
 
     def _fit(self, X: Any, y: Any, sample_weight: Any) -> Self:
-        vars(self).pop("_named", None)  # if this fit fails, no earlier model may be left to predict
+        self.__dict__.pop("_named", None)  # a failed fit must not leave the earlier model in use
         self._validate_params()
         method = self._find_method(absolute_name(os.fspath(self.method)))
         params = resolve_params(method, self._method_params(method))
@@ -286,7 +286,7 @@ class RawDataEstimator(BaseEstimator, ABC):
         return tags
 
     def __reduce__(self) -> tuple[Any, ...]:
-        state, method = dict(self.__getstate__()), ""
+        state, method = dict(super().__getstate__()), ""
         if named := state.get("_named"):
             # Replacing the model leaves out what it has cached.
             state["_named"], method = replace(named, model=replace(named.model)), named.method

@@ -95,7 +95,7 @@ class Selector(_Sampler):
             The fitted estimator.
         """
         for name in ("sample_indices_", "prototypes_", "projected_prototypes_"):
-            vars(self).pop(name, None)  # an earlier fit may have set it
+            self.__dict__.pop(name, None)  # an earlier fit may have set it
         float_type = _float_type(X)
         X, y = self._validate_input(X, _labels_of(y))
         check_classification_targets(y)
@@ -268,7 +268,7 @@ def _take_rows(data: Any, rows: np.ndarray) -> Any:
     return _safe_indexing(data, rows)
 
 
-def _float_type(X: Any) -> type:
+def _float_type(X: Any) -> type[np.floating]:
     types = list(X.dtypes) if isinstance(X, pd.DataFrame) else [getattr(X, "dtype", None)]
     return np.float32 if all(each == np.float32 for each in types) else np.float64
 
