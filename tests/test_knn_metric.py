@@ -10,11 +10,12 @@ import knnbench
 import twins
 from knnbench.data.splits import Stream
 from knnbench.data.table import Table
+from knnbench.methods.metric_learning import blending, input_weights, representations
+from knnbench.methods.metric_learning.kriging import NOISE_AT_ZERO, local_fits
+from knnbench.methods.metric_learning.soft_error import LARGE_ERROR, soft_error
 from knnbench.methods.regression import ibkmtrcvw, knn_metric, rlc
-from knnbench.methods.regression.common import blending, input_weights, outliers, representations
+from knnbench.methods.regression.common import outliers
 from knnbench.methods.regression.common.interface import TrainingSet, predictions
-from knnbench.methods.regression.common.kriging import NOISE_AT_ZERO, local_fits
-from knnbench.methods.regression.common.soft_error import LARGE_ERROR, soft_error
 from knnbench.neighbours.distance import Points, euclidean
 from knnbench.neighbours.search.nearest import k_nearest
 from knnbench.preprocessing.preprocessor import Metric

@@ -49,6 +49,11 @@ PARTS = {
     "chains": "methods.regression.erc:Ensemble",
     "stack": "methods.regression.sst:Stack",
     "mixtures": "methods.regression.rlc:Mixtures",
+    "standardised-inputs": "methods.metric_learning.representations:StandardisedInputs",
+    "ranked-inputs": "methods.metric_learning.representations:RankedInputs",
+    "inputs-with-trends": "methods.metric_learning.representations:InputsWithTrends",
+    "target-metric": "methods.regression.knn_metric:Metric",
+    "knn-metric-regressor": "methods.regression.knn_metric:Blend",
 }
 _NAME_OF_CLASS = {f"knnbench.{place}": name for name, place in PARTS.items()}
 _PREPROCESSOR = "preprocessor"

@@ -5,16 +5,16 @@ K. Q. Weinberger and G. Tesauro, "Metric learning for kernel regression", AISTAT
 """
 
 from collections.abc import Iterator
-from typing import Annotated, Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.random import Generator
 
 from knnbench.methods.costs import Cost, Params, ProblemSize
-from knnbench.methods.predictor import ExactModel
-from knnbench.methods.regression import mean
-from knnbench.methods.regression.common.blending import blend
-from knnbench.methods.regression.common.input_weights import (
+from knnbench.methods.metric_learning.blending import blend
+from knnbench.methods.metric_learning.input_weights import (
     BATCH,
     even_weights,
     keep_heaviest,
@@ -22,18 +22,21 @@ from knnbench.methods.regression.common.input_weights import (
     weight_by_correlation,
     weighted,
 )
-from knnbench.methods.regression.common.interface import TrainingSet
-from knnbench.methods.regression.common.kriging import local_fits
-from knnbench.methods.regression.common.outliers import replace_far_inputs, replace_outliers
-from knnbench.methods.regression.common.representations import (
+from knnbench.methods.metric_learning.kriging import local_fits
+from knnbench.methods.metric_learning.representations import (
     InputsWithTrends,
     RankedInputs,
     Representation,
     StandardisedInputs,
     Standardiser,
+    WithCaches,
 )
+from knnbench.methods.predictor import ExactModel
+from knnbench.methods.regression import mean
+from knnbench.methods.regression.common.interface import TrainingSet
+from knnbench.methods.regression.common.outliers import replace_far_inputs, replace_outliers
 from knnbench.neighbours.distance import Points
-from knnbench.neighbours.search.nearest import k_nearest
+from knnbench.neighbours.search.nearest import Neighbours, k_nearest
 
 REFERENCES = ["weinberger2007mlkr"]
 
@@ -59,46 +62,71 @@ def job_cost(size: ProblemSize, params: Params) -> Cost:
 
 
 class Metric(NamedTuple):
-    inputs: Representation
+    inputs: int  # the position of its representation
     weights: np.ndarray
     k: int
     targets: np.ndarray  # the positions of the targets that it predicts
 
 
-class Blend(ExactModel):
-    def __init__(
-        self, metrics: list[Metric], targets: np.ndarray, noises: np.ndarray, rows: np.ndarray
-    ) -> None:
-        """Choose the blending weights that give the lowest leave-one-out error on `rows`."""
-        self.metrics, self._noises = metrics, noises
-        low, high = targets.min(axis=0), targets.max(axis=0)
-        self._origin, self._unit = low, np.where(high > low, high - low, 1)
-        self._targets = (targets - self._origin) / self._unit
-        # An extreme value that several rows share, such as a count of 0, bounds the predictions.
-        self._limits = [
-            np.where((targets == end).sum(axis=0) > 1, end, beyond)
-            for end, beyond in [(low, -np.inf), (high, np.inf)]
-        ]
+@dataclass(frozen=True)
+class Blend(WithCaches, ExactModel):
+    representations: list[Representation]
+    metrics: list[Metric]  # the first is on the standardised inputs, and for all targets
+    y: np.ndarray
+    noises: np.ndarray
+    shares: list[np.ndarray] = field(default_factory=list)  # [target][candidate]
 
+    def predict(self, queries: np.ndarray) -> np.ndarray:
+        transformed = [inputs.transform(queries) for inputs in self.representations]
         fits = []
-        for metric in metrics:
-            points = weighted(metric.inputs.points, metric.weights)
+        for metric in self.metrics:
+            points = self._points(metric)
+            values = weighted(transformed[metric.inputs], metric.weights).values
+            fits.append(
+                self._fits(metric, points, values, k_nearest(points, metric.k, values).rows)
+            )
+        blended = np.column_stack(list(map(np.dot, self._by_target(fits), self.shares)))
+        origin, unit = self._scale
+        return np.clip(blended * unit + origin, *self._limits)
+
+    def nearest(self, queries: np.ndarray, k: int) -> Neighbours:
+        metric = self.metrics[0]
+        values = weighted(self.representations[0].transform(queries), metric.weights).values
+        return k_nearest(self._points(metric), k, values)
+
+    @property
+    def input_weights(self) -> np.ndarray:
+        """Each coordinate's share of the weight, averaged over the metrics and the targets."""
+        inputs = len(self.metrics[0].weights)
+        weights = [metric.weights[:inputs] for metric in self.metrics]
+        served = [len(metric.targets) for metric in self.metrics]
+        return np.average([each / each.sum() for each in weights], axis=0, weights=served)
+
+    def with_shares(self, rows: np.ndarray) -> Self:
+        """Choose the blending weights that give the lowest leave-one-out error on `rows`."""
+        fits, shares = [], []
+        for metric in self.metrics:
+            points = self._points(metric)
             near = k_nearest(points, metric.k, rows=rows).rows
             fits.append(self._fits(metric, points, points.values[rows], near))
-        self.shares = []
         for target, candidates in enumerate(self._by_target(fits)):
-            truth, others = self._targets[rows, target], len(targets) - 1
+            truth, others = self._targets[rows, target], len(self.y) - 1
             candidates[:, -1] += (candidates[:, -1] - truth) / others  # the mean of the others
-            serving = sum(target in metric.targets for metric in metrics)
-            prior = np.array(([1] * noises.size + [0]) * serving + [0])  # equal for the local fits
-            self.shares.append(blend(candidates - truth[:, np.newaxis], prior / prior.sum()))
+            serving = sum(target in metric.targets for metric in self.metrics)
+            # The local fits start with equal shares.
+            prior = np.array(([1] * self.noises.size + [0]) * serving + [0])
+            shares.append(blend(candidates - truth[:, np.newaxis], prior / prior.sum()))
+        return replace(self, shares=shares)
+
+    def _points(self, metric: Metric) -> Points:
+        return weighted(self.representations[metric.inputs].points, metric.weights)
 
     def _fits(
         self, metric: Metric, points: Points, queries: np.ndarray, near: np.ndarray
     ) -> np.ndarray:
         """Return the local fits and then the neighbours' mean, as (queries, targets, fits)."""
         targets = np.take(self._targets, metric.targets, axis=1)
-        fits = local_fits(points, targets, queries, near, self._noises)
+        fits = local_fits(points, targets, queries, near, self.noises)
         means = sum(targets[column] for column in near.T) / near.shape[1]
         return np.dstack([fits.reshape(*means.shape, -1), means])
 
@@ -112,22 +140,24 @@ class Blend(ExactModel):
             ]
             yield np.column_stack([*own, np.full(len(fits[0]), overall)])
 
-    def predict(self, queries: np.ndarray) -> np.ndarray:
-        transformed = {
-            inputs: inputs.transform(queries)
-            for inputs in {metric.inputs for metric in self.metrics}
-        }
-        fits = []
-        for metric in self.metrics:
-            points = weighted(metric.inputs.points, metric.weights)
-            query_values = weighted(transformed[metric.inputs], metric.weights).values
-            fits.append(
-                self._fits(
-                    metric, points, query_values, k_nearest(points, metric.k, query_values).rows
-                )
-            )
-        blended = np.column_stack(list(map(np.dot, self._by_target(fits), self.shares)))
-        return np.clip(blended * self._unit + self._origin, *self._limits)
+    @cached_property
+    def _scale(self) -> tuple[np.ndarray, np.ndarray]:
+        """The origin and the unit that bring each target into the range from 0 to 1."""
+        low, high = self.y.min(axis=0), self.y.max(axis=0)
+        return low, np.where(high > low, high - low, 1)
+
+    @cached_property
+    def _targets(self) -> np.ndarray:
+        origin, unit = self._scale
+        return (self.y - origin) / unit
+
+    @cached_property
+    def _limits(self) -> list[np.ndarray]:
+        """An extreme value that several rows share, such as a count of 0, bounds predictions."""
+        return [
+            np.where((self.y == end).sum(axis=0) > 1, end, beyond)
+            for end, beyond in [(self.y.min(axis=0), -np.inf), (self.y.max(axis=0), np.inf)]
+        ]
 
 
 def fit(
@@ -172,13 +202,13 @@ def fit(
     values = StandardisedInputs(replace_far_inputs(train.points) if robust else train.points)
     y = replace_outliers(values.points, train.y) if robust else train.y
     standardised = Standardiser(y)(y)
+    representations: list[Representation] = [values]
 
-    def learned(
-        inputs: Representation, start: np.ndarray, targets: np.ndarray, rounds: int, k: int
-    ) -> Metric:
-        wanted = np.take(standardised[rows], targets, axis=1)
+    def learned(start: np.ndarray, targets: np.ndarray, rounds: int, k: int) -> Metric:
+        """Learn a metric on the latest representation."""
+        inputs, wanted = representations[-1], np.take(standardised[rows], targets, axis=1)
         weights = learn_weights(inputs.points.take(rows), wanted, start, inputs.power, rounds, rng)
-        return Metric(inputs, weights, k, targets)
+        return Metric(len(representations) - 1, weights, k, targets)
 
     def correlated(inputs: Representation, start: np.ndarray, targets: np.ndarray) -> np.ndarray:
         return weight_by_correlation(
@@ -186,20 +216,21 @@ def fit(
         )
 
     even = even_weights(len(train.points.caps))
-    metrics = [learned(values, even, all_targets, rounds, k)]
+    metrics = [learned(even, all_targets, rounds, k)]
     if ranks:
-        metrics.append(learned(RankedInputs(train.points), even, all_targets, rounds, k))
+        representations.append(RankedInputs(train.points))
+        metrics.append(learned(even, all_targets, rounds, k))
     if groups:
-        inputs, shared = metrics[-1][:2]
+        shared = metrics[-1].weights
         for group in similar_targets(standardised[rows], groups):
-            start = keep_heaviest(correlated(inputs, shared, group), GROUP_COLUMNS)
-            metrics.append(learned(inputs, start, group, (rounds + 1) // 2, (k + 1) // 2))
+            start = keep_heaviest(correlated(representations[-1], shared, group), GROUP_COLUMNS)
+            metrics.append(learned(start, group, (rounds + 1) // 2, (k + 1) // 2))
     if trends and values.numeric.any():
         start = np.append(correlated(values, even, all_targets), even_weights(len(all_targets)))
-        metrics.append(
-            learned(InputsWithTrends(values, standardised, rows), start, all_targets, rounds, k)
-        )
-    return Blend(metrics, y, NOISES if local_fit else HUGE_NOISES, order[-BLENDING_ROWS:])
+        representations.append(InputsWithTrends.fit(values, standardised, rows))
+        metrics.append(learned(start, all_targets, rounds, k))
+    noises = NOISES if local_fit else HUGE_NOISES
+    return Blend(representations, metrics, y, noises).with_shares(order[-BLENDING_ROWS:])
 
 
 def similar_targets(standardised: np.ndarray, max_groups: int) -> list[np.ndarray]:

@@ -12,11 +12,11 @@ from typing import Annotated
 import numpy as np
 from numpy.random import Generator
 
+from knnbench.methods.metric_learning.representations import StandardisedInputs
 from knnbench.methods.parameters import Probability, Size, count_of
 from knnbench.methods.regression import ibkmtrcv
 from knnbench.methods.regression.common.interface import TrainingSet
 from knnbench.methods.regression.common.outliers import replace_outliers
-from knnbench.methods.regression.common.representations import StandardisedInputs
 from knnbench.methods.regression_selection.common import costs, residuals
 from knnbench.methods.regression_selection.common.distances import (
     distances_by_block,

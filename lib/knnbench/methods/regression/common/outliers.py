@@ -7,12 +7,12 @@ extreme targets too.
 
 import numpy as np
 
-from knnbench.methods.regression.common.input_weights import (
+from knnbench.methods.metric_learning.input_weights import (
     even_weights,
     weight_by_correlation,
     weighted,
 )
-from knnbench.methods.regression.common.kriging import local_fits
+from knnbench.methods.metric_learning.kriging import local_fits
 from knnbench.neighbours.distance import Points
 from knnbench.neighbours.search.nearest import k_nearest
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from knnbench.methods.regression.common.soft_error import soft_error
+from knnbench.methods.metric_learning.soft_error import soft_error
 from knnbench.neighbours.distance import Points
 from knnbench.neighbours.search.nearest import k_nearest
 

@@ -1,7 +1,13 @@
 """The representations of the inputs on which `knn-metric` learns its metrics.
 
-Each has columns with a spread of about 1, so that a metric can give them weights.
+Each has columns with a spread of about 1, so that a metric can give them weights. Each stores the
+training rows only as it was given them, and derives its own form of them when that is first needed.
 """
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
@@ -36,31 +42,58 @@ class Standardiser:
         return (self._clipped(values) - self._mean) / self._deviation
 
 
-class StandardisedInputs:
+class Ranker:
+    """Replaces values by their ranks among the training values, with mean 0 and deviation 1."""
+
+    def __init__(self, values: np.ndarray) -> None:
+        self._steps = []
+        for column in values.T:
+            distinct, counts = np.unique(column, return_counts=True)
+            ranks = counts.cumsum() - (counts + len(column)) / 2
+            self._steps.append((distinct, ranks / (np.sqrt(counts @ ranks**2 / len(column)) or 1)))
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        ranks = np.empty(values.shape[::-1])
+        for position, steps in enumerate(self._steps):
+            ranks[position] = np.interp(values[:, position], *steps)
+        return ranks.T
+
+
+class WithCaches:
+    """The base of dataclasses whose cached properties are large, and are left out of a pickle."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class StandardisedInputs(WithCaches):
     """The standardised inputs, under the Euclidean distance. Two levels either match or differ."""
 
+    training: Points  # in the study's coordinates
+
     manhattan = False
-    power = 4  # the exponent of the kernel with which the weights are learned
+    power = 4  # the exponent of the kernel with which the regressor learns the weights
 
-    def __init__(self, points: Points) -> None:
-        self.numeric = np.isinf(points.caps)
-        # Stretch the codes of nominal inputs, so that any two levels are at the capped distance.
-        step = points.caps if points.manhattan else np.sqrt(points.caps)
-        self._stretch = 2 * MISMATCH / step
-        self._caps = np.where(self.numeric, np.inf, MISMATCH)
-        self._fit(points.values[:, self.numeric])
-        self.points = self.transform(points.values)
+    @cached_property
+    def numeric(self) -> np.ndarray:
+        return np.isinf(self.training.caps)
 
-    def _fit(self, numbers: np.ndarray) -> None:
-        self._standardise = Standardiser(numbers)
-
-    def _scaled(self, numbers: np.ndarray) -> np.ndarray:
-        return self._standardise(numbers)
+    @cached_property
+    def points(self) -> Points:
+        return self.transform(self.training.values)
 
     def transform(self, coordinates: np.ndarray) -> Points:
-        values = np.ascontiguousarray(coordinates * self._stretch)
-        values[:, self.numeric] = self._scaled(coordinates[:, self.numeric])
-        return Points(values, self._caps, np.ones(len(self._caps)), self.manhattan)
+        # Stretch the codes of nominal inputs, so that any two levels are at the capped distance.
+        step = self.training.caps if self.training.manhattan else np.sqrt(self.training.caps)
+        values = np.ascontiguousarray(coordinates * (2 * MISMATCH / step))
+        values[:, self.numeric] = self._scale(coordinates[:, self.numeric])
+        caps = np.where(self.numeric, np.inf, MISMATCH)
+        return Points(values, caps, np.ones(len(caps)), self.manhattan)
+
+    @cached_property
+    def _scale(self) -> Callable[[np.ndarray], np.ndarray]:
+        return Standardiser(self.training.values[:, self.numeric])
 
 
 class RankedInputs(StandardisedInputs):
@@ -69,47 +102,49 @@ class RankedInputs(StandardisedInputs):
     manhattan = True
     power = 8
 
-    def _fit(self, numbers: np.ndarray) -> None:
-        self._steps = []
-        for column in numbers.T:
-            values, counts = np.unique(column, return_counts=True)
-            ranks = counts.cumsum() - (counts + len(column)) / 2
-            self._steps.append((values, ranks / (np.sqrt(counts @ ranks**2 / len(column)) or 1)))
-
-    def _scaled(self, numbers: np.ndarray) -> np.ndarray:
-        ranks = np.empty(numbers.shape[::-1])
-        for position, steps in enumerate(self._steps):
-            ranks[position] = np.interp(numbers[:, position], *steps)
-        return ranks.T
+    @cached_property
+    def _scale(self) -> Callable[[np.ndarray], np.ndarray]:
+        return Ranker(self.training.values[:, self.numeric])
 
 
-class InputsWithTrends:
+@dataclass(frozen=True)
+class InputsWithTrends(WithCaches):
     """The standardised inputs, and a column for each target's ridge regression on them.
 
     These columns let a metric follow a target that changes along a diagonal direction, which
     weights on single inputs cannot do.
     """
 
+    inputs: StandardisedInputs
+    centre: np.ndarray
+    slopes: np.ndarray
+    rows: np.ndarray  # those that the regressions were fitted to
+    # The predictions for those rows, each from other rows. Their own predictions would make these
+    # columns look more useful than they are.
+    held_out: np.ndarray
+
     power = StandardisedInputs.power
 
-    def __init__(self, values: StandardisedInputs, targets: np.ndarray, rows: np.ndarray) -> None:
-        """Fit the ridge regressions to `rows`."""
-        self._values = values
-        numbers = values.points.values[rows][:, values.numeric]
-        self._centre = numbers.mean(axis=0)
-        self._slopes, held_out = ridge(numbers - self._centre, targets[rows])
-        self.points = self._extended(values.points)
-        # Use held-out predictions for the fitted rows. Their own would make these columns look more
-        # useful than they are.
-        self.points.values[rows, -targets.shape[1] :] = held_out
+    @classmethod
+    def fit(cls, inputs: StandardisedInputs, targets: np.ndarray, rows: np.ndarray) -> Self:
+        numbers = inputs.points.values[rows][:, inputs.numeric]
+        centre = numbers.mean(axis=0)
+        slopes, held_out = ridge(numbers - centre, targets[rows])
+        return cls(inputs, centre, slopes, rows, held_out)
 
-    def _extended(self, points: Points) -> Points:
-        trends = (points.values[:, self._values.numeric] - self._centre) @ self._slopes
-        caps = np.append(points.caps, np.full(trends.shape[1], np.inf))
-        return Points(np.hstack([points.values, trends]), caps, np.ones(len(caps)))
+    @cached_property
+    def points(self) -> Points:
+        points = self._extended(self.inputs.points)
+        points.values[self.rows, -self.held_out.shape[1] :] = self.held_out
+        return points
 
     def transform(self, coordinates: np.ndarray) -> Points:
-        return self._extended(self._values.transform(coordinates))
+        return self._extended(self.inputs.transform(coordinates))
+
+    def _extended(self, points: Points) -> Points:
+        trends = (points.values[:, self.inputs.numeric] - self.centre) @ self.slopes
+        caps = np.append(points.caps, np.full(trends.shape[1], np.inf))
+        return Points(np.hstack([points.values, trends]), caps, np.ones(len(caps)))
 
 
 def ridge(X: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
