@@ -11,7 +11,7 @@ from knnbench.core.errors import exit_on_input_error
 from knnbench.home import HOME
 
 COMMANDS = (
-    *("reduce", "convert", "init", "methods", "datasets", "check", "inspect"),
+    *("predict", "reduce", "convert", "init", "methods", "datasets", "check", "inspect"),
     *("status", "partial", "report", "plot", "predictions", "export"),
     *("merge", "forget", "prune", "compare"),
 )

@@ -9,11 +9,6 @@ from knnbench.core.errors import InputError
 
 
 def add_data_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "file",
-        type=Path,
-        help="text, xlsx, Parquet, ARFF, KEEL, LIBSVM, npy, npz, mat, or a folder of KEEL's folds",
-    )
     for flag, meaning in [
         ("--target", "the columns to predict (default: the file's labels, if it marks any)"),
         ("--ignore", "columns to drop"),
@@ -26,6 +21,19 @@ def add_data_arguments(parser: ArgumentParser) -> None:
         action="append",
         metavar=("COLUMN", "VALUE"),
         help="a nominal column, and then its values in order",
+    )
+    parser.add_argument(
+        "--labels", type=Path, metavar="FILE", help="a file with a label for each row of an array"
+    )
+    add_format_arguments(parser)
+
+
+def add_format_arguments(parser: ArgumentParser) -> None:
+    """Add the file, and the settings that say how to read it but not what its columns are for."""
+    parser.add_argument(
+        "file",
+        type=Path,
+        help="text, xlsx, Parquet, ARFF, KEEL, LIBSVM, npy, npz, mat, or a folder of KEEL's folds",
     )
     parser.add_argument(
         "--missing",
@@ -52,9 +60,6 @@ def add_data_arguments(parser: ArgumentParser) -> None:
         metavar="NAME",
         help="the arrays of inputs and labels in an npz or mat file",
     )
-    parser.add_argument(
-        "--labels", type=Path, metavar="FILE", help="a file with a label for each row of an array"
-    )
     parser.add_argument("--partition", help="which of KEEL's sets of folds, such as 10dobscv")
 
 
@@ -66,7 +71,7 @@ def source_of(arguments: Namespace) -> tuple[dict[str, Any], list[Path]]:
         kind, paths = "keel-folds", keel_partition_files(path, arguments.partition)
     else:
         kind, paths = "file", [path]
-    if arguments.labels:
+    if getattr(arguments, "labels", None):
         if kind != "file":
             raise InputError("`--labels` applies only to NumPy and MATLAB files")
         paths.append(arguments.labels)

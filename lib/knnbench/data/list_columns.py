@@ -4,6 +4,7 @@ The list column `v` is read as the numeric columns `v[0]`, `v[1]` and so on. The
 when rows are written to a Parquet file.
 """
 
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from knnbench.core.errors import Fix, InputError
 from knnbench.data.limits import check_shape
 from knnbench.data.roles import plain
 
+ELEMENT = re.compile(r"(.*)\[([0-9]+)\]", re.S)  # the name of a list, and a position in it
 _LIST_TYPES = pa.ListType, pa.LargeListType, pa.FixedSizeListType
 
 

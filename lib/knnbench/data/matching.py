@@ -18,7 +18,7 @@ import pandas as pd
 import pyarrow as pa
 
 from knnbench.core.errors import InputError
-from knnbench.data.list_columns import is_list_of_numbers, split_lists
+from knnbench.data.list_columns import ELEMENT, is_list_of_numbers, split_lists
 from knnbench.data.readers.grid import TEXT, clean_name, trimmed
 from knnbench.data.readers.numbers import PLAIN, Notation, gap_marks, missing_codes, to_numbers
 from knnbench.data.roles import plain
@@ -28,7 +28,6 @@ from knnbench.data.table import NEW_LEVEL
 _FEW_ROWS = 16  # converting so few rows whole is quicker than taking out their columns
 _MOST_NAMED = 8
 _NUMERIC = {"floating", "integer", "mixed-integer-float", "decimal", "boolean", "empty"}
-_ELEMENT = re.compile(r"(.*)\[([0-9]+)\]", re.S)
 # A comma before exactly three digits may mark thousands.
 _NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*|,(?![0-9]{3}$)[0-9]+)?|\.[0-9]+)(e[+-]?[0-9]{1,2})?")
 _WHOLE_FLOAT = re.compile(r"-?[0-9]+\.0")
@@ -148,7 +147,7 @@ def _lists_among(
     names = [plain(str(label)) for label in labels]
     present, lengths = set(names), dict[str, int]()
     for name in input_names:
-        if plain(name) not in present and (element := _ELEMENT.fullmatch(name)):
+        if plain(name) not in present and (element := ELEMENT.fullmatch(name)):
             lengths[element[1]] = max(lengths.get(element[1], 0), int(element[2]) + 1)
     return {
         names.index(plain(name)): (name, length)

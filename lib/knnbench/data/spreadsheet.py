@@ -3,7 +3,7 @@
 import re
 
 # A sign alone and a signed number are common classes, and no spreadsheet runs them.
-_FORMULA = re.compile(r"\s*([=@]|[+-](?![0-9.]*$))")
+_FORMULA = re.compile(r"\s*([=@]|[+-](?!([0-9.]*|[0-9.,]*[0-9]([eE][+-]?[0-9]+)?) *$))")
 
 
 def guarded(text: str) -> str:

@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import IO, Any
 
 import ncompress
 
@@ -19,7 +19,7 @@ from knnbench.core.errors import InputError
 from knnbench.data.limits import check_bytes
 
 ZIP_START = b"PK\x03\x04"
-_CHUNK = 2**20
+_CHUNK, _SIGNATURE_BYTES = 2**20, 512
 _STREAMS: dict[str, tuple[bytes, Callable[..., Any]]] = {
     "gzip": (rb"\x1f\x8b", gzip.open),
     "bz2": (rb"BZh[1-9](1AY&SY|\x17rE8P)", bz2.open),  # text could start with the first three
@@ -41,39 +41,67 @@ class LimitedBuffer(io.BytesIO):
 
 
 def read_stored(path: Path) -> bytes:
-    raw = LimitedBuffer("holds")
-    try:
+    with open_stored(path) as file:
         check_bytes(path.stat().st_size)
-        with path.open("rb") as file:  # a pipe has no size
-            shutil.copyfileobj(file, raw, _CHUNK)
+        return read_limited(file, "holds")
+
+
+@contextmanager
+def open_stored(path: Path) -> Iterator[IO[bytes]]:
+    """Open a file so that it can be rewound. A pipe is read whole for that."""
+    try:
+        with path.open("rb") as file:
+            yield file if file.seekable() else io.BytesIO(read_limited(file, "holds"))
     except OSError as error:
-        raise InputError(f"it cannot be read: {error.strerror}") from None
-    return raw.getvalue()
+        raise InputError(f"it cannot be read: {error.strerror or error}") from None
 
 
 def unpacked(content: bytes) -> bytes:
-    """An archive is known by its first bytes, since a URL need not have a suffix."""
-    for kind, (start, opener) in _STREAMS.items():
-        if re.match(start, content):
-            return _unpack_stream(content, kind, opener)
-    if content.startswith(b"\x1f\x9d"):
-        return unpack_z(content)
-    if content.startswith(ZIP_START):
-        return _only_member(content)
-    return content
+    stored = io.BytesIO(content)
+    with open_unpacked(stored) as file:
+        return content if file is stored else read_limited(file, "unpacks to")
+
+
+def read_limited(file: IO[bytes], verb: str) -> bytes:
+    content = LimitedBuffer(verb)
+    shutil.copyfileobj(file, content, _CHUNK)
+    return content.getvalue()
+
+
+@contextmanager
+def open_unpacked(file: IO[bytes]) -> Iterator[IO[bytes]]:
+    """Yield a stream of what an archive holds, or else the file itself.
+
+    An archive is known by its first bytes, since a URL need not have a suffix.
+    """
+    start = first_bytes(file)
+    for kind, (pattern, opener) in _STREAMS.items():
+        if re.match(pattern, start):
+            with _unpacking(kind), opener(file) as stream:
+                yield stream
+            return
+    if start.startswith(ZIP_START):
+        with _unpacking("zip"), zipfile.ZipFile(file) as archive:
+            if name := _only_member(archive):
+                with archive.open(name) as stream:
+                    yield stream
+                return
+        file.seek(0)
+    is_z = start.startswith(b"\x1f\x9d")
+    yield io.BytesIO(unpack_z(read_limited(file, "holds"))) if is_z else file
+
+
+def first_bytes(file: IO[bytes]) -> bytes:
+    """Return enough bytes to tell the format, and go back to the start."""
+    start = file.read(_SIGNATURE_BYTES)
+    file.seek(0)
+    return start
 
 
 def unpack_z(raw: bytes) -> bytes:
     content = LimitedBuffer("unpacks to")
     with _unpacking(".Z"):
         ncompress.decompress(io.BytesIO(raw), content)
-    return content.getvalue()
-
-
-def _unpack_stream(raw: bytes, kind: str, opener: Callable[..., Any]) -> bytes:
-    content = LimitedBuffer("unpacks to")
-    with _unpacking(kind), opener(io.BytesIO(raw)) as file:
-        shutil.copyfileobj(file, content, _CHUNK)
     return content.getvalue()
 
 
@@ -97,21 +125,20 @@ def holds_arrays(archive: zipfile.ZipFile) -> bool:
     return all(name.endswith(".npy") for name in archive.namelist())
 
 
-def _only_member(raw: bytes) -> bytes:
-    """Workbooks and NumPy's .npz files are zip archives too, and stay whole."""
-    with open_zip(raw) as archive:
-        if "[Content_Types].xml" in archive.namelist() or holds_arrays(archive):
-            return raw
-        if "mimetype" in archive.namelist():
-            raise InputError("it is an OpenDocument file; save it as .xlsx or CSV")
-        names = [
-            name
-            for name in archive.namelist()
-            if not name.endswith("/") and not PurePosixPath(name).name.startswith(".")
-        ]
-        if len(names) != 1:
-            raise InputError(f"the archive holds {len(names)} files, not one; unpack it")
-        return read_member(archive, names[0])
+def _only_member(archive: zipfile.ZipFile) -> str | None:
+    """Workbooks and NumPy's .npz files are zip archives too. They stay whole, and get None."""
+    if "[Content_Types].xml" in archive.namelist() or holds_arrays(archive):
+        return None
+    if "mimetype" in archive.namelist():
+        raise InputError("it is an OpenDocument file; save it as .xlsx or CSV")
+    names = [
+        name
+        for name in archive.namelist()
+        if not name.endswith("/") and not PurePosixPath(name).name.startswith(".")
+    ]
+    if len(names) != 1:
+        raise InputError(f"the archive holds {len(names)} files, not one; unpack it")
+    return names[0]
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Writing rows to a new CSV, xlsx, Parquet or NumPy file, in which text stays text."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -8,7 +9,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from openpyxl.utils.exceptions import IllegalCharacterError
 
 from knnbench.core.errors import InputError
 from knnbench.core.files import atomic_write
@@ -66,6 +66,10 @@ def _write_csv(frame: pd.DataFrame, file: IO[bytes]) -> list[str]:
             texts = {value: as_text(value) for value in column.dropna().unique()}
             cells.isetitem(place, column.astype(object).map(texts))
     cells.to_csv(file, index=False, encoding="utf-8")
+    return apostrophe_notes(changed)
+
+
+def apostrophe_notes(changed: Collection[str]) -> list[str]:
     if not changed:
         return []
     return [
@@ -74,14 +78,26 @@ def _write_csv(frame: pd.DataFrame, file: IO[bytes]) -> list[str]:
     ]
 
 
-def _write_xlsx(frame: pd.DataFrame, file: IO[bytes]) -> list[str]:
-    if len(frame) > _SHEET_ROWS or frame.shape[1] > _SHEET_COLUMNS:
+def require_sheet(rows: int, columns: int) -> None:
+    if rows > _SHEET_ROWS or columns > _SHEET_COLUMNS:
         raise InputError("the rows do not fit a sheet; write .csv or .parquet")
+
+
+@contextmanager
+def sheet_errors() -> Iterator[None]:
+    from openpyxl.utils.exceptions import IllegalCharacterError  # slow to import
+
+    try:
+        yield
+    except IllegalCharacterError:
+        raise InputError("xlsx cannot hold control characters; write .parquet") from None
+
+
+def _write_xlsx(frame: pd.DataFrame, file: IO[bytes]) -> list[str]:
+    require_sheet(*frame.shape)
     with pd.ExcelWriter(file, engine="openpyxl") as writer:
-        try:
+        with sheet_errors():
             frame.to_excel(writer, index=False)
-        except IllegalCharacterError:
-            raise InputError("xlsx cannot hold control characters; write .parquet") from None
         for row in writer.book.active:
             for cell in row:
                 if isinstance(cell.value, str) and cell.value:

@@ -20,5 +20,8 @@ class NamedModel:
     method: str
     params: dict[str, Any] = field(default_factory=dict)  # values that JSON can hold
     missing: tuple[str, ...] | None = None  # the marks for a gap, if the user stated them
+    # All the training file's columns in order, unless they were just the inputs and the targets.
+    columns: tuple[str, ...] = ()
+    notation: tuple[str, ...] = ()  # its marks for decimals and thousands, if it needed any
     # Further values that JSON can hold, with which an estimator restores its own settings.
     settings: dict[str, Any] = field(default_factory=dict)

@@ -94,6 +94,12 @@ class Encoder:
         return inputs
 
     @property
+    def has_level_values(self) -> np.ndarray:
+        """Mark the coordinates in which the levels of a nominal input have values of their own."""
+        source, level = self.coordinates["source"], self.coordinates["level"]
+        return (self.levels[source] > 0) & (level < 0) & np.isinf(self.caps[: len(source)])
+
+    @property
     def _fields(self) -> list[np.ndarray]:
         return [self.coordinates[name].copy() for name in Coordinate._fields]
 

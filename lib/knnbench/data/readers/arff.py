@@ -5,9 +5,8 @@ liac-arff reads the values. It accepts only plain declarations, so they are rewr
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
-from contextlib import suppress
-from itertools import islice
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
@@ -17,7 +16,7 @@ import pandas as pd
 from knnbench.core.errors import InputError, about
 from knnbench.data.limits import check_shape
 from knnbench.data.readers.arff_dates import iso_dates
-from knnbench.data.readers.grid import TEXT, describe_cell
+from knnbench.data.readers.grid import TEXT, Row, describe_cell, in_blocks
 from knnbench.data.readers.text import lines_of
 from knnbench.data.roles import find_name, plain
 from knnbench.data.times import numbers_as_times, time_ranks
@@ -49,22 +48,22 @@ class Relation(NamedTuple):
 
 def read_arff(text: str, time_column: str | None = None) -> Relation:
     """Read the text. KEEL's declared ranges are not used, since they include the test rows."""
-    source = _Source(normalize("NFC", text), time_column)
-    try:
+    source, row_lines = _Source(lines_of(text), time_column), []
+
+    def numbered(values: list[Any]) -> list[Any]:
+        row_lines.append(source.number)
+        return values
+
+    with source.reading():
         content = arff.load(source.plain_lines(), return_type=arff.DENSE_GEN)
         kinds = [kind for _, kind in content["attributes"]]
         check_shape(text.count("\n") - source.number, len(kinds))
-        blocks = []
         # In blocks, since as Python objects a large file would take many gigabytes.
-        while rows := list(islice(content["data"], max(100, 1_000_000 // len(kinds)))):
-            blocks.append(pd.DataFrame(rows))
-    except (arff.ArffException, ValueError) as error:
-        if isinstance(error, InputError):
-            raise
-        raise InputError(f"{source.place}: {_describe(error)}") from None
+        rows = in_blocks(map(numbered, content["data"]), max(100, 1_000_000 // len(kinds)))
+        blocks = list(map(pd.DataFrame, rows))
     if not blocks:
         raise InputError("it has no rows")
-    values = pd.concat(blocks).set_axis(pd.Index(source.row_lines, name="line"))
+    values = pd.concat(blocks).set_axis(pd.Index(row_lines, name="line"))
     frame = pd.DataFrame(
         {
             name: _typed(values[position].rename(name), kind, source)
@@ -82,16 +81,28 @@ def read_arff(text: str, time_column: str | None = None) -> Relation:
     return Relation(frame[[name for name in frame if name in listed]], outputs, source.omitted)
 
 
+def arff_rows(lines: Iterable[str]) -> Iterator[Row]:
+    """Yield the names of the attributes, and then each row as text. A missing value is empty."""
+    source = _Source(lines, as_text=True)
+    with source.reading():
+        rows = arff.load(source.plain_lines(), return_type=arff.DENSE_GEN)["data"]
+        yield source.number, list(source.names)
+        for values in rows:
+            yield source.number, [value or "" for value in values]
+
+
 class _Source:
     """A file's lines, and what they declare that liac-arff does not know of."""
 
-    def __init__(self, text: str, time_column: str | None) -> None:
-        self._time_column = time_column
-        self._text, self._line, self.number = text, "", 0
+    def __init__(
+        self, lines: Iterable[str], time_column: str | None = None, as_text: bool = False
+    ) -> None:
+        """With `as_text`, numbers stay as they are written."""
+        self._time_column, self._as_text = time_column, as_text
+        self._lines, self._line, self.number = lines, "", 0
         self.names: dict[str, None] = {}
         self.dates: dict[str, str] = {}  # each one's pattern
         self.roles: dict[str, list[str]] = {}
-        self.row_lines: list[int] = []
         self.meka_targets = 0
         self.numeric_times: set[str] = set()  # read as text, since 2024.10 is not 2024.1
         self.omitted: set[str] = set()
@@ -104,6 +115,15 @@ class _Source:
     @property
     def place(self) -> str:
         return f"line {self.number} ({self._line.strip()[:80]!r})"
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError:
+            raise
+        except (arff.ArffException, ValueError) as error:
+            raise InputError(f"{self.place}: {_describe(error)}") from None
 
     def plain_lines(self) -> Iterator[str]:
         yield "@relation any"
@@ -137,7 +157,6 @@ class _Source:
                 line = _NULL.sub(lambda found: "?" if found[1] else found[0], line)
             if self._has_spaced_levels and not line.startswith("{"):
                 line = _with_quotes(line)
-            self.row_lines.append(self.number)
             yield self._sparse(line) if line.startswith("{") and line.endswith("}") else line
 
     def _without_spare_commas(self, line: str) -> str:
@@ -160,7 +179,8 @@ class _Source:
         return "{" + ",".join(filter(None, values)) + "}"
 
     def _content(self) -> Iterator[str]:
-        for line in lines_of(self._text):
+        for line in self._lines:
+            line = normalize("NFC", line)
             self._line, self.number = line, self.number + 1
             if "%" in line:
                 line = _COMMENT.sub(lambda found: "" if found[1] else found[0], line)
@@ -175,7 +195,8 @@ class _Source:
             self.numeric_times.add(name)
             return "string"
         if _NUMERIC.fullmatch(kind):
-            return "numeric"  # liac-arff reads `integer` by cutting off decimals
+            # liac-arff reads `integer` by cutting off decimals.
+            return "string" if self._as_text else "numeric"
         if date := _DATE.fullmatch(kind):
             self.dates[name] = _unquoted(date[1] or "")
         if date or kind.lower() == "string":

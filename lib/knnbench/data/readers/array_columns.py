@@ -24,9 +24,14 @@ class Columns(NamedTuple):
     warnings: list[Message]
 
 
-def join_arrays(arrays: Arrays, labels: np.ndarray | None, options: Mapping[str, Any]) -> Columns:
-    """Put the arrays side by side. The inputs' columns are numbered, and the others named."""
-    names, has_labels = _choose(arrays, options, labels is not None)
+def join_arrays(
+    arrays: Arrays, labels: np.ndarray | None, options: Mapping[str, Any], as_stored: bool = False
+) -> Columns:
+    """Put the arrays side by side. The inputs' columns are numbered, and the others named.
+
+    Numbers become floats and text is trimmed, unless they are wanted `as_stored`.
+    """
+    names, has_labels = choose_arrays(arrays, options, labels is not None)
     inputs, *rest = (usable(arrays, name) for name in names)
     others = dict(zip(names[1:], rest, strict=True))
     if labels is not None:
@@ -44,9 +49,9 @@ def join_arrays(arrays: Arrays, labels: np.ndarray | None, options: Mapping[str,
             f"it is an array of {_shape(inputs)}, not rows by columns",
             Fix("If its labels are in another file", "labels"),
         )
-    frames = [_frame(inputs, None)]
+    frames = [_frame(inputs, None, as_stored)]
     for name, array in others.items():
-        frames.append(_frame(array if len(array) == len(inputs) else array.T, name))
+        frames.append(_frame(array if len(array) == len(inputs) else array.T, name, as_stored))
     frame = pd.concat(frames, axis=1)
     check_shape(*frame.shape)
     for name in frame.columns[frame.columns.duplicated()]:
@@ -64,7 +69,7 @@ def usable(arrays: Arrays, name: str) -> np.ndarray:
     return array
 
 
-def _choose(
+def choose_arrays(
     arrays: Arrays, options: Mapping[str, Any], has_label_file: bool
 ) -> tuple[list[str], bool]:
     """Return the names of the arrays to read, and whether the second is known to be the labels."""
@@ -106,16 +111,20 @@ def _shape(array: np.ndarray | str) -> str:
     return "not readable" if isinstance(array, str) else " x ".join(map(str, array.shape))
 
 
-def _frame(array: np.ndarray, name: str | None) -> pd.DataFrame:
+def _frame(array: np.ndarray, name: str | None, as_stored: bool) -> pd.DataFrame:
     """A row that is an image becomes its pixels, and a record its fields."""
     if array.dtype.names:
-        return pd.concat([_frame(array[field], field) for field in array.dtype.names], axis=1)
+        return pd.concat(
+            [_frame(array[field], field, as_stored) for field in array.dtype.names], axis=1
+        )
     values = array.reshape(len(array), -1)
     check_shape(*values.shape)
     if name is None:
         names = numbered_names(values.shape[1])
     else:
         names = [f"{name}{n + 1}" for n in range(values.shape[1])] if values[0].size > 1 else [name]
+    if as_stored and values.dtype.kind in "biu":
+        return pd.DataFrame(values.astype(values.dtype.newbyteorder("=")), columns=names)
     if values.dtype.kind in "iu" and max(int(values.max()), -int(values.min())) > _LARGEST_EXACT:
         values = values.astype(np.dtypes.StringDType())  # as floats, long ids would merge
     if values.dtype.kind in "biuf":
@@ -130,4 +139,5 @@ def _frame(array: np.ndarray, name: str | None) -> pd.DataFrame:
         codes = np.ascontiguousarray(values, values.dtype.newbyteorder("=")).view(np.uint32)
         if ((codes > 0x10FFFF) | ((codes >= 0xD800) & (codes < 0xE000))).any():  # no characters
             raise InputError("its text is damaged")
-    return pd.DataFrame(values, columns=names, dtype=TEXT).apply(trimmed)
+    text = pd.DataFrame(values, columns=names, dtype=TEXT)
+    return text if as_stored else text.apply(trimmed)

@@ -7,6 +7,7 @@ import warnings
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,12 @@ def read_arrays(content: bytes) -> Arrays:
         with _reading("a SciPy sparse"):
             return {UNNAMED: _dense(load_npz(io.BytesIO(content)))}
     return arrays
+
+
+def mapped_npy(path: Path) -> np.ndarray:
+    """Open an .npy file of any size, without reading its values."""
+    with _reading("a NumPy"):
+        return np.load(path, mmap_mode="r", allow_pickle=False)
 
 
 def _read_npy(content: bytes) -> np.ndarray | str:

@@ -37,16 +37,22 @@ def is_arrays(content: bytes) -> bool:
 
 def text_of(content: bytes, options: Mapping[str, Any]) -> str | None:
     """Return the text of a file, or None for a workbook or a Parquet file."""
-    for start, what in _NOT_READ.items():
-        if re.match(start, content):
-            raise InputError(f"it is {what}")
+    is_plain = is_text(content)
     if is_arrays(content):
         raise InputError("it holds arrays, whose rows and columns have no names; save it as CSV")
     if "sheet" in options and not content.startswith(ZIP_START):
         raise InputError(Setting("sheet"), " is for .xlsx workbooks, and this is not one")
-    if content.startswith((ZIP_START, _PARQUET_START)):
-        return None
-    return decode(content, options.get("encoding"))
+    return decode(content, options.get("encoding")) if is_plain else None
+
+
+def is_text(start: bytes) -> bool:
+    """Tell text from the other formats by a file's first bytes, and refuse those not read."""
+    for pattern, what in _NOT_READ.items():
+        if re.match(pattern, start):
+            raise InputError(f"it is {what}")
+    return not (
+        start.startswith((ZIP_START, _PARQUET_START, NPY_START)) or _MATLAB_START.match(start)
+    )
 
 
 def is_parquet(content: bytes) -> bool:

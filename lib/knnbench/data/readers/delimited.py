@@ -2,9 +2,9 @@
 
 import csv
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from statistics import mode
 from typing import NamedTuple
 
@@ -32,7 +32,7 @@ _QUOTED = re.compile(r'"[^"]*"')
 _NUMBER_AND_MORE = re.compile(r"[+-]?[0-9.]+ +\S")
 
 
-class _Layout(NamedTuple):
+class Layout(NamedTuple):
     separator: str
     top: list[Row]
     start: int  # the position in `top` of the header or, without one, of the first row
@@ -55,11 +55,7 @@ def read_delimited(
         raise InputError("it is empty")
     check_shape(text.count("\n") - 1, 1)
     wanted = wanted if has_header else []
-    if separator:
-        layout = _layout(text, _SPELT_OUT.get(separator, separator), wanted, has_header)
-    else:
-        layout = _likeliest_layout(text, wanted, has_header)
-    if layout is None:
+    if (layout := find_layout(text, wanted, has_header, separator)) is None:
         first_line = text.lstrip().partition("\n")[0]
         if has_header and (wanted or any(each in text for each in SEPARATORS)):
             raise no_header(first_line, wanted)
@@ -76,10 +72,19 @@ def read_delimited(
         model = f"line {line}"
     check_shape(text.count("\n") - line, least)
     rows = islice(rows_of(text, separator), start + has_header, None)
-    columns = columns_of(_fitted(rows, least, len(first), separator, model), len(first), "line")
+    columns = columns_of(fitted(rows, least, len(first), separator, model), "line")
     if has_header:
         return Grid(first, columns, separator == ";")
     return Grid(None, columns, separator == ";", top[:start])
+
+
+def find_layout(
+    text: str, wanted: Collection[str], has_header: bool, separator: str | None
+) -> Layout | None:
+    """Find the separator, unless it is given, and the table's first row. The top lines suffice."""
+    if separator:
+        return _layout(text, _SPELT_OUT.get(separator, separator), wanted, has_header)
+    return _likeliest_layout(text, wanted, has_header)
 
 
 def separator_of(text: str) -> str | None:
@@ -88,8 +93,8 @@ def separator_of(text: str) -> str | None:
     return layout.separator if layout else None
 
 
-def _likeliest_layout(text: str, wanted: Collection[str], has_header: bool) -> _Layout | None:
-    def merit(layout: _Layout) -> tuple[bool, int, str]:
+def _likeliest_layout(text: str, wanted: Collection[str], has_header: bool) -> Layout | None:
+    def merit(layout: Layout) -> tuple[bool, int, str]:
         if has_header:
             return layout.is_even and not layout.row_names, len(layout.top[layout.start][1]), ""
         # Decimal commas can outnumber the separators, and there is no header to show it.
@@ -112,7 +117,7 @@ def _likeliest_layout(text: str, wanted: Collection[str], has_header: bool) -> _
     return spaced if spaced.is_even or not best or best.separator == "," else best
 
 
-def _layout(text: str, separator: str, wanted: Collection[str], has_header: bool) -> _Layout | None:
+def _layout(text: str, separator: str, wanted: Collection[str], has_header: bool) -> Layout | None:
     top: list[Row] = []
     with suppress(InputError):  # under the right separator, it is raised again later
         top.extend(islice(rows_of(text, separator), TOP_ROWS))
@@ -120,16 +125,16 @@ def _layout(text: str, separator: str, wanted: Collection[str], has_header: bool
         return None
     if not has_header:
         start = count_titles(top)
-        return _Layout(separator, top, start) if len(top[start][1]) > 1 else None
+        return Layout(separator, top, start) if len(top[start][1]) > 1 else None
     # R's header is one value shorter than its rows, and must not be taken for a title.
     is_from_r = _has_row_names(text, top) and (wanted or _starts_with_data(top[1:]))
     if is_from_r and find_header(top[:1], wanted) is not None:
-        return _Layout(separator, top, 0, row_names=True)
+        return Layout(separator, top, 0, row_names=True)
     skipped = _count_spaced_titles(text, top) if separator == " " else 0
     if (position := find_header(top[skipped:], wanted)) is None:
         return None
     start = skipped + position
-    return _Layout(separator, top, start, _has_row_names(text, top[start:]))
+    return Layout(separator, top, start, _has_row_names(text, top[start:]))
 
 
 def _count_spaced_titles(text: str, top: list[Row]) -> int:
@@ -155,7 +160,7 @@ def _starts_with_data(rows: list[Row]) -> bool:
     return bool(FIGURE.fullmatch(values[0])) or is_mostly_figures(values[1:])
 
 
-def _has_other_separators(text: str, spaced: _Layout) -> bool:
+def _has_other_separators(text: str, spaced: Layout) -> bool:
     """Look for other separators outside quotes. Decimal commas do not count."""
     lines = islice(lines_of(text), spaced.top[spaced.start][0] - 1, spaced.top[-1][0])
     values = (value for line in lines for value in _QUOTED.sub("", line).split())
@@ -164,20 +169,35 @@ def _has_other_separators(text: str, spaced: _Layout) -> bool:
 
 def rows_of(text: str, separator: str) -> Iterator[Row]:
     """Yield the rows that are not empty, each with the line on which it starts."""
-    lines = lines_of(text)
+    rows = split_lines(lines_of(text), separator, keep_spaces=False)
+    return (row for row in rows if is_filled(row[1]))
+
+
+def split_lines(lines: Iterable[str], separator: str, keep_spaces: bool) -> Iterator[Row]:
+    """Yield every row, with the line on which it starts. A blank line has no values.
+
+    With `keep_spaces`, values keep their leading spaces, except in a row with a space before a
+    quote. There, the spaces must be skipped for the quote to be recognised.
+    """
     if separator == " ":
-        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    line = 1
-    try:
-        for values in reader:
-            if is_filled(values):
-                if reader.line_num > line:
-                    _reject_swallowed_rows(values, separator, line, reader.line_num)
-                yield line, values
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"line {line}: {error}; is a quote left open?") from None
+        lines, keep_spaces = (line.replace("\t", " ").strip() + "\n" for line in lines), False
+    lines, number = iter(lines), 1
+    spaced_quote = re.compile(f'(^|[{separator}]) +"')
+    for line in lines:
+        if '"' not in line and (keep_spaces or " " not in line):
+            yield number, line.rstrip("\r\n").split(separator) if line.strip(" \r\n") else []
+            number += 1
+            continue
+        skips = not keep_spaces or (' "' in line and bool(spaced_quote.search(line)))
+        reader = csv.reader(chain([line], lines), delimiter=separator, skipinitialspace=skips)
+        try:
+            values = next(reader)
+        except csv.Error as error:
+            raise InputError(f"line {number}: {error}; is a quote left open?") from None
+        if reader.line_num > 1 and is_filled(values):
+            _reject_swallowed_rows(values, separator, number, number + reader.line_num - 1)
+        yield number, values
+        number += reader.line_num
 
 
 def _reject_swallowed_rows(values: list[str], separator: str, first: int, last: int) -> None:
@@ -197,7 +217,7 @@ def _has_row_names(text: str, top: list[Row]) -> bool:
     return (counted or first.startswith('"')) and any(values[-1].strip() for _, values in rows)
 
 
-def _fitted(
+def fitted(
     rows: Iterator[Row], least: int, length: int, separator: str, model: str
 ) -> Iterator[Row]:
     """Pad or cut each row to `length`. It needs `least` values, and only empty ones are cut."""

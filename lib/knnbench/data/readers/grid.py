@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
-from itertools import islice
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import chain, islice
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from knnbench.core.errors import Fix, InputError
 from knnbench.data.roles import plain
@@ -115,15 +117,34 @@ def numbered_names(count: int, first: int = 1) -> list[str]:
     return [f"c{number}" for number in range(first, first + count)]
 
 
-def columns_of(rows: Iterable[Row], width: int, unit: str) -> list[pd.Series]:
-    """Turn rows of `width` values into trimmed columns, indexed by line or row number."""
+def as_text(
+    cells: pa.Array | pa.ChunkedArray, rows: pd.Index | None = None, name: str | None = None
+) -> pd.Series:
+    """Wrap Arrow's strings in a series, without copying them."""
+    return pd.Series(pd.arrays.ArrowStringArray(cells), rows, name=name, copy=False)
+
+
+def in_blocks(rows: Iterable[Any], size: int) -> Iterator[list[Any]]:
+    rows = iter(rows)
+    return iter(lambda: list(islice(rows, size)), [])
+
+
+def column_after_column(rows: list[Row]) -> pa.Array:
+    """Return the values of rows of one width as one array, in which each column is a slice."""
+    values = pa.array(list(chain.from_iterable(values for _, values in rows)), pa.large_string())
+    return values.take(np.arange(len(values)).reshape(len(rows), -1).T.ravel())
+
+
+def columns_of(rows: Iterable[Row], unit: str) -> list[pd.Series]:
+    """Turn rows of one width into trimmed columns, indexed by line or row number."""
     blocks, rows = [], iter(rows)
+    if (first := next(rows, None)) is None:
+        raise InputError("it has a header but no rows")
+    rows, width = chain([first], rows), len(first[1])
     # In blocks, since as Python strings a large file would take many gigabytes.
     while block := list(islice(rows, max(100, 1_000_000 // width))):
         numbers, values = zip(*block, strict=True)
         blocks.append(pd.DataFrame(list(values), pd.Index(numbers, name=unit), dtype=TEXT))
-    if not blocks:
-        raise InputError("it has a header but no rows")
     columns = [column for _, column in pd.concat(blocks).items()]
     del blocks  # so that each column is freed as it is trimmed
     return [trimmed(columns.pop(0)) for _ in range(width)]

@@ -3,6 +3,7 @@
 import io
 import re
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -29,9 +30,22 @@ def is_libsvm(text: str) -> bool:
 
 def read_libsvm(text: str) -> pd.DataFrame:
     """A column is named after its index in the file. The label comes last."""
+    check_shape(text.count("\n") - 1, 1)
+    inputs, others = read_sparse_rows(text)
+    first = int(0 not in inputs.indices)  # most files count from 1
+    check_shape(inputs.shape[0], inputs.shape[1] - first + 1)
+    values = inputs[:, first:].toarray()
+    frame = pd.DataFrame(values, others.index, numbered_names(values.shape[1], first), copy=False)
+    if others[QUERY].notna().any():
+        frame[QUERY] = others[QUERY].astype("category")
+    frame[LABEL] = others[LABEL]
+    return frame
+
+
+def read_sparse_rows(text: str, first_line: int = 1) -> tuple[Any, pd.DataFrame]:
+    """Return a sparse matrix with a column for each index, and each row's query and label."""
     from sklearn.datasets import load_svmlight_file  # it takes seconds to import
 
-    check_shape(text.count("\n") - 1, 1)
     content = text.encode()
     file = io.BytesIO(content)
     try:
@@ -39,19 +53,12 @@ def read_libsvm(text: str) -> pd.DataFrame:
     except (ValueError, OverflowError) as error:
         end = file.tell()
         line = content[content.rfind(b"\n", 0, end - 1) + 1 : end].decode().strip()
-        number = content.count(b"\n", 0, end - 1) + 1
+        number = content.count(b"\n", 0, end - 1) + first_line
         several = "," in line.split(" ")[0]
         problem = "rows with several labels are not supported" if several else error
         raise InputError(f"line {number} ({line[:80]!r}) is not valid LIBSVM: {problem}") from None
-    first = int(0 not in inputs.indices)  # most files count from 1
-    check_shape(inputs.shape[0], inputs.shape[1] - first + 1)
     rows = [line.partition("#")[0].split(None, 2)[:2] for line in lines_of(text)]
-    lines = pd.Index([number for number, row in enumerate(rows, 1) if row], name="line")
-    values = inputs[:, first:].toarray()
-    frame = pd.DataFrame(values, lines, numbered_names(values.shape[1], first), copy=False)
+    lines = pd.Index([number for number, row in enumerate(rows, first_line) if row], name="line")
     # scikit-learn can return the queries too, but takes quadratic time for it.
     queries = [row[-1][4:] if row[-1].startswith("qid:") else None for row in rows if row]
-    if any(queries):
-        frame[QUERY] = pd.Categorical(queries)
-    frame[LABEL] = np.asarray(labels)
-    return frame
+    return inputs, pd.DataFrame({QUERY: queries, LABEL: np.asarray(labels)}, lines)

@@ -40,14 +40,22 @@ def missing_codes(missing: Collection[str]) -> np.ndarray:
     return codes[~np.isnan(codes)]
 
 
-def notation_of(columns: Iterable[pd.Series], semicolons: bool, decimal: str | None) -> Notation:
+def notation_of(
+    columns: Iterable[pd.Series],
+    semicolons: bool,
+    decimal: str | None,
+    usual: Notation | None = None,
+) -> Notation:
     """Find the decimal mark of a file's columns.
 
     A point or a comma marks thousands only if the user has named the other one as `decimal`.
+    The `usual` notation, such as that of a model's training file, holds unless a value disproves it.
     """
     if decimal:
         return Notation(decimal, _SPACING + ("." if decimal == "," else ","))
     columns = list(columns)
+    if usual and _evidence(columns, "." if usual.decimal == "," else ",")[0] is None:
+        return usual
     comma, ambiguous_comma = _evidence(columns, ",")
     if comma is None and ambiguous_comma is None and not semicolons:
         return PLAIN

@@ -1,7 +1,10 @@
 """Parquet files. Single values become text, so that they are read by the rules of a CSV file."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -23,9 +26,15 @@ def read_parquet(content: bytes, ignored: list[str] | None, mark: str) -> Cells:
     Lists of numbers are returned as they are. A column of bytes or of other nested values is an
     error, unless it is `ignored` or that is None.
     """
-    try:
+    with reading_parquet():
         names = pq.read_schema(pa.py_buffer(content)).names if ignored is None else ignored
         return _read(pa.py_buffer(content), set(map(plain, names)), mark)
+
+
+@contextmanager
+def reading_parquet() -> Iterator[None]:
+    try:
+        yield
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"it is not a Parquet file that can be read: {error}") from None
 
@@ -65,7 +74,7 @@ def _read(content: pa.Buffer, ignored: set[str], mark: str) -> Cells:
                 [clean_name(str(level)) for level in levels] if field.type.ordered else None
             )
         try:
-            columns.append(pd.Series(pd.array(_as_text(column, mark), TEXT), rows))
+            columns.append(pd.Series(pd.array(text_of_column(column, mark), TEXT), rows))
         except pa.ArrowInvalid:
             if plain(field.name) not in ignored:
                 raise InputError(f"column {field.name!r} holds bytes", _LEAVE_OUT) from None
@@ -92,9 +101,20 @@ def _size_of_strings(column: pa.ChunkedArray) -> int:
     return sum(pc.sum(each).as_py() or 0 for each in lengths)
 
 
-def _as_text(column: pa.ChunkedArray, mark: str) -> pa.ChunkedArray:
+def text_of_column(column: pa.ChunkedArray, mark: str) -> pa.ChunkedArray:
     """A float takes its shortest form, so the 32-bit 5.1 is 5.1 and not 5.0999999."""
     text = column.cast(pa.large_string())
     if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
         text = pc.replace_substring(pc.replace_substring(text, "nan", ""), ".", mark)
     return text.fill_null("")
+
+
+def is_number(kind: pa.DataType) -> bool:
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind)
+
+
+def numbers_of(column: pa.ChunkedArray) -> np.ndarray:
+    """Return the floats that `text_of_column` would be read as."""
+    if pa.types.is_floating(column.type) and column.type != pa.float64():
+        column = column.cast(pa.string())
+    return column.cast(pa.float64(), safe=False).to_numpy()

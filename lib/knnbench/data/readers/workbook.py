@@ -5,8 +5,9 @@ import re
 import warnings
 import zipfile
 from bisect import bisect_left
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from operator import itemgetter
 from typing import Any
 
@@ -38,28 +39,44 @@ def read_workbook(
     content: bytes, wanted: Collection[str], sheet: str | None, mark: str, has_header: bool = True
 ) -> Grid:
     """Read one sheet as text. Numbers get the decimal `mark`, to match any typed as text."""
+    with open_sheet(content, sheet, partial(cell_text, mark=mark)) as (rows, merged):
+        top = rows[:TOP_ROWS]
+        position = find_header(top, wanted) if has_header else count_titles(top)
+        if position is None:
+            raise no_header(", ".join(rows[0][1]), wanted)
+        header, body = table_at(rows, merged, position, has_header)
+        return Grid(header, columns_of(body, "row"), titles=[] if has_header else rows[:position])
+
+
+@contextmanager
+def open_sheet(
+    content: bytes, sheet: str | None, as_text: Callable[[Any], str]
+) -> Iterator[tuple[list[Row], list[bytes]]]:
+    """Yield a sheet's rows that are not empty, and its merged ranges. Errors name the sheet."""
     content = _transitional(content)
     with open_zip(content) as archive, _opened(content, results=False) as workbook:
         name = _choose_sheet(workbook, sheet)
-        rows, formulas = _read_sheet(workbook[name], mark)
+        rows, formulas = _read_sheet(workbook[name], as_text)
         # openpyxl lists merged cells only if it holds the whole workbook in memory.
         merged = _MERGED.findall(read_member(archive, workbook[name]._worksheet_path))
     with about(f"sheet {name!r}"):
         if formulas:
             with _opened(content, results=True) as workbook:
-                rows, _ = _read_sheet(workbook[name], mark, formulas)
+                rows, _ = _read_sheet(workbook[name], as_text, formulas)
         if not rows:
             raise InputError("it is empty")
-        top = rows[:TOP_ROWS]
-        position = find_header(top, wanted) if has_header else count_titles(top)
-        if position is None:
-            raise no_header(", ".join(rows[0][1]), wanted)
-        width = max(len(values) for _, values in rows[position:])
-        header = _padded(rows[position][1], width) if has_header else None
-        body = rows[position + has_header :]
-        _fill_merged(header or ["any"] * width, body, merged)
-        columns = columns_of(((row, _padded(values, width)) for row, values in body), width, "row")
-        return Grid(header, columns, titles=[] if has_header else rows[:position])
+        yield rows, merged
+
+
+def table_at(
+    rows: list[Row], merged: list[bytes], position: int, has_header: bool
+) -> tuple[list[str] | None, Iterator[Row]]:
+    """Return the header and the rows, all of one width, of the table that starts at `position`."""
+    width = max(len(values) for _, values in rows[position:])
+    header = _padded(rows[position][1], width) if has_header else None
+    body = rows[position + has_header :]
+    _fill_merged(header or ["any"] * width, body, merged)
+    return header, ((row, _padded(values, width)) for row, values in body)
 
 
 def _padded(values: list[str], width: int) -> list[str]:
@@ -107,6 +124,8 @@ def _choose_sheet(workbook: Any, wanted: str | None) -> str:
     if len(used) > 1:
         names = ", ".join(map(repr, used))
         raise InputError(f"the sheets {names} hold data", Fix("To choose one", "sheet"))
+    if not used and len(workbook.worksheets) == 1 and workbook.active.sheet_state == "visible":
+        return workbook.active.title  # new rows may have a single input, and no target
     if not used:
         raise InputError("it is empty, or no visible sheet has two columns")
     return used[0]
@@ -118,7 +137,7 @@ def _holds_a_table(sheet: Any) -> bool:
 
 
 def _read_sheet(
-    sheet: Any, mark: str, computed: Collection[tuple[int, int]] = ()
+    sheet: Any, as_text: Callable[[Any], str], computed: Collection[tuple[int, int]] = ()
 ) -> tuple[list[Row], set[tuple[int, int]]]:
     """Return the rows that are not empty, and the positions of the formulas.
 
@@ -133,7 +152,7 @@ def _read_sheet(
             if cell.data_type == "f":
                 formulas.add((number, place))
             if (value := cell.value) is not None:
-                values[place] = _as_text(value, mark)
+                values[place] = as_text(value)
             elif computed and cell.data_type == "n" and (number, place) in computed:
                 raise InputError(
                     f"the formula in {cell.coordinate} has no stored result; open the workbook in "
@@ -160,7 +179,7 @@ def _fill_merged(header: list[str], rows: list[Row], merged: list[bytes]) -> Non
                 values[place] = value
 
 
-def _as_text(value: object, mark: str) -> str:
+def cell_text(value: object, mark: str) -> str:
     if isinstance(value, float):
         return repr(value).removesuffix(".0").replace(".", mark)
     return str(value)
