@@ -45,7 +45,9 @@ from knnbench.data.unpack import read_stored, unpacked
 
 class ParsedData(NamedTuple):
     frame: pd.DataFrame
-    options: dict[str, Any]  # with the file's own spellings, and the targets by name
+    options: dict[
+        str, Any
+    ]  # with the file's own spellings, the targets by name, and any `notation`
     warnings: list[Message]
     lists: Mapping[str, ListColumn] = {}  # the list columns that were split into numeric ones
 
@@ -149,7 +151,8 @@ def _typed_cells(
         raise InputError(f"a column and an element of a list are both called {name!r}; rename one")
     options = resolve_columns(with_element_names(options, lists), names)
     text = cells.text.drop(columns=list(blocks))
-    frame = typed_columns(cells._replace(text=text), target_kind, options, warnings)
+    frame, notation = typed_columns(cells._replace(text=text), target_kind, options, warnings)
+    options |= {"notation": notation} if notation else {}
     warnings = [*summary_warnings(text, frame), *warnings]
     if blocks:
         frame = pd.concat([frame, *blocks.values()], axis=1)[names]

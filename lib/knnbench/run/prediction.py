@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
 
@@ -11,12 +11,25 @@ import pyarrow as pa
 
 from knnbench.core.errors import InputError, Message
 from knnbench.data.new_rows.request import Block, Request
+from knnbench.data.readers.keel_folds import KEEL_FOLD
 from knnbench.data.readers.numbers import Notation
 from knnbench.data.roles import plain
 from knnbench.data.table import NEW_LEVEL
+from knnbench.data.user_files import ParsedData
 from knnbench.models.named import NamedModel
 
 _MOST_NAMED = 5
+
+
+def with_file_details(named: NamedModel, data: ParsedData) -> NamedModel:
+    """Add to a model what reading new rows needs to know about its training file."""
+    columns = tuple(name for name in data.frame if name != KEEL_FOLD)
+    return replace(
+        named,
+        missing=tuple(data.options["missing"]) if "missing" in data.options else None,
+        columns=() if columns == (*named.input_names, *named.target_names) else columns,
+        notation=tuple(data.options.get("notation", ())),
+    )
 
 
 @dataclass
@@ -93,8 +106,8 @@ class Prediction:
         most = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
         listed = [f"{counts[n]:,} in {self.named.input_names[n]!r}" for n in most[:_MOST_NAMED]]
         more = ", ..." * (len(most) > _MOST_NAMED)
-        total = counts.sum()
-        return f"The inputs have {total:,} {one if total == 1 else several} ({', '.join(listed)}{more})"
+        total, what = counts.sum(), one if counts.sum() == 1 else several
+        return f"The inputs have {total:,} {what} ({', '.join(listed)}{more})"
 
     def _columns(self, inputs: np.ndarray, labels: pa.Array | None) -> Iterator[tuple[str, Any]]:
         model = self.named.model

@@ -15,6 +15,7 @@ from knnbench.data.readers.grid import TEXT, Cells, describe_cell, other_spellin
 from knnbench.data.readers.nominal import is_scale_with_bands, require_nominal
 from knnbench.data.readers.numbers import (
     MAYBE_MISSING,
+    PLAIN,
     Notation,
     missing_codes,
     notation_of,
@@ -63,7 +64,7 @@ def typed_arrays(
 ) -> pd.DataFrame:
     """Type columns that come from arrays. Numbers stay, and text is read as in a CSV file."""
     words = [name for name, kind in frame.dtypes.items() if kind == TEXT]
-    typed = dict(typed_columns(Cells(frame[words]), target_kind, options, warnings).items())
+    typed = dict(typed_columns(Cells(frame[words]), target_kind, options, warnings)[0].items())
     frame = with_missing_codes(frame, options)
     for name in {*target_kind.label_columns(options["target"]), options.get("time_column")}:
         if name is not None and name not in words:
@@ -87,8 +88,11 @@ def with_missing_codes(frame: pd.DataFrame, options: Mapping[str, Any]) -> pd.Da
 
 def typed_columns(
     cells: Cells, target_kind: TargetKind, options: Mapping[str, Any], warnings: list[Message]
-) -> pd.DataFrame:
-    """Type each column by its role and its values. An ignored column stays text."""
+) -> tuple[pd.DataFrame, Notation | None]:
+    """Type each column by its role and its values. An ignored column stays text.
+
+    Also return the notation of the numbers, unless a file like this one leaves no doubt about it.
+    """
     classes = target_kind.label_columns(options["target"])
     keys = [options[key] for key in ("fold_column", "group_column") if key in options]
     words = {*classes, *keys, *options["nominal_columns"], *options["levels"], *cells.nominal}
@@ -119,7 +123,8 @@ def typed_columns(
                 require_nominal(column.words, column.numbers.dropna())
             columns[name] = column.as_levels(warnings)
             column.warn_of_equal_numbers(columns[name], warnings)
-    return pd.DataFrame(columns, copy=False)
+    is_plain = notation == PLAIN and not cells.semicolons
+    return pd.DataFrame(columns, copy=False), None if is_plain else notation
 
 
 class _Column:

@@ -49,7 +49,7 @@ def notation_of(
     """Find the decimal mark of a file's columns.
 
     A point or a comma marks thousands only if the user has named the other one as `decimal`.
-    The `usual` notation, such as that of a model's training file, holds unless a value disproves it.
+    The `usual` notation, such as that of a model's training file, holds until it is disproved.
     """
     if decimal:
         return Notation(decimal, _SPACING + ("." if decimal == "," else ","))
