@@ -51,6 +51,7 @@ def test_the_classes_become_two(parse, labels, positive, expected, name):
         ("a b", ["b", "a"], "names every class.*'a', 'b'"),
         ("yes on off", [True], "could be any of 'on', 'yes'"),
         ("a b ? c", ["a"], "is missing, and a target cannot be"),
+        ("? ? ?", ["a"], "is missing, and a target cannot be"),
     ],
 )
 def test_wrong_labels_are_refused(parse, labels, positive, message):

@@ -5,7 +5,6 @@ from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from knnbench.core.errors import InputError, Setting
@@ -27,6 +26,8 @@ def against_the_rest(frame: pd.DataFrame, options: Mapping[str, Any]) -> pd.Data
     targets = resolve_columns(options, list(frame.columns))["target"]
     if len(targets) != 1:
         raise InputError(Setting("positive"), f" needs one target column, not {len(targets)}")
+    if frame[targets[0]].isna().any():
+        return frame  # `tabulate` refuses a missing target, and names its row
     frame = with_declared_types(frame, {"nominal_columns": targets})
     column = frame[targets[0]].cat.remove_unused_categories().cat.rename_categories(str)
     classes = sorted(column.cat.categories)
@@ -38,7 +39,7 @@ def against_the_rest(frame: pd.DataFrame, options: Mapping[str, Any]) -> pd.Data
         )
     name = " or ".join(filter(None, [", ".join(positive[:-1]), positive[-1]]))
     other = rest[0] if len(rest) == 1 else "rest"
-    codes = np.where(column.isna(), -1, column.isin(positive))
+    codes = column.isin(positive).to_numpy(int)
     names = pd.Index([f"not {name}" if other == name else other, name])
     frame[targets[0]] = pd.Categorical.from_codes(codes, names)
     return frame

@@ -89,7 +89,7 @@ def _names(matches: list[Path], folders: set[Path]) -> list[str]:
     choices = []
     for match in matches:
         stem = match.name if match in folders else file_stem(match)
-        forms = stem, match.parent / stem, match
+        forms = Path(stem), match.parent / stem, match
         choices.append([*map(_as_text, forms), ascii(str(match))])
     counts = Counter(name for each in choices for name in set(each))
     return [next(name for name in each if counts[name] == 1) for each in choices]
