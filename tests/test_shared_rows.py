@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from direct import fits_run
+from knnbench.cli import main
 from knnbench.data.shared_rows import share_rows, signature_of
 from knnbench.data.tabulate import tabulate
 from knnbench.data.targets.classes import Classes
@@ -60,12 +61,15 @@ def test_the_warning_joins_groups_and_skips_sets_outside_the_tests():
     assert not list(related_datasets_warning(datasets, list("adf")))
 
 
-def test_the_report_names_positive_sets_and_a_copy(folder):
+def test_the_report_names_positive_sets_and_a_copy(folder, capsys):
     iris = table_of(resolve(dataset="iris-sklearn"))
     pd.DataFrame(iris.inputs, columns=[*"abcd"]).assign(y=iris.targets)[::-1].to_csv(
         folder.path / "copy.csv", index=False
     )
     ones = [{"name": f"iris-{n}", "dataset": "iris-sklearn", "positive": [n]} for n in (1, 2)]
     datasets = [*ones, folder.own, {"path": "copy.csv", "target": "y"}]
-    fits_run(folder, selection(datasets, ["1nn"]), report=True)
-    assert folder.report().count("iris-1, iris-2 and copy are made from the same rows.") == 1
+    fits_run(folder, selection(datasets, ["1nn", "enn"]), report=True)
+    warning = "iris-1, iris-2 and copy are made from the same rows."
+    assert folder.report().count(warning) == 1
+    main(["compare", str(folder.path / "results/mine/scores.parquet")])
+    assert warning in " ".join(capsys.readouterr().out.split())

@@ -152,8 +152,10 @@ def _command(arguments: Namespace) -> str:
 def _read(arguments: Namespace) -> "CompareInput":
     from knnbench.commands.direction import direction_of
     from knnbench.report.compare_input import CompareInput
+    from knnbench.report.related_datasets import related_datasets_warning
     from knnbench.scores import Choices, read_score_table
     from knnbench.scores.noise_levels import reject_levels_as_datasets
+    from knnbench.scores.study_files import stored_datasets
 
     stated = {each.name: getattr(arguments, each.name) for each in fields(Choices)}
     stated["where"] = dict(arguments.where)
@@ -162,4 +164,6 @@ def _read(arguments: Namespace) -> "CompareInput":
     choices = Choices(**stated)
     table = read_score_table(arguments.scores, file_options(arguments), choices)
     reject_levels_as_datasets(list(table.scores.index), choices)
+    counted = list(table.scores.index)
+    table.notes.extend(related_datasets_warning(stored_datasets(arguments.scores), counted))
     return CompareInput(table, direction_of(table, arguments.scores, arguments.lower_is_better))

@@ -37,7 +37,8 @@ def _list_study(arguments: Namespace) -> None:
         data = datasets[name]
         shape = load_shape(data.rows.table_file) if data.rows.table_file.exists() else data.shape
         size = _size(shape._asdict(), data.target_kind.outputs) if shape else "not read yet"
-        source = data.rows.attribution.get("citation") or ", ".join(data.paths[:2])
+        files = ", ".join(data.paths[:2]) + ", ..." * (len(data.paths) > 2)
+        source = data.rows.attribution.get("citation", files)
         positive = f"Against the rest: {', '.join(data.positive)}" if data.positive else ""
         show(entry(f"{name}: {size}", [source, positive]))
 

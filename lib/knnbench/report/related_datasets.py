@@ -12,7 +12,7 @@ def related_datasets_warning(
     """Yield one line, if any of the `counted` data sets, which enter the tests, share rows."""
     groups: list[set[str]] = []
     for name in counted:
-        related = set(datasets[name].get("shares_rows_with", []))
+        related = set(datasets.get(name, {}).get("shares_rows_with", []))
         joined = {name}.union(*(group for group in groups if group & related))
         groups = [*(group for group in groups if not group & related), joined]
     names = [listed(sorted(group, key=counted.index)) for group in groups if len(group) > 1]

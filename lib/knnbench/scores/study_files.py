@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -18,12 +19,8 @@ def left_out_by_study(
 
     `datasets` are those that were read.
     """
-    stored = _metadata(path)
-    if b"study" not in stored and b"pair" in stored:  # scores.parquet, described by its neighbour
-        beside = _metadata(path.with_name("folds.parquet"))
-        stored = beside if beside.get(b"pair") == stored[b"pair"] else {}
     try:
-        study = json.loads(stored[b"study"])
+        study = _stored_study(path)
         samples = {each["name"]: each.get("sample") or each["table"] for each in study["datasets"]}
         unranked = [each for each in study["methods"] if not each.get("ranked", True)]
     except (KeyError, TypeError, ValueError):  # it is not one of ours
@@ -41,6 +38,22 @@ def left_out_by_study(
             if not choices.keeps(each["entry"])
         },
     }
+
+
+def stored_datasets(path: Path) -> dict[str, Any]:
+    """Return the descriptions of a study's data sets by name. It is empty for any other file."""
+    try:
+        return {each["name"]: each for each in _stored_study(path)["datasets"]}
+    except (KeyError, TypeError, ValueError):
+        return {}
+
+
+def _stored_study(path: Path) -> Any:
+    stored = _metadata(path)
+    if b"study" not in stored and b"pair" in stored:  # scores.parquet, described by its neighbour
+        beside = _metadata(path.with_name("folds.parquet"))
+        stored = beside if beside.get(b"pair") == stored[b"pair"] else {}
+    return json.loads(stored[b"study"])
 
 
 def _metadata(path: Path) -> dict[bytes, bytes]:
