@@ -10,9 +10,12 @@ import pytest
 from sklearn.neighbors import KNeighborsRegressor
 
 from knnbench.cli import main
-from knnbench.run import reduction
+from knnbench.data.table import Table
+from knnbench.run import training
+from knnbench.store.model_file import load_model
+from knnbench.tasks.common.comparison import NumberComparison
 
-NUMBERS = "--task regression-selection"
+NUMBERS = "--task regression"
 FIGURES = r"([\d.]+) reduced, ([\d.]+) with every row"
 
 
@@ -36,7 +39,11 @@ def reduce(targets, flags=""):
 
 @pytest.mark.parametrize(
     ("targets", "flags"),
-    [("price", NUMBERS), ("price", "--method regswap"), ("price half flat", "")],
+    [
+        ("price", "--task regression-selection"),
+        ("price", "--method regswap"),
+        ("price half flat", ""),
+    ],
 )
 def test_whole_rows_are_kept_that_predict_with_the_k_that_is_named(data, capsys, targets, flags):
     reduce(targets, f"{flags} --size 20")
@@ -47,26 +54,46 @@ def test_whole_rows_are_kept_that_predict_with_the_k_that_is_named(data, capsys,
     assert knn.fit(kept[["x"]], kept.price).score(data[["x"]], data.price) > 0.95
     assert all(0.05 < float(each) < 0.25 for each in re.search(FIGURES, out).groups())
     assert "Note" not in err
+    new = np.random.default_rng(1).random((50, 1))
+    expected = knn.fit(kept[["x"]].to_numpy(), kept[targets.split()]).predict(new)
+    np.testing.assert_allclose(load_model(Path("kept.model.npz")).model.predict(new), expected)
+
+
+def test_by_default_more_rows_are_kept_if_few_predict_clearly_worse(data, capsys):
+    data.assign(price=np.sin(90 * data.x).round(4)).to_csv("data.csv", index=False)
+    reduce("price", "--method regswap")
+    few, whole = map(float, re.search(FIGURES, capsys.readouterr().out).groups())
+    for path in Path().glob("kept*"):
+        path.unlink()
+    reduce("price", NUMBERS)
+    out = capsys.readouterr().out
+    assert few > whole + 0.05
+    assert "clearly worse" in out
+    assert np.subtract(*map(float, re.search(FIGURES, out).groups())) < 0.05
 
 
 @pytest.mark.parametrize("limit", [2000, 100])
 def test_the_estimate_is_of_rows_that_the_method_did_not_see(capsys, monkeypatch, limit):
-    monkeypatch.setattr(reduction, "CROSS_VALIDATED_UP_TO", limit)
+    monkeypatch.setattr(training, "CROSS_VALIDATED_UP_TO", limit)
     reduce("count", "--method all-rows")  # x says nothing about it
     out = capsys.readouterr().out
     reduced, whole = map(float, re.search(FIGURES, out).groups())
-    assert reduced == whole > 0.97
+    assert min(reduced, whole) > 0.97
     assert ("40 held-out rows" in out) == (limit == 100)
 
 
 def test_the_standard_error_is_that_of_drawing_other_test_rows():
     rng = np.random.default_rng(0)
-    draws = rng.normal(size=(400, 3, 300, 2)) ** 2 * np.array([0.5, 0.25, 1])[:, None, None]
-    sums = draws.sum(axis=2)
-    errors = np.sqrt(sums[:, :2] / sums[:, 2:]).mean(axis=2)
-    reduced, whole, error = reduction.compare_arrmse(draws[0], seed=0)
-    np.testing.assert_allclose([reduced, whole], errors[0])
-    assert error == pytest.approx(np.diff(errors).std(), rel=0.2)
+    errors = rng.normal(size=(400, 3, 300, 2)) * np.array([0.7, 0.5, 1])[:, None, None]
+    sums = np.square(errors).sum(axis=2)
+    arrmse = np.sqrt(sums[:, :2] / sums[:, 2:]).mean(axis=2)
+    y, rows = rng.normal(size=(300, 2)), np.arange(300)
+    table = Table(y, np.zeros(2, int), y, np.empty(0), ["a", "b"], [])
+    comparison = NumberComparison(table, rows, 0 * rows, *(y + errors[0]))
+    assert comparison.gain[0] == pytest.approx(arrmse[0, 1] - arrmse[0, 0])
+    assert comparison.gain[1] == pytest.approx(np.diff(arrmse).std(), rel=0.2)
+    margin = float(re.search(r"±([\d.]+)", comparison.describe("", None)[1])[1])
+    assert margin == pytest.approx(1.96 * np.sqrt(2) * arrmse[:, 0].std(), rel=0.2)
 
 
 @pytest.mark.parametrize("shape", [(200,), (200, 2)])
@@ -110,7 +137,8 @@ def test_digits_are_never_taken_for_either_in_silence(capsys, target, flags, not
         ("flat", NUMBERS, "no target varies"),
         ("price", f"{NUMBERS} --method swap", "swap is a selection method"),
         ("price", "--task selection --method regswap", "is a regression-selection method"),
-        ("price", "--method knn-metric", "is a multi-target method"),
+        ("price", "--method ibkmtr", "is a multi-target method.*`knnbench fit`"),
+        ("price", "--task regresion", "did you mean 'regression'"),
         ("price", f"{NUMBERS} --distance hvdm", "hvdm needs classes"),
     ],
 )

@@ -11,7 +11,8 @@ from knnbench.core.errors import exit_on_input_error
 from knnbench.home import HOME
 
 COMMANDS = (
-    *("predict", "reduce", "convert", "init", "methods", "datasets", "check", "inspect"),
+    *("fit", "predict", "reduce", "convert"),
+    *("init", "methods", "datasets", "check", "inspect"),
     *("status", "partial", "report", "plot", "predictions", "export"),
     *("merge", "forget", "prune", "compare"),
 )

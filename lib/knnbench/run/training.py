@@ -18,6 +18,9 @@ from knnbench.tasks.common.fold import Fold, Partition
 from knnbench.tasks.common.task import Task
 
 FOLDS, CROSS_VALIDATED_UP_TO, MOST_HELD_OUT = 5, 2000, 5000
+# A `thorough` trainer also cross-validates a set of up to so many values, if a class has so few
+# rows that a single fold would hardly test it.
+THOROUGH_UP_TO, FEW_ROWS = 400_000, 250
 QUICK_SHARE = 1 / 3
 _ROWS_FOR_UNIT = 1000
 _log = logging.getLogger(__name__)
@@ -34,9 +37,18 @@ class Trainer:
     seed: int
     sample_weight: np.ndarray | None = None  # a positive weight for each row
     quick: bool = False  # whether to hold rows out only once, even of a small set
+    thorough: bool = False
+    repeat: int = 0  # each number holds other rows out
 
-    def fit_all(self) -> Model:
-        return self.task.train(self.all_rows, self.method)
+    def fit_all(self, attempt: int = 0) -> Model:
+        """Fit on all rows. Each `attempt` gives the method other random numbers."""
+        fold = replace(self.all_rows, number=attempt) if attempt else self.all_rows
+        return self.task.train(fold, self.method)
+
+    def on_folds_of(self, other: "Trainer") -> "Trainer":
+        """Return this trainer, sharing the folds of another so as not to preprocess them again."""
+        vars(self)["_folds"] = other.folds()
+        return self
 
     @cached_property
     def all_rows(self) -> Fold:
@@ -49,15 +61,7 @@ class Trainer:
 
     def folds(self) -> list[Fold]:
         """Return folds that hold some rows out, or none if the rows are too few."""
-        rows = len(self.table.inputs)
-        if rows < 2 * FOLDS:
-            return []
-        split: dict[str, Any] = {"kind": "classic", "folds": FOLDS, "seed": self.seed}
-        if self.quick or rows > CROSS_VALIDATED_UP_TO:
-            share = min(QUICK_SHARE if self.quick else 1 / FOLDS, MOST_HELD_OUT / rows)
-            split |= {"kind": "holdout", "folds": 1, "test_share": share}
-        parts = partition(self.table, split, 0, self.task.target_kind.stratify_by)
-        return list(map(self._partition(parts, split).fold, range(split["folds"])))
+        return self._folds
 
     def held_out(self) -> list[tuple[Fold, Model]]:
         """Return `folds()`, each with the model of its training rows. They are fitted only once."""
@@ -87,6 +91,24 @@ class Trainer:
             np.vstack(distances), self.table.targets[rows], weights, unit(self.all_rows, model)
         )
         return replace(model, calibration=calibration)
+
+    @cached_property
+    def _folds(self) -> list[Fold]:
+        rows, stratify_by = len(self.table.inputs), self.task.target_kind.stratify_by
+        if rows < 2 * FOLDS:
+            return []
+        split: dict[str, Any] = {"kind": "classic", "folds": FOLDS, "seed": self.seed}
+        needs_every_fold = rows <= CROSS_VALIDATED_UP_TO or (
+            self.thorough
+            and self.table.inputs.size <= THOROUGH_UP_TO
+            and np.bincount(stratify_by(self.table.targets)).min() < FEW_ROWS
+        )
+        if self.quick or not needs_every_fold:
+            share = min(QUICK_SHARE if self.quick else 1 / FOLDS, MOST_HELD_OUT / rows)
+            split |= {"kind": "holdout", "folds": 1, "test_share": share}
+        parts = partition(self.table, split, self.repeat, stratify_by)
+        data = self._partition(parts, split)._replace(repeat=self.repeat)
+        return list(map(data.fold, range(split["folds"])))
 
     @cached_property
     def _held_out(self) -> list[tuple[Fold, Model]]:

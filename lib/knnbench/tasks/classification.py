@@ -27,6 +27,7 @@ from knnbench.methods.model_size import model_bytes
 from knnbench.models.classifier import Classifier, Scored
 from knnbench.models.model import Model
 from knnbench.tasks import selection
+from knnbench.tasks.common.comparison import ClassComparison
 from knnbench.tasks.common.fit import Fit, Record
 from knnbench.tasks.common.fold import Fold
 from knnbench.tasks.common.task import Outline, Task
@@ -179,6 +180,8 @@ TASK = Task(
     outcome=outcome,
     measures=classification.MEASURES | by_column(MODEL_BYTES, PREDICT_SECONDS),
     row=row,
+    comparison=ClassComparison,
+    default_methods=("swap-lvq",),
     columns={
         "seconds": "float64",
         "predict_seconds": "float64",

@@ -18,6 +18,7 @@ from knnbench.methods.regression.common.interface import TrainingSet, as_predict
 from knnbench.methods.regression.common.knn import KnnModel
 from knnbench.models.classifier import Scored
 from knnbench.models.model import Model
+from knnbench.tasks.common.comparison import NumberComparison
 from knnbench.tasks.common.fit import Fit, Record
 from knnbench.tasks.common.fold import Fold
 from knnbench.tasks.common.task import Outline, Task
@@ -108,6 +109,8 @@ TASK = Task(
     outcome=outcome,
     measures=regression.MEASURES,
     row=row,
+    comparison=NumberComparison,
+    default_methods=("knn-metric", "regswap"),
     columns={
         "seconds": "float64",
         "arrmse": "float64",

@@ -21,6 +21,7 @@ from knnbench.methods.regression_selection.common.reduced_knn import (
 from knnbench.models.classifier import Scored
 from knnbench.models.model import Model
 from knnbench.tasks import multi_target
+from knnbench.tasks.common.comparison import NumberComparison
 from knnbench.tasks.common.fit import Record
 from knnbench.tasks.common.fold import Fold
 from knnbench.tasks.common.task import Outline, Task
@@ -86,6 +87,9 @@ TASK = Task(
     outcome=multi_target.outcome,
     measures=regression.MEASURES,
     row=row,
+    comparison=NumberComparison,
+    default_methods=("regswap",),
+    keeps_every_row="all-rows",
     columns={
         "seconds": "float64",
         "reduction": "float64",

@@ -26,6 +26,7 @@ from knnbench.models.model import Model
 from knnbench.models.prototypes import PrototypeSet
 from knnbench.models.voting import leave_one_out
 from knnbench.preprocessing.encoder import unit_rows
+from knnbench.tasks.common.comparison import ClassComparison
 from knnbench.tasks.common.fit import Fit, Record, Stored
 from knnbench.tasks.common.fold import Fold
 from knnbench.tasks.common.task import Outline, Task
@@ -220,6 +221,9 @@ TASK = Task(
     outcome=outcome,
     measures=classification.MEASURES,
     row=row,
+    comparison=ClassComparison,
+    default_methods=("swap-lvq", "swap"),
+    keeps_every_row="1nn",
     tunable=(BALANCE,),
     columns={
         "seconds": "float64",

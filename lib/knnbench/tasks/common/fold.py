@@ -1,7 +1,7 @@
 """The rows of one fold or stratum, and the preprocessor that is fitted on its training rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -88,6 +88,13 @@ class Fold:
         """Return these rows of the data set as prototypes, in the order of the training rows."""
         mask = self.mask_of(rows)
         return PrototypeSet(self.points.values[mask], self.y_train[mask], self.train[mask])
+
+    def with_only(self, rows: np.ndarray) -> "Fold":
+        """Return a fold with the same preprocessor and these training rows in this order."""
+        fold, inputs = replace(self, train=rows), self.data.table.inputs[rows]
+        points = self.preprocessor.points(self.preprocessor.transform(inputs))
+        vars(fold)["_preprocessed"] = self.preprocessor, points
+        return fold
 
     @cached_property
     def _preprocessed(self) -> tuple[Preprocessor, Points]:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from knnbench.measures.measure import Measure
     from knnbench.models.classifier import Classifier, Scored
     from knnbench.models.model import Model
+    from knnbench.tasks.common.comparison import Comparison
 
 # The name of a function that makes a part of a report, or a tuple of the name and its arguments.
 ReportPart = str | tuple[Any, ...]
@@ -72,6 +73,12 @@ class Task(Generic[F]):
     score: Callable[[Fold, F, Classifier], Scored] | None = None
     # Combines the fits of a fold's strata. None if the task does not allow a stratified split.
     unite: Callable[[list[F]], F] | None = None
+    # How `knnbench fit` and `knnbench reduce` judge a model. None if they do not serve the task.
+    comparison: type[Comparison] | None = None
+    # Their methods if none is named. `reduce` tries all of them, and `fit` takes the first that has
+    # the given parameters. `reduce` falls back on the method that keeps every row.
+    default_methods: Sequence[str] = ()
+    keeps_every_row: str | None = None
     # The columns of `row` that a method may be tuned by, besides `measures`.
     tunable: Sequence[Measure] = ()
     # The base of its methods' scikit-learn estimators, as `module:class` in `knnbench.estimators`.
