@@ -114,7 +114,9 @@ def gradients(
     """
     projected, places = rows @ matrix, prototypes @ matrix
     scores = scores_of(np.ascontiguousarray(projected.T), places, manhattan)
-    nearest = np.array([np.where(kind, scores, -np.inf).argmax(axis=0) for kind in (is_own, ~is_own)])
+    nearest = np.array(
+        [np.where(kind, scores, -np.inf).argmax(axis=0) for kind in (is_own, ~is_own)]
+    )
     differences = projected - places[nearest]  # [kind, row, axis]
     directions = np.sign(differences) if manhattan else differences
     a, b = np.einsum("krx,krx->kr", differences, directions)

@@ -104,12 +104,12 @@ def select(
     # What the user has set stays as it is, and every class needs a prototype.
     least = Shape(wanted.count if size else len(labels), wanted.rank if rank else 1)
 
-    def shape_for(precision: Precision) -> Shape:
+    def fitting(shape: Shape, precision: Precision) -> Shape:
         if not max_bytes:
-            return wanted
-        return _shape_within(max_bytes, wanted, least, columns, labels[-1], precision)
+            return shape
+        return _shape_within(max_bytes, shape, least, columns, labels[-1], precision)
 
-    shape = shape_for(PRECISIONS[1])
+    shape = fitting(wanted, PRECISIONS[1])
     with threadpool_limits(1, "blas"):
         if teacher and 1 < len(labels) < rows:
             examples = taught_examples(train, y, weights, _made_up_rows(columns, shape.count), rng)
@@ -120,7 +120,7 @@ def select(
             # Rows that lie far from the origin need wider types, which leave room for less.
             if not max_bytes or _bytes(shape, columns, labels[-1], precision) <= max_bytes:
                 return Prototypes(model.X, labels[model.y], model.projection)
-            shape = shape_for(precision)
+            shape = fitting(shape, precision)
 
 
 def _made_up_rows(columns: int, prototypes: int) -> int:
