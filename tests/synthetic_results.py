@@ -12,8 +12,8 @@ import pytest
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
-from knnbench.report.document import File, Table
-from knnbench.report.figures import canvas
+from knnbench.report.document import File, Table, Text
+from knnbench.report.figures import canvas, trade_off
 from knnbench.report.study import study_document, write_report
 from knnbench.store.results import Results
 from knnbench.store.version1 import migrate_results
@@ -94,6 +94,7 @@ def skip_drawing(monkeypatch):
     """Skip the layout of figures, which takes most of a report's time."""
     monkeypatch.setattr(Figure, "savefig", lambda *_, **__: None)
     monkeypatch.setattr(Figure, "get_tightbbox", lambda *_: Bbox.unit())
+    monkeypatch.setattr(trade_off, "_label", lambda _, __, names: names)
     monkeypatch.setattr(canvas, "_as_svg", lambda *_: ("<svg></svg>", 1.0))
 
 
@@ -103,6 +104,12 @@ def document_of(results, draw=False):
         if not draw:
             skip_drawing(patch)
         return study_document(results, PUBLISHED)
+
+
+def text_of(blocks, style=None):
+    """The sentences among the blocks, with their details."""
+    texts = (each for each in blocks if isinstance(each, Text) and style in (None, each.style))
+    return " ".join(f"{each.text} {each.detail}".strip() for each in texts).replace("\xa0", " ")
 
 
 def bibtex_of(document):

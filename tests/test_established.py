@@ -224,7 +224,8 @@ def test_rows_that_mirror_each_other_are_equally_dense():
 @pytest.mark.parametrize("name", sorted({*ESTABLISHED, *GENERATORS} - {"random"}))
 def test_the_bibliography_has_the_paper_that_the_method_cites(name):
     (variant,) = resolve_variants(name, {}, find_task("selection"))
-    entry = bibliography(keys_of_study({"methods": [vars(variant)], "datasets": []}))
+    keys = keys_of_study({"methods": [vars(variant)], "datasets": []})
+    entry = bibliography(keys, "1").partition("\n\n")[2]  # the first is knnbench's own
     title = re.sub("[{}]", "", re.search(r" title = (.*),", entry)[1])
     module = find_method(name).module
     citation = " ".join(module.__doc__.split("\n\n")[1].split())

@@ -144,8 +144,8 @@ def test_the_report_describes_the_splits_and_tests_only_where_that_is_valid():
     assert resampled_datasets(summary) == ["wards"]
 
     def cell(folds):
-        [details] = t_tests_by_dataset(Summary(replace(results, folds=folds)), TEST_ACCURACY)
-        return details.blocks[0].rows[0][2]
+        [table] = t_tests_by_dataset(Summary(replace(results, folds=folds)), TEST_ACCURACY)
+        return table.rows[0][2]
 
     # With a fold for each group, a second repeat is the same evidence again.
     twice = pd.concat([results.folds, results.folds.assign(repeat=1)])

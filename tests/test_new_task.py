@@ -1,6 +1,7 @@
 """A task is one file, even with a new kind of target: no other code changes for this one."""
 
 import importlib
+import re
 
 import numpy as np
 import pandas as pd
@@ -80,15 +81,12 @@ def row(fold, fit, scored):
     return fit.to_record() | {"hamming": wrong_tags(outcome(fold, fit, scored)).mean()}
 
 
-HAMMING = Measure("hamming", "Hamming loss", "", 3, lower_is_better=True, score_func=wrong_tags)
+HAMMING = Measure("hamming", "Hamming loss", "Loss", 3, True, score_func=wrong_tags)
 TASK = Task(
     "tagging", TagSets(), Family(("selection",), "select"), costs.search, lambda estimator: False,
     fit, Tagged, None, outcome, {"hamming": HAMMING}, row,
     dict.fromkeys(["seconds", "reduction", "hamming", "train_rows", "test_rows"], "float64"),
-    Outline(
-        [HAMMING, REDUCTION, SECONDS], "The nearest kept row gave its tags.", "",
-        ["leading_finding"], {"Means": ["means"]},
-    ),
+    Outline([HAMMING, REDUCTION, SECONDS], [REDUCTION], "The nearest kept row gave tags.", ""),
 )
 """
 
@@ -109,7 +107,8 @@ def test_a_task_whose_target_is_a_set_of_tags(folder, monkeypatch):
     assert fits_run(folder, study, report=True) == {"1nn": 2, "random": 2}
     assert folder.folds().reduction.tolist() == [0, 0, 98, 98]
     assert (folder.folds().hamming > 0).tolist() == [False, False, True, True]
-    assert "Hamming loss" in folder.report()
+    assert re.search("1nn keeps 100.% of the rows, .* better than random", folder.report())
+    assert 'id="figure-hamming-reduction"' in folder.report()
     assert ">Tags<" in folder.report()
 
     monkeypatch.chdir(folder.path)

@@ -17,7 +17,7 @@ from knnbench.core.errors import InputError
 from knnbench.report.document import Collapsible, Table
 from knnbench.store.results import load_results
 from scratch import Folder, selection
-from synthetic_results import document_of, table_of
+from synthetic_results import document_of, table_of, text_of
 
 KEYS = ["dataset", "method", "classifier", "repeat", "fold"]
 WITHOUT_RARE = """
@@ -135,7 +135,7 @@ def test_fits_that_changed_after_the_table_answer_no_question(study):
 def test_the_report_ranks_each_pair_and_names_dropped_classes(study):
     results = load_results(study.path / "results/mine/folds.parquet")
     document = document_of(results)
-    (section,) = (each for each in document.sections if each.title == "Classifiers and measures")
+    (section,) = (each for each in document.sections if each.title == "Other measures")
     assert [type(block) for block in section.blocks] == [Table, *[Collapsible] * 3]
     means = results.scores.query("classifier == 'svm' and measure == 'gmean'")
     means = means.groupby(["dataset", "method"]).value.mean().unstack()
@@ -145,9 +145,7 @@ def test_the_report_ranks_each_pair_and_names_dropped_classes(study):
         assert row[method].csv_extras["rank"] == means.rank(axis=1, ascending=False)[method].mean()
     assert table_of(document, "gmean-classifier-2-pairs").keys() == set(means)
 
-    opening = " ".join(block.text for block in document.opening)
-    assert "By G-mean (higher is better) on 2 data sets" in opening
-    assert "biased on own" in opening.partition("dropped a whole class")[2]
+    assert re.search("mean G-mean of .* on 2 data sets", text_of(document.opening))
     dropped = table_of(document, "dropped-classes")["own"]
     assert [cell.text for cell in dropped.values()] == ["own", "biased", "=rare", "2", "2"]
 
@@ -160,7 +158,7 @@ def test_the_report_ranks_each_pair_and_names_dropped_classes(study):
 
     repeats = rows.query("method == '1nn'").set_index("row").fold.sort_index().to_numpy()
     share = 100 * 2 * np.count_nonzero(repeats[:6] != repeats[90:]) / 96
-    assert f"training rows: {share:.3g} % in own." in opening
+    assert f"share is {share:.3g} % in own." in text_of(document.blocks())
 
 
 def test_a_classifier_that_refuses_the_kept_rows_is_reported(folder):

@@ -249,7 +249,7 @@ def test_a_study_is_run_reported_and_exported(folder):
     sizes = folds.selected_rows.map(len)
     np.testing.assert_allclose(folds.reduction, 100 - 100 * sizes / 45)
     assert sizes.iloc[0] == 45 > sizes.iloc[1] == sizes.iloc[2]
-    for text in ("By R² (higher is better)", "R² against reduction", "R² of each target"):
+    for text in ("By R² (higher is better)", "R² against rows kept", "R² of each target"):
         assert text in folder.report()
 
     fold, ours = forked(folder, stored_fold), folds.loc["regswap"]

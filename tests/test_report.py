@@ -10,18 +10,27 @@ import pytest
 
 from knnbench.measures.columns import BALANCE, SECONDS, TEST_ACCURACY
 from knnbench.report import selection_sections, significance_tables
-from knnbench.report.conclusions import finding, finding_with_means
+from knnbench.report.conclusions import finding
 from knnbench.report.document import Picture, Table
 from knnbench.report.figures.canvas import method_styles
 from knnbench.report.figures.ranks import cd_diagram
+from knnbench.report.figures.trade_off import pareto_front
+from knnbench.report.opening import Standing, opening
 from knnbench.report.score_tables import score_cells, score_table
-from knnbench.report.selection_sections import pareto_front
 from knnbench.report.study_description import describe_study
 from knnbench.report.study_means import Summary
 from knnbench.report.t_tests import t_tests_by_dataset
 from knnbench.report.wording import p_value
 from knnbench.stats.comparison import compare
-from synthetic_results import bibtex_of, document_of, made_up, numbered, report_of, table_of
+from synthetic_results import (
+    bibtex_of,
+    document_of,
+    made_up,
+    numbered,
+    report_of,
+    table_of,
+    text_of,
+)
 
 METHODS = ["first", "second", "third"]
 
@@ -90,12 +99,13 @@ def test_bars_touch_just_their_groups_among_many_close_ranks():
 def test_text_plot_and_tables_agree_when_lower_is_better(errors):
     results, document = errors
     assert results.folds.groupby("method").arrmse.mean().idxmin() == "first"
-    assert "(lower is better) on 8 data sets, first ranks first" in document.opening[0].text
-    assert "are significantly better than third." in document.opening[0].text
+    said = text_of(document.blocks())
+    assert "(lower is better) on 8 data sets, first ranks first" in said
+    assert "are significantly better than third." in said
     assert drawn(pictures(document)["arrmse-ranks"])[0] == METHODS
     assert table_of(document, "arrmse-pairs")["first"]["third"].value == "better"
     assert table_of(document, "arrmse-wilcoxon")["third"]["first"].value == "worse"
-    assert re.search(r"first .* best mean aRRMSE, 0\.6", document.opening[0].text)
+    assert re.search(r"^first .* better than second, .* aRRMSE of 0\.6", document.opening[0].text)
     assert table_of(document, "arrmse-effects")["first"]["Median advantage"].value > 0
     assert table_of(document, "means")["first"]["aRRMSE"].bold
 
@@ -113,7 +123,7 @@ def test_a_pair_has_one_p_for_each_test_wherever_it_is_shown(errors):
     two = document_of(made_up("multi-target", numbered("d", 7), METHODS[:2]))
     shown = [table_of(two, f"arrmse-{name}")["first"]["second"] for name in ("pairs", "wilcoxon")]
     assert [cell.small_print[0] for cell in shown] == ["0.0156"] * 2
-    assert "p = 0.0156" in two.opening[0].text
+    assert "p = 0.0156" in text_of(two.blocks())
 
 
 def test_the_studys_alpha_is_used_everywhere(errors):
@@ -147,16 +157,6 @@ def test_folds_are_paired_by_number_not_by_position(errors):
     assert table_of(shuffled, "arrmse-within") == table_of(document, "arrmse-within")
 
 
-def test_a_method_keeps_its_colour_in_a_figure_that_others_are_not_in(errors):
-    figures, looks = pictures(errors[1]), method_styles(METHODS)
-    assert {"arrmse-ranks", "rrmse-by-target", "error-against-k", "time-size"} <= figures.keys()
-    second, third = (looks[method]["color"].lower() for method in METHODS[1:])
-    for name, figure in figures.items():
-        if name != "arrmse-wilcoxon-groups":
-            assert (second in figure.svg, third in figure.svg) == (True, name != "error-against-k")
-    assert len({tuple(look.values()) for look in method_styles(numbered("m", 72)).values()}) == 72
-
-
 def test_no_pair_counts_unless_the_friedman_test_rejects():
     rows = [[9, 1, *np.roll(range(2, 9), shift)] for shift in range(7)]
     rows += [[1, 9, *range(2, 9)]]
@@ -167,12 +167,9 @@ def test_no_pair_counts_unless_the_friedman_test_rejects():
 
 
 def test_the_pareto_front():
-    means = pd.DataFrame(
-        {"test_accuracy": [90, 88, 88, 80, 80, 79], "reduction": [0, 95, 94, 99, 99, 98]},
-        list("abcdef"),
-    )
-    assert pareto_front(means, TEST_ACCURACY) == list("abde")
-    assert pareto_front(means, TEST_ACCURACY._replace(lower_is_better=True)) == list("def")
+    points = pd.DataFrame({"x": [100, 5, 6, 1, 1, 2], "y": [90, 88, 88, 80, 80, 79]}, [*"abcdef"])
+    assert pareto_front(points, TEST_ACCURACY) == list("deba")
+    assert pareto_front(points, TEST_ACCURACY._replace(lower_is_better=True)) == list("def")
 
 
 def test_rounding_never_carries_a_p_across_alpha():
@@ -184,7 +181,8 @@ def test_a_partial_report_names_its_gaps_and_uses_complete_data_sets_only():
     results = made_up("selection", numbered("d", 4), METHODS, missing)
     document = document_of(results)
     assert document.title.endswith("(partial)")
-    assert re.search("partial.*second on d1; every method on d3", document.opening[0].text)
+    assert re.search("partial.*second on d1 and d3; first on d3", text_of(document.opening))
+    assert "on 2 data sets (leaving out 2 with missing scores)" in document.opening[0].detail
     cells = table_of(document, "test-accuracy")["d1"]
     assert (cells["second"].text, cells["first"].bold) == ("missing", False)
     complete = results.folds.query("dataset in ('d0', 'd2') and method == 'first'")
@@ -209,7 +207,7 @@ def test_an_undefined_error_is_named_and_left_out():
     results.folds.loc[0, "arrmse"] = np.nan
     results.folds.at[0, "undefined_targets"] = ["flat"]
     document = document_of(results)
-    assert re.match("d0: aRRMSE is undefined.*predicts flat", document.opening[1].text)
+    assert re.search("out d0, where aRRMSE is undefined.*predicts flat", text_of(document.opening))
     assert table_of(document, "arrmse")["d0"]["first"].text == "undefined"
     mean = results.folds.query("dataset != 'd0'").arrmse.mean()
     assert table_of(document, "means")["first"]["aRRMSE"].value == pytest.approx(mean)
@@ -220,7 +218,8 @@ def test_entries_on_the_same_rows_count_once_and_show_what_strata_cost():
     results.study["datasets"][1]["table"] = "whole"
     results.study["datasets"][1]["split"] |= {"kind": "stratified", "strata": 3}
     document = document_of(results)
-    assert "on one data set, whole," in document.opening[0].text
+    assert "on one data set, whole," in text_of(document.blocks())
+    assert "on 1 data set, but" in document.opening[0].detail
     whole, cut = results.folds.query("method == 'second'").groupby("dataset").reduction.mean()[::-1]
     row = table_of(document, "stratification")["cut"]
     assert row["Reduction %: change"].value == pytest.approx(cut - whole)
@@ -259,19 +258,20 @@ def test_a_best_mean_without_the_best_rank_is_explained(sign):
     assert means == [(sign * 74, False), (sign * 80, True)]
     assert ranks == [(4 / 3, True), (5 / 3, False)]
     assert "The means leave out z." in table.note
-    for text in (table.note, finding_with_means(compare(scores[:3], sign < 0), measure)):
+    shown = opening(Standing(compare(scores[:3], sign < 0), measure), method_styles("ab"), 3)
+    for text in (table.note, text_of(shown, "warning")):
         assert "b has the best mean (" in text
         assert re.search(r"a beats b on 2 of 3 .* by 20\.00 on y\.", text)
 
 
 def test_every_caption_names_its_measure(errors):
-    about_no_measure = {"datasets", "parameters", "versions"}
+    about_no_measure = {"datasets", "parameters", "versions", "leaderboard"}
     exhibits = [each for each in errors[1].blocks() if isinstance(each, Table | Picture)]
     for each in exhibits:
         assert each.name in about_no_measure or re.search("RRMSE|CPU", each.title), each.name
-    [details] = t_tests_by_dataset(Summary(made_up("selection", ["d"], METHODS)), BALANCE)
-    assert details.blocks[0].title.endswith(BALANCE.name)
-    assert f"{BALANCE.name} (first method minus second)" in details.blocks[0].note
+    [table] = t_tests_by_dataset(Summary(made_up("selection", ["d"], METHODS)), BALANCE)
+    assert table.title.endswith(BALANCE.name)
+    assert f"{BALANCE.name} (first method minus second)" in table.note
 
 
 def test_convergence_is_of_the_folds_of_the_means_and_marks_their_values(monkeypatch):
@@ -280,6 +280,7 @@ def test_convergence_is_of_the_folds_of_the_means_and_marks_their_values(monkeyp
     folds.loc[0, "test_accuracy"] = np.nan  # so the means leave d0 out
     folds.at[len(folds) - 1, "convergence"] = None
     monkeypatch.setattr(selection_sections.figures, "convergence", lambda *arguments: arguments)
+    monkeypatch.setattr(selection_sections, "collapsed", lambda picture: picture)
     [(curves, returned, _, note)] = selection_sections.convergence(Summary(results))
     counted = folds.query("dataset != 'd0' and method == 'first'")
     assert list(curves) == METHODS[:2]

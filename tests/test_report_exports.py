@@ -12,7 +12,7 @@ from knnbench.home import HOME
 from knnbench.measures.columns import TEST_ACCURACY
 from knnbench.report import overview, significance_tables
 from knnbench.report.bibliography import bibliography
-from knnbench.report.document import Table
+from knnbench.report.document import Document, Table
 from knnbench.report.latex import as_latex
 from knnbench.report.study_description import describe_study
 from knnbench.report.study_means import Summary
@@ -147,7 +147,8 @@ def assert_fit_unshrunk(tables, folder):
 def test_the_surveys_tables_fit_a_two_column_article(survey, tmp_path):
     summary = Summary(survey)
     result, scores = summary.compare(TEST_ACCURACY), summary.score_table(TEST_ACCURACY)
-    tables = [scores, *overview.means(summary), *describe_study(summary, result)[1:]]
+    protocol = Document("", describe_study(summary, result)[1:], []).blocks()
+    tables = [scores, *overview.means(summary), *protocol]
     for make in (significance_tables.pairwise_matrix, significance_tables.all_pairs_table):
         tables.append(make(result, TEST_ACCURACY))
     assert_fit_unshrunk(tables, tmp_path)
@@ -170,7 +171,8 @@ def test_every_reference_has_its_authors_and_year_where_they_are_known(tmp_path)
     datasets = [entry | {"catalogue_name": name} for name, entry in catalogue.items()]
     papers = (HOME / "lib/knnbench/report/templates/references.bib").read_text()
     citation = yaml.safe_load((HOME / "CITATION.cff").read_bytes())
-    text = bibliography(re.findall(r"(?m)^@\w+\{(.+),", papers), datasets, citation["version"])
+    keys = re.findall(r"(?m)^@\w+\{(.+),", papers)
+    text = bibliography(keys, citation["version"], {"datasets": datasets})
     entries = dict(re.findall(r"(?ms)^@\w+\{(.+?),(.*?)^\}", text))
 
     def lacking(field):

@@ -17,7 +17,7 @@ from knnbench.report.study_means import Summary, with_chosen_measures
 from knnbench.report.t_tests import t_tests_by_dataset
 from knnbench.store.results import Results, load_results
 from scratch import Folder, selection
-from synthetic_results import document_of, made_up, numbered, skip_drawing, table_of
+from synthetic_results import document_of, made_up, numbered, skip_drawing, table_of, text_of
 
 METHODS = ["ant", "bee", "cat"]
 MEANS = """
@@ -51,7 +51,7 @@ def reversed_by(task, measures):
 
 
 def opening_of(results):
-    return " ".join(block.text for block in document_of(results).opening)
+    return text_of(document_of(results).opening)
 
 
 @pytest.mark.parametrize(
@@ -66,19 +66,20 @@ def opening_of(results):
 def test_the_first_measure_leads(task, measures, words):
     results, name = reversed_by(task, measures), words.split()[0]
     document = document_of(results)
-    [finding] = (block.text for block in document.opening)
-    assert finding.startswith(f"By {words} is better) on 6 data sets, cat ranks first")
+    assert re.match(f"cat .* mean {name} of", text_of(document.opening, "finding"))
+    assert f"By {words} is better) on 6 data sets, cat ranks first" in text_of(document.blocks())
+    assert list(table_of(document, "leaderboard")) == METHODS[::-1]
     means = table_of(document, "means")
     assert list(means) == METHODS[::-1]
     rank, score = list(means["cat"])[1:3]
     assert (rank, means["cat"][score].bold) == (f"Mean rank by {name}", True)
     assert score.lower().startswith(name.lower())
     sections = {each.title: each.blocks for each in document.sections}
-    assert document.sections[1].blocks[0].name == f"{measures[0]}-ranks"
+    cost = "reduction" if task == "selection" else "time"
+    names = [block.name for block in document.opening if isinstance(block, Picture)]
+    assert names == [f"{measures[0]}-ranks", f"{measures[0]}-{cost}"]
+    assert sections["Tests"][1].name == f"{measures[0]}-pairs"
     assert sections["By data set"][0].name == measures[0]
-    if task == "selection":
-        assert document.sections[1].title == f"Tests of {name}"
-        assert sections["Means"][1].name == f"{measures[0]}-reduction"
     for kind in (Table, Picture):
         names = [block.name for block in document.blocks() if isinstance(block, kind)]
         assert len(names) == len(set(names))
@@ -121,7 +122,7 @@ def studied(tmp_path_factory):
 
 def test_the_index_and_a_table_without_its_scores_lead_with_the_first_measure(studied, tmp_path):
     write_index(studied.path / "results")
-    assert "<p>By AUC (higher" in (studied.path / "results/index.html").read_text()
+    assert "with a mean AUC of" in (studied.path / "results/index.html").read_text()
     table = studied.path / "results/mine/folds.parquet"
     whole, alone = load_results(table), load_results(tmp_path / shutil.copy(table, tmp_path))
     assert alone.scores is None
@@ -142,16 +143,12 @@ def test_rmse_is_recovered_from_the_squared_errors():
     assert with_chosen_measures(results).folds.rmse[0] == pytest.approx(3)
 
 
-def test_the_opening_warns_of_unseen_classes_few_voters_and_mixed_levels(studied):
+def test_the_report_tells_of_unseen_classes_few_voters_and_mixed_levels(studied):
     document = document_of(load_results(studied.path / "results/mine/folds.parquet"))
-    unseen, voters, levels = (block.text for block in document.opening[1:4])
-    assert "absent from the training rows" in unseen
-    assert unseen.endswith(": yew in trees (25 % of its test rows).")
-    every = f"trees, angles and {studied.own['name']}"
-    assert "3-NN had 3 prototypes or fewer" in voters
-    assert voters.endswith(f": means on {every}; r3 on {every}.")
-    assert "between the levels of a nominal input" in levels
-    assert ": means on trees and angles." in levels
+    said, every = text_of(document.blocks()), f"trees, angles and {studied.own['name']}"
+    assert re.search(r"absent from the training rows.* yew in trees \(25 % of its test", said)
+    assert re.search(f"3-NN had 3 prototypes or fewer.* means on {every}; r3 on {every}\\.", said)
+    assert re.search("between the levels of a nominal input.* means on trees and angles\\.", said)
 
 
 def test_training_accuracy_is_not_said_to_leave_out_a_generators_rows(studied):
@@ -172,8 +169,8 @@ def within(measure, **columns):
     folds["balance"] = (folds.test_accuracy + folds.reduction) / 2
     recalls = np.array(columns["class_hits"]) / ([[170, 19], [170, 20], [170, 20]] * 2)
     folds["balanced_accuracy"] = 100 * recalls.mean(axis=1)
-    [details] = t_tests_by_dataset(Summary(Results(study, folds)), measure)
-    return details.blocks[0].rows[0][2]
+    [table] = t_tests_by_dataset(Summary(Results(study, folds)), measure)
+    return table.rows[0][2]
 
 
 @pytest.mark.parametrize(

@@ -9,14 +9,22 @@ import pytest
 from scipy import stats
 
 from knnbench.report import optional_sections as sections
-from knnbench.report.document import Document, Picture, Table, Text
+from knnbench.report.document import Document, Picture, Table
 from knnbench.report.export import as_csv
 from knnbench.report.full_study import FullStudy
 from knnbench.report.latex import as_latex
 from knnbench.report.optional_sections import grids, noise, published_scores, sizes, tuning
 from knnbench.report.replication import matching_paper
 from knnbench.store.results import Results
-from synthetic_results import PUBLISHED, document_of, made_up, numbered, skip_drawing, table_of
+from synthetic_results import (
+    PUBLISHED,
+    document_of,
+    made_up,
+    numbered,
+    skip_drawing,
+    table_of,
+    text_of,
+)
 from test_planning import DEFAULTS, plan
 
 DATASETS, RANKED = numbered("set", 6), ["a", "tuned", "floor"]
@@ -65,11 +73,8 @@ def means(method, level):
     return folds.groupby("dataset").test_accuracy.mean()
 
 
-def texts(blocks):
-    return " ".join(block.text for block in blocks if isinstance(block, Text))
-
-
 def rows_of(blocks, name):
+    blocks = Document("", list(blocks), []).blocks()
     [table] = (each for each in blocks if isinstance(each, Table) and each.name == name)
     return [[cell.text if cell.value is None else cell.value for cell in row] for row in table.rows]
 
@@ -82,28 +87,37 @@ def document():
 @pytest.fixture
 def undrawn(monkeypatch):
     """Figures take most of a report's time."""
-    for module in (noise, grids):
-        monkeypatch.setattr(module, "curves", lambda panels, *_, **__: panels)
-    monkeypatch.setattr(sizes, "size_curves", lambda *_: Picture("", "", "", "", b"", 1))
-    for module in (noise, published_scores):
-        monkeypatch.setattr(module, "brief_significance_section", lambda *_: [])
+    for module in (noise, grids, sizes):
+        monkeypatch.setattr(
+            module, "curves", lambda points, *_: Picture("", "", "", points, b"", 1)
+        )
+    monkeypatch.setattr(noise.overview, "tests", lambda *_, **__: [])
+    monkeypatch.setattr(published_scores, "significance_section", lambda *_, **__: [])
+
+
+def line_of(picture, label):
+    """The first panel's line, from a picture that `undrawn` filled with its points."""
+    points = next(iter(picture.svg.values())).query("line == @label")
+    return dict(zip(points.x, points.y, strict=True))
 
 
 def test_a_study_without_them_has_no_such_section():
     full = FullStudy(made_up("selection", DATASETS, RANKED))
-    assert sections.opening(full) == sections.sections(full) == sections.sentences(full) == []
+    assert sections.sections(full) == sections.sentences(full) == []
 
 
 def test_the_main_report_is_of_the_ranked_methods_without_noise(document):
     table = table_of(document, "means")
     assert table.keys() == set(RANKED)
     assert table["a"]["Test accuracy %"].value == pytest.approx(means("a", 0).mean())
-    opening = texts(document.opening)
-    assert "By test accuracy (higher is better) on 6 data sets, a ranks first of 3" in opening
+    opening, said = text_of(document.opening), text_of(document.blocks())
+    assert "first of 3 methods on 6 data sets without noise" in opening
+    assert "By test accuracy (higher is better) on 6 data sets, a ranks first of 3" in said
     ranks = pd.DataFrame({name: means(name, 0.2) for name in RANKED}).rank(axis=1).mean()
     leaders = " and ".join(ranks.index[ranks == ranks.max()])
-    assert f"20 % label noise (higher is better) on 6 data sets, {leaders} rank" in opening
-    assert "leave out the grid of s" in opening
+    assert f"20 % label noise (higher is better) on 6 data sets, {leaders} rank" in said
+    assert f"With 20 % label noise, {leaders} rank" in text_of(document.opening, "warning")
+    assert "leave out the grid of s" in said
     assert table_of(document, "means-unranked").keys() == SWEEP.keys()
     assert list(table_of(document, "parameters")) == [*RANKED, *SWEEP]
     for kind in (Table, Picture):
@@ -134,13 +148,13 @@ def test_the_corrupted_rows_that_were_removed(document):
 def test_the_chosen_values(document):
     first = rows_of(document.blocks(), "chosen-1")[0]
     assert first[:6] == ["set0", 0, pytest.approx(100 / 3), 0, pytest.approx(200 / 3), 0.005]
-    said = texts(document.blocks())
+    said = text_of(document.blocks())
     assert said.count("k from {1, 3, 9} by 4-fold cross-validation") == 2
     assert "tuned chose its highest k, 9, in 67 % of the searches" in said
 
 
 def test_a_pair_at_equal_size(document):
-    assert "floor did not reach the size of a in 2 of 36 folds" in texts(document.opening)
+    assert "floor missed the size of a in 2 of 36 folds" in text_of(document.opening)
     floor, leader = means("floor", 0), means("a", 0)
     row = rows_of(document.blocks(), "test-accuracy-equal-size")[0]
     assert row[:4] == ["floor", "a", 0, "17 of 18"]
@@ -165,7 +179,7 @@ def test_published_columns_are_marked_in_every_form(document):
     for text in [*map(as_csv, tables), *map(as_latex, tables), picture.svg]:
         assert 0 < text.count("PSO") <= text.count("other folds")
     assert all("on other folds" in each.title for each in [*tables, picture])
-    assert f"on 3 data sets, {THEIRS} ranks first of 5 methods" in texts(shown)
+    assert f"on 3 data sets, {THEIRS} ranks first of 5 methods" in text_of(shown)
     row = table_of(document, "test-accuracy-published-1")["set3"]
     assert (row["a"].value, row[THEIRS].value) == (pytest.approx(means("a", 0)["set3"]), 99)
     others = replace(document, sections=[s for s in document.sections if s is not section])
@@ -173,10 +187,10 @@ def test_published_columns_are_marked_in_every_form(document):
 
 
 def test_published_scores_far_from_ours_are_doubted(document, undrawn):
-    assert "Check the measure" not in texts(document.blocks())
+    assert "Check the measure" not in text_of(document.blocks())
     results = protocols()
     results.study["published"][0]["scores"]["LVQ"] = dict.fromkeys(DATASETS[:3], 18.0)
-    said = texts(published_scores.section(FullStudy(results)))
+    said = text_of(published_scores.section(FullStudy(results)))
     assert f"Check the measure and the unit of LVQ ({SOURCE}, other folds):" in said
 
 
@@ -184,7 +198,7 @@ def test_a_study_that_is_all_under_noise_says_so_in_its_finding_and_captions():
     study, folds = made_up("selection", DATASETS[:2], RANKED[:2])
     folds = folds.assign(noise=0.2, corrupted_rows=[[0]] * len(folds), corrupted_kept=0)
     document = document_of(Results(study | {"noise": [0.2]}, folds))
-    assert "with 20 % label noise" in document.opening[0].text.partition("By test accuracy")[0]
+    assert "with 20 % label noise" in document.opening[0].detail
     titles = [section.title for section in document.sections]
     usual = replace(document, sections=document.sections[: titles.index("Label noise")])
     notes = [block.note for block in usual.blocks() if isinstance(block, Table | Picture)]
@@ -197,11 +211,11 @@ def test_a_grid_of_two_parameters_is_drawn_against_each(undrawn):
     results = made_up("multi-target", DATASETS, numbered("m", 4))
     for method, point in zip(results.study["methods"], points, strict=True):
         method |= {"entry": "m", "method": "m", "point": point}
-    advice, [by_k], [by_vote], _ = grids.section(FullStudy(results))
+    advice, by_k, by_vote, _ = grids.section(FullStudy(results))
     errors = results.folds.groupby("method").arrmse.mean()
     assert "ranked: false" in advice.text
-    assert by_k.lines["vote=near"].to_dict() == pytest.approx({1: errors.m3, 9: errors.m1})
-    assert by_vote.lines["k=9"].to_dict() == pytest.approx({"plain": errors.m0, "near": errors.m1})
+    assert line_of(by_k, "vote=near") == pytest.approx({1: errors.m3, 9: errors.m1})
+    assert line_of(by_vote, "k=9") == pytest.approx({"plain": errors.m0, "near": errors.m1})
 
 
 def test_a_further_measure_is_that_of_each_methods_first_classifier(undrawn):
@@ -242,10 +256,10 @@ def test_two_grids_of_one_name_are_two_curves(undrawn, other):
         method |= {"entry": "m", "method": "m", "point": {"size": 1 + place}}
         method |= other if place % 2 else {}
     full, accuracy = FullStudy(results), results.folds.groupby("method").test_accuracy.mean()
-    _, [first], _, [second], _ = grids.section(full)
-    assert first.lines["m"].to_dict() == pytest.approx({1: accuracy.m0, 3: accuracy.m2})
-    assert second.lines["m, grid 2"].to_dict() == pytest.approx({2: accuracy.m1, 4: accuracy.m3})
-    assert list(sizes._curves(full).values()) == [["m0", "m2"], ["m1", "m3"]]
+    _, first, _, second, _ = grids.section(full)
+    assert line_of(first, "m") == pytest.approx({1: accuracy.m0, 3: accuracy.m2})
+    assert line_of(second, "m, grid 2") == pytest.approx({2: accuracy.m1, 4: accuracy.m3})
+    assert pd.Series(sizes._sweeps(full)).sort_index().factorize()[0].tolist() == [0, 1, 0, 1]
 
 
 def test_a_partial_study_compares_levels_on_the_data_sets_that_all_have(undrawn):
@@ -273,10 +287,10 @@ def test_sizes_in_rows_and_in_shares_are_drawn_in_the_order_of_the_rows_kept(und
     for method, size in zip(results.study["methods"], [0.5, 10, 0.2], strict=True):
         method |= {"entry": "m", "method": "m", "point": {"size": size}}
     results.folds["reduction"] = results.folds.method.map({"m0": 50, "m1": 97, "m2": 80})
-    _, [panel], _ = grids.section(FullStudy(results))
+    _, picture, _ = grids.section(FullStudy(results))
     accuracy = results.folds.groupby("method").test_accuracy.mean()
-    assert list(panel.lines.index) == ["10 rows", "20 %", "50 %"]
-    assert list(panel.lines["m"]) == pytest.approx(list(accuracy[["m1", "m2", "m0"]]))
+    assert list(line := line_of(picture, "m")) == ["10 rows", "20 %", "50 %"]
+    assert list(line.values()) == pytest.approx(list(accuracy[["m1", "m2", "m0"]]))
 
 
 def test_a_count_among_shares_is_not_called_the_highest_size():
@@ -284,7 +298,7 @@ def test_a_count_among_shares_is_not_called_the_highest_size():
     results.folds["chosen"] = json.dumps({"size": 10})
     for values, is_said in [([10, 0.2, 0.5], False), ([10, 2, 5], True)]:
         results.study["methods"][1]["tuning"]["values"] = {"size": values}
-        assert ("highest size" in texts(tuning.section(FullStudy(results)))) == is_said
+        assert ("highest size" in text_of(tuning.section(FullStudy(results)))) == is_said
 
 
 def test_only_one_front_is_called_the_pareto_front(document):
@@ -298,8 +312,8 @@ def test_the_sections_lead_with_the_first_measure(monkeypatch):
     results.folds["gmean"] = 160 - results.folds.test_accuracy
     results.study["measures"], results.study["published"] = ["gmean"], []
     full = FullStudy(results)
-    assert "By G-mean with 20 % label noise" in texts(sections.opening(full))
     blocks = list(Document("", [], sections.sections(full)).blocks())
+    assert "By G-mean with 20 % label noise" in text_of(blocks)
     titles = [each.title for each in blocks if isinstance(each, Table | Picture)]
     assert not any("accuracy" in title for title in titles)
     assert rows_of(blocks, "means-unranked")[0][:2] == ["s (size=0.01)", 90]

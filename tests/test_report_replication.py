@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from synthetic_results import PUBLISHED, bibtex_of, document_of, made_up, table_of
+from synthetic_results import PUBLISHED, bibtex_of, document_of, made_up, table_of, text_of
 
 
 def paper(name):
@@ -52,7 +52,7 @@ def test_ssmas_verdicts_follow_the_results(swapped):
     if swapped:
         expected = [False] * 6 + [False, True, False, True, False, False]
     assert verdicts(document) == expected
-    assert f"12 claims, {sum(expected)} hold" in document.opening[2].text
+    assert f"12 claims, {sum(expected)} hold" in text_of(document.opening)
     row = table_of(document, "paper-means")["ssma"]
     assert row["Reduction %"].csv_extras["verdict"] == ("lower" if swapped else "agrees")
     cell = table_of(document, "paper-wilcoxon-balance")["ssma"]["chc"]

@@ -14,11 +14,12 @@ class Measure(NamedTuple):
     note: str = ""  # a sentence for captions
     unit: str = ""  # follows a value within a sentence
     score_func: Callable[..., Any] | None = None  # computes it from one fold's predictions
+    tag: str = ""  # tells apart the files of one measure under different conditions
 
     @property
     def slug(self) -> str:
         """The measure's name in the names of exported files."""
-        return self.column.replace("_", "-")
+        return f"{self.column}-{self.tag}".strip("-").replace("_", "-")
 
 
 def by_column(*measures: Measure) -> dict[str, Measure]:

@@ -14,6 +14,10 @@ class Direction(NamedTuple):
     reason: str  # completes "Lower is better, ..."
     measure: str | None  # its name within a sentence
 
+    @property
+    def sentence(self) -> str:
+        return f"{'Lower' if self.lower_is_better else 'Higher'} is better, {self.reason}."
+
 
 class CompareInput(NamedTuple):
     table: ScoreTable
@@ -31,8 +35,7 @@ class CompareInput(NamedTuple):
         sentences = [
             f"Read {counted(datasets, 'data set')}: {', '.join(names)}.",
             f"Read {counted(methods, 'method')}: {', '.join(table.scores.columns)}.",
-            f"{'Lower' if self.direction.lower_is_better else 'Higher'} is better, "
-            f"{self.direction.reason}.",
+            self.direction.sentence,
         ]
         if table.folds > 1:
             sentences.append(
@@ -41,12 +44,14 @@ class CompareInput(NamedTuple):
         if table.conditions:
             stated = (f"{name} is {value}" for name, value in table.conditions.items())
             sentences.append(f"Used only the scores where {listed(stated)}.")
-        sentences += table.notes
-        sentences += _skipped(table)
-        return sentences + [
+        return sentences + table.notes + self.choices()
+
+    def choices(self) -> list[str]:
+        """Return a sentence for each row or column that was skipped, or counted despite a doubt."""
+        return _skipped(self.table) + [
             f"Counted {name!r}, although it is close to {what}. If it is a summary, add "
             f"{flag('ignore', name)}."
-            for name, what in table.suspects.items()
+            for name, what in self.table.suspects.items()
         ]
 
     def as_dict(self) -> dict[str, Any]:

@@ -14,11 +14,11 @@ from knnbench.measures.measure import Measure
 from knnbench.report import significance_tables
 from knnbench.report.bibliography import bibliography, keys_of_tests, references
 from knnbench.report.compare_input import CompareInput
-from knnbench.report.conclusions import finding, finding_with_means, left_out, rank_against_mean
-from knnbench.report.document import Document, Section, Table, Text
+from knnbench.report.conclusions import finding, left_out, rank_against_mean
+from knnbench.report.document import Document, Section, Table, Text, collapsed
 from knnbench.report.export import write_document
 from knnbench.report.score_tables import means_table, score_table
-from knnbench.report.wording import decimals_for, listed
+from knnbench.report.wording import decimals_for, listed, listed_briefly
 from knnbench.stats.comparison import Comparison
 
 
@@ -29,13 +29,8 @@ def _measure(result: Comparison, scores: pd.DataFrame, name: str) -> Measure:
     decimals = decimals_for(sizes[sizes > 0].min())
     if len(spreads):
         decimals = max(decimals, decimals_for(spreads.median(), digits=2))
-    return Measure(
-        "score",
-        name,
-        name if name[1:2].isupper() else name[0].upper() + name[1:],
-        decimals,
-        result.lower_is_better,
-    )
+    title = name if name[1:2].isupper() else name[0].upper() + name[1:]
+    return Measure("score", name, title, decimals, result.lower_is_better)
 
 
 def _wrapped(text: str) -> str:
@@ -47,7 +42,8 @@ def as_text(result: Comparison, compare_input: CompareInput) -> str:
     parts += map(_wrapped, [finding(result, compare_input.measure), *left_out(result)])
     if result.testable:
         measure = _measure(result, result.scores, compare_input.measure)
-        parts += map(_wrapped, rank_against_mean(result, measure))
+        if sentences := rank_against_mean(result, measure):
+            parts.append(_wrapped(" ".join(sentences)))
         ranks = [f"{result.mean_ranks[method]:7.3f}  {method}" for method in result.ranking]
         parts.append("\n".join(["Mean ranks (1 is best)", *ranks]))
         parts.append(_aligned(significance_tables.default_pairs_table(result, measure)))
@@ -59,17 +55,9 @@ def _aligned(table: Table) -> str:
     """Format a table as plain text with aligned columns."""
     lines = [list(table.header), *([cell.text for cell in row] for row in table.rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    pads = [
-        str.rjust if table.alignment(place) == "number" else str.ljust
-        for place in range(len(widths))
-    ]
-    padded = (
-        "  ".join(
-            pad(text, size) for pad, text, size in zip(pads, line, widths, strict=True)
-        ).rstrip()
-        for line in lines
-    )
-    return "\n".join([table.title, *padded])
+    sides = [">" if table.alignment(place) == "number" else "<" for place in range(len(widths))]
+    template = "  ".join(f"{{:{side}{width}}}" for side, width in zip(sides, widths, strict=True))
+    return "\n".join([table.title, *(template.format(*line).rstrip() for line in lines)])
 
 
 def as_json(result: Comparison, compare_input: CompareInput) -> str:
@@ -95,13 +83,9 @@ def as_json(result: Comparison, compare_input: CompareInput) -> str:
 
 
 def _tests(result: Comparison) -> dict[str, Any]:
-    friedman = result.friedman._asdict() | {"p": result.friedman.p}
+    friedman, wins = result.friedman._asdict() | {"p": result.friedman.p}, result.wins
     return {
-        "default": {
-            "test": result.default_test,
-            "significant": result.wins,
-            "groups": result.groups,
-        },
+        "default": {"test": result.default_test, "significant": wins, "groups": result.groups},
         # F is infinite if all data sets rank the methods identically, and JSON has no infinity.
         "friedman": {key: None if value == math.inf else value for key, value in friedman.items()},
         "nemenyi": {"cd": result.critical_difference},
@@ -140,31 +124,38 @@ def write_comparison(
     """Write the HTML report. `name` is the input file's name, and `command` repeats the report."""
     # These modules import matplotlib, which would slow down the text and JSON output.
     from knnbench.report.figures.canvas import method_styles
+    from knnbench.report.opening import MAX_ON_LEADERBOARD, Standing, opening
     from knnbench.report.rerun_instructions import how_to_install
     from knnbench.report.significance_section import describe_tests, significance_section
     from knnbench.run.provenance import installed_from
 
     scores = compare_input.table.scores  # includes the data sets that the comparison leaves out
     measure = _measure(result, scores, compare_input.measure)
-    bibtex = bibliography(keys_of_tests(result), version=metadata.version("knnbench"))
+    bibtex = bibliography(keys_of_tests(result), metadata.version("knnbench"))
     missing = {(row, method) for row, methods in result.left_out.items() for method in methods}
     versions = [f"{each} {metadata.version(each)}" for each in ("knnbench", "scipy", "statsmodels")]
-    opening = [
-        Text(finding_with_means(result, measure), "finding"),
-        Text(" ".join(compare_input.sentences()), "note"),
-        *(Text(sentence, "warning") for sentence in left_out(result)),
+    styles = method_styles(result.methods)
+    first_screen = opening(Standing(result, measure), styles, len(scores))
+    if gaps := left_out(result):
+        line = f"Means and tests leave out {listed_briefly(result.left_out, 3, 'data set')}."
+        first_screen.append(Text(line, "warning", " ".join(gaps)))
+    first_screen += [Text(sentence, "warning") for sentence in compare_input.choices()]
+    first_screen.append(Text(compare_input.direction.sentence, "note"))
+    is_long = len(result.methods) > MAX_ON_LEADERBOARD
+    means = means_table(result.scores.mean().to_frame(measure.column), [measure], result)
+    methods = [
+        Text(" ".join(compare_input.sentences())),
+        Text(f"{describe_tests(result)} The software was {listed(versions)}."),
     ]
-    means = means_table(result.scores.mean().to_frame(measure.column), [measure], result, measure)
-    methods = [Text(f"{describe_tests(result)} The software was {listed(versions)}.")]
     repeating = [
         Text(how_to_install(metadata.version("knnbench"), installed_from())),
         Text(f"To reproduce these tables, run this command in the folder that holds {name}:"),
         Text(command, "code"),
     ]
     sections = [
-        Section("Tests", significance_section(result, measure, method_styles(result.methods))),
-        Section("Scores", [*means, score_table(scores, measure, "", missing)]),
+        Section("Tests", significance_section(result, measure, styles, has_diagram=is_long)),
+        Section("Scores", [score_table(scores, measure, "", missing), *map(collapsed, means)]),
         Section("Methods", methods),
         Section("Repeating and citing", [*repeating, references(bibtex)]),
     ]
-    write_document(Document(name, opening, sections), output, exports_folder(output))
+    write_document(Document(name, first_screen, sections), output, exports_folder(output))

@@ -1,4 +1,4 @@
-"""State the outcome of a comparison in sentences, for the top of a report and the terminal."""
+"""State the outcome of a comparison in sentences, for a report's tests and the terminal."""
 
 import numpy as np
 
@@ -27,16 +27,6 @@ def finding(result: Comparison, measure_name: str) -> str:
     return " ".join(sentences)
 
 
-def finding_with_means(result: Comparison, measure: Measure) -> str:
-    sentences = rank_against_mean(result, measure)
-    if not sentences and len(result.scores) and len(result.leaders) == 1 < len(result.methods):
-        leader = result.ranking[0]
-        mean = number(result.scores[leader].mean(), measure.decimals)
-        name = measure.name.removeprefix("the ")
-        sentences = [f"{leader} also has the best mean {name}, {mean}{measure.unit}."]
-    return " ".join([finding(result, measure.name), *sentences])
-
-
 def rank_against_mean(result: Comparison, measure: Measure) -> list[str]:
     """Explain why one method has the best mean and another the best mean rank, if that is so."""
     if not result.testable:
@@ -50,9 +40,9 @@ def rank_against_mean(result: Comparison, measure: Measure) -> list[str]:
     widest = number(gaps.max(), decimals_apart(gaps.max(), [0], measure.decimals))
     return [
         f"{best} has the best mean ({number(means[best], decimals)}, against "
-        f"{number(means[leader], decimals)} for {leader}), but not the best mean rank. Ranks "
-        f"ignore the size of a difference: {leader} beats {best} on {wins} of {len(gaps)} data "
-        f"sets, but loses by {widest} on {result.scores.index[np.argmax(gaps)]}."
+        f"{number(means[leader], decimals)} for {leader}), but not the best mean rank.",
+        f"Ranks ignore the size of a difference: {leader} beats {best} on {wins} of {len(gaps)} "
+        f"data sets, but loses by {widest} on {result.scores.index[np.argmax(gaps)]}.",
     ]
 
 

@@ -13,6 +13,8 @@ class Cell:
     csv_extras: Mapping[str, float | str] = field(default_factory=dict)  # further CSV columns
     bold: bool = False
     tone: str = ""  # its shading: better, worse, differs or absent
+    marker: str = ""  # an SVG image that the page shows before the text
+    cites: Mapping[str, str] = field(default_factory=dict)  # authors and year, by BibTeX key
 
     @property
     def number(self) -> float | None:
@@ -30,10 +32,9 @@ class Table:
     note: str = ""
     stacked: bool = False  # whether the small_print go below the text, instead of beside it
     narrow: bool = False  # whether the cells are single signs, under vertical headings
-    key_columns: int = (
-        1  # how many leading columns identify a row; they stay visible when scrolling
-    )
+    key_columns: int = 1  # the leading columns that identify a row, and stay visible
     footer: Sequence[Sequence[Cell]] = ()  # summary rows, which are not sorted and not in the CSV
+    cites: Sequence[str] = ()  # BibTeX keys for the LaTeX caption
 
     def alignment(self, column: int) -> str:
         cells = [row[column] for row in self.rows]
@@ -65,6 +66,7 @@ class Picture:
 class Text:
     text: str
     style: str = ""  # finding, note, warning or code
+    detail: str = ""  # the rest of a finding, or what a warning shows on a click
 
 
 @dataclass(frozen=True)
@@ -99,13 +101,12 @@ class Section:
 @dataclass(frozen=True)
 class Document:
     title: str
-    opening: Sequence[Block]
+    opening: Sequence[Block]  # the page shows its finding, table, pictures and warnings, in turn
     sections: Sequence[Section]
 
     def blocks(self) -> Iterator[Block]:
-        yield from _flattened(self.opening)
-        for section in self.sections:
-            yield from _flattened(section.blocks)
+        """Yield every block in order, including those inside a `Collapsible`."""
+        return _flattened([*self.opening, *(b for each in self.sections for b in each.blocks)])
 
 
 def _flattened(blocks: Sequence[Block]) -> Iterator[Block]:

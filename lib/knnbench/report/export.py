@@ -105,7 +105,8 @@ def as_csv(table: Table) -> str:
 
 
 def _content(cell: Cell) -> float | str:
-    return cell.text if cell.value is None else cell.value
+    text = f"{cell.text} [{', '.join(cell.cites)}]" if cell.cites else cell.text
+    return text if cell.value is None else cell.value
 
 
 def _field(value: float | str) -> float | str:

@@ -3,7 +3,6 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence, Sized
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -13,7 +12,7 @@ from knnbench.measures.measure import Measure
 from knnbench.methods.parameters import is_share
 from knnbench.report.document import Block, Cell, Collapsible
 from knnbench.report.figures.canvas import method_styles
-from knnbench.report.study_means import Summary, measure_named, with_chosen_measures
+from knnbench.report.study_means import Summary, with_chosen_measures
 from knnbench.report.wording import at_level, counted, per_cent
 from knnbench.store.results import Results, noise_levels
 from knnbench.tasks.common.lookup import find_task
@@ -29,53 +28,45 @@ class FullStudy:
         self.methods: dict[str, dict[str, Any]] = {m["name"]: m for m in self.study["methods"]}
         self.ranked = [name for name, each in self.methods.items() if each.get("ranked", True)]
         self.unranked = [name for name in self.methods if name not in self.ranked]
-        self.styles = method_styles(self.ranked + self.unranked)  # the same as in the main sections
+        # The points of an unranked grid are one method at several settings, and share its style.
+        owners = {name: name for name in self.ranked}
+        owners |= {name: self.methods[name].get("entry", name) for name in self.unranked}
+        owners |= {
+            n: n for table in self.study.get("published", []) for n in published_names(table)
+        }
+        styles = method_styles(list(dict.fromkeys(owners.values())))
+        self.styles = {name: styles[owner] for name, owner in owners.items()}
         self.reduces = REDUCTION in self.task.report.measures
         self._results = with_chosen_measures(results)
-        self._ranked = self.summary()
-        self.leading = self._ranked.leading
+        self._summaries: dict[tuple[float, frozenset[str]], Summary] = {}
+        self.leading = self.summary().leading
 
     def noise_cells(self, level: float) -> list[Cell]:
         return [Cell(per_cent(level), level)] if self.has_noise else []
-
-    def measure(self, name: str) -> Measure | None:
-        """Look up a measure. Return None if its values are in a scores.parquet that is missing."""
-        measure = measure_named(self.task, name)
-        return measure if measure in self._ranked.measures else None
 
     def by_further_measures(
         self, subject: str, blocks_of: Callable[[Measure], Iterable[Block]]
     ) -> list[Block]:
         """Return a collapsed block for each of the study's measures after the first."""
-        further = {each: list(blocks_of(each)) for each in self._ranked.configured_measures[1:]}
+        further = {each: list(blocks_of(each)) for each in self.summary().configured_measures[1:]}
         return [
             Collapsible(f"{subject}: {m.name}", blocks) for m, blocks in further.items() if blocks
         ]
 
     def summary(self, noise: float | None = None, methods: Sequence[str] | None = None) -> Summary:
         """Summarise one noise level and some methods: by default the lowest, and those ranked."""
-        return Summary(self._results.part(noise, methods))
-
-    def renamed(
-        self,
-        measure: Measure,
-        shown_as: Measure,
-        noise: float | None = None,
-        methods: Sequence[str] | None = None,
-    ) -> Summary:
-        """Return a summary in which the values of `measure` are also stored as `shown_as`."""
-        part = self._results.part(noise, methods)
-        folds = part.folds.assign(**{shown_as.column: part.folds[measure.column]})
-        return Summary(replace(part, folds=folds))
+        key = self.levels[0] if noise is None else noise, frozenset(methods or self.ranked)
+        if key not in self._summaries:
+            self._summaries[key] = Summary(self._results.part(*key))
+        return self._summaries[key]
 
     def by_dataset(
         self, measure: Measure, methods: Sequence[str], noise: float | None = None
     ) -> pd.DataFrame:
         """Return a table of the counted data sets on which all these methods have a score."""
         summary = self.summary(noise, methods)
-        return (
-            summary.by_dataset(measure.column).loc[summary.counted_datasets, list(methods)].dropna()
-        )
+        scores = summary.by_dataset(measure.column)
+        return scores.loc[summary.counted_datasets, list(methods)].dropna()
 
     def means_over(self, datasets: Sized) -> str:
         """Return the caption for means that are taken at the lowest noise level."""
@@ -99,6 +90,10 @@ class FullStudy:
         return grids
 
 
+def published_names(table: dict[str, Any]) -> list[str]:
+    return [f"{method} ({table['name']}, other folds)" for method in table["scores"]]
+
+
 def mixes_units(parameter: str, values: Sequence[Any]) -> bool:
     """Tell whether the values of `size` mix row counts, shares and 0, and so have no order."""
     if parameter != "size" or any(type(value) not in (int, float) for value in values):
@@ -108,7 +103,5 @@ def mixes_units(parameter: str, values: Sequence[Any]) -> bool:
 
 def with_condition(measure: Measure, tag: str, words: str) -> Measure:
     """Copy a measure, adding `tag` to the names of its files and `words` to its captions."""
-    return measure._replace(
-        column=f"{measure.column}_{tag}", name=f"{measure.name} {words}",
-        title=f"{measure.title} {words}",
-    )  # fmt: skip
+    name, title = f"{measure.name} {words}", f"{measure.title} {words}"
+    return measure._replace(name=name, title=title, tag=tag)

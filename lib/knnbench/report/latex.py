@@ -8,7 +8,7 @@ import math
 import re
 import textwrap
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -66,8 +66,8 @@ def as_latex(table: Table, study: str = "") -> str:
     column_parts = _split(widths[len(keys) :], _PAGE_WIDTH - sum(widths[: len(keys)]), len(keys))
 
     label = "tab:" + re.sub(r"[^A-Za-z0-9]+", "-", f"{study} {table.name}").strip("-")
-    title = _breakable(table.title)
-    caption = rf"\caption[{title}]{{{title}. {_breakable(table.note)}}}\label{{{label}}}"
+    title, cited = _breakable(table.title), _cite(table.cites)
+    caption = rf"\caption[{title}]{{{title}{cited}. {_breakable(table.note)}}}\label{{{label}}}"
     continued = rf"\addtocounter{{table}}{{-1}}\caption[]{{{title} (continued)}}"
     lines = [rf"% Table~\ref{{{label}}}. Needs \usepackage{{booktabs,graphicx}}.", _BARE_IF_INSIDE]
     for part, (rows, places) in enumerate(product(row_parts, column_parts), 1):
@@ -120,7 +120,7 @@ def _column(table: Table, place: int) -> list[_Box]:
     """Typeset a column's heading, followed by its cells in the body and the footer."""
     is_number, title = table.alignment(place) == "number", table.header[place]
     cells = [row[place] for row in [*table.rows, *table.footer]]
-    boxes = [_number(cell, table.stacked) if is_number else _text(cell.text) for cell in cells]
+    boxes = [_number(cell, table.stacked) if is_number else _text(cell) for cell in cells]
     if table.narrow and is_number:
         return [_Box(rf"\rotatebox{{90}}{{{escape(title)}}}", 1.5, _width(title) / 2), *boxes]
     width = int(max([11, *(box.width for box in boxes)]))
@@ -134,10 +134,15 @@ def _width(text: str) -> float:
     return len(text) + sum(map(str.isupper, text)) / 2
 
 
-def _text(text: str) -> _Box:
-    if (width := _width(text)) <= _TEXT_WIDTH:
-        return _Box(escape(text), width, 1)
-    latex = rf"\parbox[t]{{{_TEXT_WIDTH / 2}em}}{{\raggedright {_breakable(text)}\strut}}"
+def _cite(keys: Collection[str]) -> str:
+    return rf"~\cite{{{','.join(keys)}}}" if keys else ""
+
+
+def _text(cell: Cell) -> _Box:
+    text, cited = cell.text, _cite(cell.cites)
+    if (width := _width(text) + 4 * len(cell.cites)) <= _TEXT_WIDTH:
+        return _Box(escape(text) + cited, width, 1)
+    latex = rf"\parbox[t]{{{_TEXT_WIDTH / 2}em}}{{\raggedright {_breakable(text)}{cited}\strut}}"
     return _Box(latex, _TEXT_WIDTH, math.ceil(1.2 * width / _TEXT_WIDTH))  # lines are not full
 
 

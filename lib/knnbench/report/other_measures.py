@@ -1,7 +1,6 @@
 """The results for every classifier and measure that the study lists."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 import pandas as pd
@@ -9,10 +8,8 @@ import pandas as pd
 from knnbench.measures.measure import Measure
 from knnbench.report import overview
 from knnbench.report.document import Block, Cell, Collapsible, Table, Text, collapsed
-from knnbench.report.score_tables import NO_TEST, method_cells, p_cell, rank_cells, score_cells
-from knnbench.report.significance_section import brief_significance_section
+from knnbench.report.score_tables import NO_TEST, means_with_ranks, method_cells, p_cell
 from knnbench.report.study_means import Summary, first_classifiers, measure_named, scored_by
-from knnbench.report.t_tests import t_tests_by_dataset
 from knnbench.report.wording import counted, listed
 from knnbench.stats.comparison import Comparison
 from knnbench.store.results import Results
@@ -62,10 +59,9 @@ def _scorings(summary: Summary) -> list[_Scoring]:
             if scorer:
                 names = "/".join(dict.fromkeys(scorer.values()))
                 measure = measure._replace(
-                    column=f"{name}_classifier_{place}",
-                    name=f"{measure.name} with {names}",
-                    title=f"{measure.title}, {names}",
-                )
+                    name=f"{measure.name} with {names}", title=f"{measure.title}, {names}",
+                    tag=f"classifier-{place}",
+                )  # fmt: skip
             rows = scored[scored["measure"] == name]
             is_mean = rows["target"].isna() if "target" in rows else rows["measure"].notna()
             values = rows.loc[is_mean, [*_FOLD, "value"]].rename(columns={"value": measure.column})
@@ -95,39 +91,30 @@ def chosen_measures(summary: Summary) -> list[Block]:
         for scoring in scorings
         if not scoring.is_leading
     ]
-    if len(scorings[0].by_target) and not summary.leads_with_default:
+    if len(scorings[0].by_target) and summary.leading != summary.outline.measures[0]:
         details.insert(0, collapsed(_by_target(scorings[0])))
-    return [_ranks_table(scorings), *details] if summary.counted_datasets else [*details]
+    table = _ranks_table(scorings)
+    shown = [table if len(scorings) > 1 else collapsed(table)] if summary.counted_datasets else []
+    return [*shown, *details]
 
 
 def _ranks_table(scorings: list[_Scoring]) -> Table:
     methods, rows = scorings[0].summary.methods, []
     for scoring in scorings:
         result = scoring.summary.compare(scoring.measure)
-        row = [Cell(scoring.measure.title), Cell(str(len(result.scores)), len(result.scores))]
-        row.append(_test_cell(result))
-        means = score_cells(result.scores.mean(), scoring.measure)
-        if result.mean_ranks:
-            means = list(map(_with_rank, means, rank_cells(result, methods)))
-        rows.append(row + means)
+        count, means = len(result.scores), means_with_ranks(result, scoring.measure)
+        rows.append([Cell(scoring.measure.title), Cell(str(count), count), _test(result), *means])
     note = (
-        "Each cell shows a method's mean, with its mean rank below it. Both cover the data sets on "
-        "which the measure is defined for every method. The best mean is bold and the best rank "
-        "is marked. They can belong to different methods, because ranks ignore the size of a "
-        "difference. The p-value comes from the Friedman test, or from the Wilcoxon test if there "
-        f"are two methods. It is not adjusted for this table's {counted(len(scorings), 'row')}."
+        "Each cell shows a method's mean above its mean rank, on the data sets where the measure "
+        "is defined for every method. The best mean is bold. The p-value comes from the Friedman "
+        "test, or from the Wilcoxon test if there are two methods. It is not adjusted for this "
+        f"table's {counted(len(scorings), 'row')}."
     )
     header = ["Measure", "Data sets", "p", *methods]
     return Table("measures", "Means and ranks by each measure", header, rows, note, stacked=True)
 
 
-def _with_rank(mean: Cell, rank: Cell) -> Cell:
-    assert rank.number is not None
-    detail = f"{'best rank' if rank.bold else 'rank'} {rank.text}"
-    return replace(mean, small_print=[detail], csv_extras={"rank": rank.number})
-
-
-def _test_cell(result: Comparison) -> Cell:
+def _test(result: Comparison) -> Cell:
     if not result.testable or result.identical == [result.methods]:
         return NO_TEST
     p = result.p(*result.methods) if result.default_test == "Wilcoxon" else result.friedman.p
@@ -136,15 +123,11 @@ def _test_cell(result: Comparison) -> Cell:
 
 def _details(scoring: _Scoring) -> Iterator[Block]:
     summary, measure = scoring.summary, scoring.measure
-    result = summary.compare(measure)
-    yield from overview.finding(summary, measure)
-    if result.left_out:
-        names = listed(result.left_out)
-        yield Text(f"The tests leave out {names}, where the measure is undefined.", "warning")
+    if gaps := summary.compare(measure).left_out:
+        yield Text(f"The tests leave out {listed(gaps)}, where a score is undefined.", "warning")
+    yield from overview.tests(summary, measure, is_brief=True)
     if measure not in summary.outline.measures:  # the section By data set has those tables
         yield summary.score_table(measure, measure.note)
-    yield from brief_significance_section(result, measure, summary.styles)
-    yield from t_tests_by_dataset(summary, measure)
     if len(scoring.by_target):
         yield Collapsible("By target", [_by_target(scoring)])
 

@@ -1,44 +1,16 @@
-"""The parts of a report that suit any task: findings, means, tests and times."""
+"""The parts of a report that suit any task: means, tests, scores by data set and times."""
 
-from knnbench.measures.columns import BALANCE, SECONDS, TRAIN_ACCURACY
+from knnbench.measures.columns import REDUCTION, SECONDS, TRAIN_ACCURACY
 from knnbench.measures.measure import Measure
-from knnbench.report.conclusions import finding_with_means
-from knnbench.report.document import Block, Text, collapsed
-from knnbench.report.figures.cost import time_against_size
+from knnbench.report.document import Block, Collapsible, collapsed
+from knnbench.report.figures.curves import curves, fit_scale, points_of
+from knnbench.report.opening import MAX_ON_LEADERBOARD
+from knnbench.report.regression_sections import ARRMSE, with_k
 from knnbench.report.score_tables import means_table
 from knnbench.report.significance_section import significance_section
-from knnbench.report.study_means import Summary, measure_named
+from knnbench.report.study_means import Summary
 from knnbench.report.t_tests import t_tests_by_dataset
-from knnbench.report.wording import listed_briefly
-
-
-def finding(summary: Summary, measure: Measure) -> list[Block]:
-    return [Text(finding_with_means(summary.compare(measure), measure), "finding")]
-
-
-def leading_finding(summary: Summary) -> list[Block]:
-    """Name the winner by the study's first measure, and by no other if its values are missing."""
-    first = measure_named(summary.task, summary.study["measures"][0])
-    if first == summary.leading:
-        return finding(summary, first)
-    text = (
-        f"No winner is named. The study's first measure, {first.name}, is stored in "
-        "scores.parquet, which is not beside folds.parquet. The tables below are ordered by "
-        f"{summary.leading.name} instead."
-    )
-    return [Text(text, "finding")]
-
-
-def further_finding(summary: Summary, measure: Measure) -> list[Block]:
-    """Return the finding for another measure, unless there is nothing to compare."""
-    return (
-        finding(summary, measure) if summary.counted_datasets and len(summary.methods) > 1 else []
-    )
-
-
-def balance_finding(summary: Summary) -> list[Block]:
-    """Return the finding for balance, which is based on accuracy, if accuracy leads the study."""
-    return further_finding(summary, BALANCE) if summary.study["measures"][0] == "accuracy" else []
+from knnbench.report.wording import listed, listed_briefly
 
 
 def note_on(summary: Summary, measure: Measure) -> str:
@@ -59,28 +31,52 @@ def means(summary: Summary) -> list[Block]:
     measures, result = summary.measures, summary.compare(summary.leading)
     note = " ".join(filter(None, (note_on(summary, measure) for measure in measures)))
     table = summary.means(measures, list(result.scores.index))
-    return [*means_table(table, measures, result, summary.leading, note)]
+    return [*means_table(table, measures, result, note)]
 
 
-def tests(summary: Summary, measure: Measure | None = None) -> list[Block]:
-    """Return the tests of a measure, by default the leading one."""
+def tests(summary: Summary, measure: Measure | None = None, is_brief: bool = False) -> list[Block]:
+    """Return the tests of a measure. The default is the leading one, as drawn in the opening."""
+    has_diagram = measure is not None or len(summary.methods) > MAX_ON_LEADERBOARD
     measure = measure or summary.leading
-    across = significance_section(summary.compare(measure), measure, summary.styles)
-    return across + t_tests_by_dataset(summary, measure)
+    result, within = summary.compare(measure), t_tests_by_dataset(summary, measure)
+    return significance_section(result, measure, summary.styles, within, has_diagram, is_brief)
 
 
-def by_dataset(summary: Summary, *shown: Measure) -> list[Block]:
-    """Return a table for each measure, collapsed unless it is the leading one or is in `shown`."""
-    measures = dict.fromkeys([summary.leading, *shown, *summary.outline.measures])
-    tables = [summary.score_table(measure, note_on(summary, measure)) for measure in measures]
-    count = 1 + len(shown)
-    return [*tables[:count], *map(collapsed, tables[count:])]
+def further_tests(summary: Summary, measure: Measure) -> list[Block]:
+    """Return the collapsed tests of a measure that the task always tests, unless it leads."""
+    if measure == summary.leading or len(summary.methods) < 2:
+        return []
+    return [Collapsible(f"Ranking by {measure.name}", tests(summary, measure))]
+
+
+def by_dataset(summary: Summary) -> list[Block]:
+    """Return a table for each measure, collapsed unless it is the leading one."""
+    first, *others = (
+        with_k(table, summary) if measure == ARRMSE else table
+        for measure in dict.fromkeys([summary.leading, *summary.outline.measures])
+        for table in [summary.score_table(measure, note_on(summary, measure))]
+    )
+    return [first, *map(collapsed, others)]
 
 
 def time(summary: Summary) -> list[Block]:
-    note = summary.outline.timing
-    table = summary.score_table(SECONDS, note)
-    plot = time_against_size(
-        summary.by_dataset("seconds"), summary.train_rows, summary.styles, note
-    )
-    return [*plot, collapsed(table)]
+    """Plot each method's time against the number of training rows."""
+    seconds, note = summary.by_dataset("seconds"), summary.outline.timing
+    if REDUCTION in summary.outline.measures:
+        # A method that removes no rows takes microseconds, which would squash the rest of the plot.
+        keeping_all = seconds.columns[summary.by_dataset("reduction").max() == 0]
+        if 0 < len(keeping_all) < len(seconds.columns):
+            seconds = seconds.drop(columns=keeping_all)
+            note += f" Methods that remove no rows are not shown: {listed(keeping_all)}."
+    if (seconds := seconds.where(seconds > 0).dropna(how="all")).empty:
+        return []
+    rows = summary.by_dataset("train_rows").mean(axis=1)
+    # The points are not joined, because the data sets differ in more than their size.
+    points = {"": points_of(seconds.rename(index=rows), is_joined=False)}
+    return [
+        curves(
+            points, "Training rows", summary.styles, "time-size", "CPU time against data size",
+            f"Each point is one method on one data set. {note}", "CPU seconds per fold",
+            lambda axes, each: fit_scale(axes.yaxis, each["y"]),
+        )
+    ]  # fmt: skip

@@ -5,7 +5,7 @@ import os
 import re
 from datetime import datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import jinja2
 
@@ -15,21 +15,14 @@ from knnbench.store import layout
 _OPENING = 200_000  # bytes to read from a page, whose tables can take many megabytes
 
 
-class _Report(NamedTuple):
-    name: str
-    finding: str
-    written: datetime
-    is_outdated: bool
-
-
 def write_index(results: Path) -> None:
     reports = [
-        _Report(
-            path.parent.name,
-            _finding(path),
-            datetime.fromtimestamp(path.stat().st_mtime),
-            path.with_name(Path(layout.OUTDATED).name).exists(),
-        )
+        {
+            "name": path.parent.name,
+            "finding": _finding(path),
+            "written": datetime.fromtimestamp(path.stat().st_mtime),
+            "is_outdated": path.with_name(Path(layout.OUTDATED).name).exists(),
+        }
         for path in sorted(results.glob("*/report.html"))
     ]
     write_page("index.html", results / "index.html", reports=reports)
@@ -39,7 +32,7 @@ def _finding(page: Path) -> str:
     """Read the finding from the page itself, so the index matches whichever release wrote it."""
     with page.open("rb") as file:
         found = re.search(rb'(?s)<p class="finding">(.*?)</p>', file.read(_OPENING))
-    return html.unescape(found[1].decode(errors="replace")) if found else ""
+    return html.unescape(re.sub("<.*?>", "", found[1].decode(errors="replace"))) if found else ""
 
 
 def link_to_index(page: Path) -> str:

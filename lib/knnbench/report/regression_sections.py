@@ -4,32 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
 from knnbench.measures import regression
 from knnbench.measures.columns import POOLED_ARRMSE
 from knnbench.measures.relative_error import rrmse
-from knnbench.report.document import Block, Cell, Table, Text, collapsed
-from knnbench.report.figures import multi_target as figures
+from knnbench.report.document import Block, Cell, Table, collapsed
+from knnbench.report.figures import curves as figures
+from knnbench.report.figures.canvas import FAINT
 from knnbench.report.score_tables import method_cells, number_cell, score_table
 from knnbench.report.study_means import Summary, mean_curve
-from knnbench.report.wording import DASH, listed
+from knnbench.report.wording import DASH
 
 ARRMSE = regression.MEASURES["arrmse"]
-
-
-def undefined_target_warning(summary: Summary) -> list[Block]:
-    targets: dict[str, dict[str, None]] = {}
-    for (dataset, _), folds in summary.runs.items():
-        for name in folds["undefined_targets"].explode().dropna():
-            targets.setdefault(dataset, {})[name] = None
-    return [
-        Text(
-            f"{dataset}: aRRMSE is undefined, because in some fold the training mean predicts "
-            f"{listed(names)} without error. The tests of aRRMSE leave this data set out.",
-            "warning",
-        )
-        for dataset, names in targets.items()
-    ]
 
 
 def _sums(folds: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
@@ -44,25 +31,18 @@ def _pooled(folds: pd.DataFrame) -> float:
 
 
 def pooled_arrmse(summary: Summary) -> list[Block]:
-    table = score_table(
-        summary.table(_pooled),
-        POOLED_ARRMSE,
+    note = (
         "Each target's squared errors are summed over all folds before they are divided. The "
-        "result differs most from the mean over folds when a target is almost constant in a fold.",
-        summary.missing,
-        countable=summary.counted_datasets,
+        "result differs most from the mean over folds when a target is almost constant in a fold."
     )
-    return [collapsed(table)]
+    means, counted = summary.table(_pooled), summary.counted_datasets
+    return [collapsed(score_table(means, POOLED_ARRMSE, note, summary.missing, None, counted))]
 
 
-def leading_by_dataset(summary: Summary) -> list[Block]:
-    """Return the leading measure's table, unless that is aRRMSE, which `arrmse_with_k` shows."""
-    measure = summary.leading
-    return [] if measure == ARRMSE else [summary.score_table(measure, measure.note)]
+def with_k(table: Table, summary: Summary) -> Table:
+    """Add the chosen values of k to the table of aRRMSE by data set."""
 
-
-def arrmse_with_k(summary: Summary) -> list[Block]:
-    def with_k(cell: Cell, folds: pd.DataFrame | None) -> Cell:
+    def extended(cell: Cell, folds: pd.DataFrame | None) -> Cell:
         if folds is None or folds["k"].isna().all():
             return cell
         median, least, most = folds["k"].agg(["median", "min", "max"])
@@ -70,47 +50,52 @@ def arrmse_with_k(summary: Summary) -> list[Block]:
         more = {**cell.csv_extras, "median k": median, "least k": least, "greatest k": most}
         return replace(cell, small_print=[*cell.small_print, detail], csv_extras=more)
 
-    table = summary.score_table(
-        ARRMSE,
-        "An aRRMSE of 1 is no better than predicting the training mean. k is the median over the "
-        "folds, with its range in parentheses if it varies.",
+    note = (
+        f"{table.note} An aRRMSE of 1 is no better than predicting the training mean. k is the "
+        "median over the folds, with its range in parentheses if it varies."
     )
-    rows = [
-        [name]
-        + [
-            with_k(cell, summary.runs.get((name.text, method)))
-            for method, cell in zip(summary.methods, cells, strict=True)
-        ]
-        for name, *cells in table.rows
-    ]
-    return [replace(table, rows=rows, stacked=True)]
+    rows = []
+    for name, *cells in table.rows:
+        runs = map(summary.runs_on(name.text).get, summary.methods)
+        rows.append([name, *map(extended, cells, runs)])
+    return replace(table, rows=rows, note=note, stacked=True)
 
 
 def error_by_target(summary: Summary) -> list[Block]:
-    errors, rows = {}, []
+    points, rows = {}, []
+    offsets = pd.Series(np.linspace(-0.35, 0.35, len(summary.methods) + 2)[1:-1], summary.methods)
     for name, dataset in summary.datasets.items():
-        runs = summary.runs_on(name)
-        columns = {method: rrmse(*_sums(folds)).mean(axis=0) for method, folds in runs.items()}
-        if not columns:
+        if not (runs := summary.runs_on(name)):
             continue
-        errors[name] = pd.DataFrame(columns, dataset["output_names"])
-        for place, (target, values) in enumerate(errors[name].iterrows(), 1):
-            scores = method_cells(values, summary.methods, ARRMSE)
-            rows.append([Cell(name), number_cell(place, 0), Cell(target), *scores])
-    if not errors:
+        errors = pd.DataFrame({m: rrmse(*_sums(folds)).mean(axis=0) for m, folds in runs.items()})
+        if not (each := figures.points_of(errors, is_joined=False)).empty:
+            points[name] = each.assign(x=each["x"] + 1 + each["method"].map(offsets))
+        for place, target in enumerate(dataset["output_names"]):
+            scores = method_cells(errors.loc[place], summary.methods, ARRMSE)
+            rows.append([Cell(name), number_cell(place + 1, 0), Cell(target), *scores])
+    if not points:
         return []
-    header = ["Data set", "Number", "Target", *summary.methods]
-    note = "Means over the folds. Lower is better. The best score in each complete row is bold."
-    table = Table("rrmse-by-target", "RRMSE of each target", header, rows, note, key_columns=3)
-    return [figures.error_by_target(errors, summary.styles), collapsed(table)]
+
+    def adjust(axes: Axes, each: pd.DataFrame) -> None:
+        axes.set(xscale="linear", xlim=(0.4, each["x"].round().max() + 0.6))
+        axes.locator_params("x", nbins=6, integer=True, min_n_ticks=1)
+        if axes.get_ylim()[0] < 1 < axes.get_ylim()[1]:
+            axes.axhline(1, color=FAINT, linewidth=1, linestyle="--")
+
+    name, header = "rrmse-by-target", ["Data set", "Number", "Target", *summary.methods]
+    note = "Means over the folds. An RRMSE above 1 is worse than predicting the training mean."
+    figure = figures.curves(
+        points, "Target", summary.styles, name, "RRMSE by target", note, "RRMSE", adjust
+    )
+    table = Table(name, "RRMSE of each target", header, rows, note, key_columns=3)
+    return [figure, collapsed(table)]
 
 
 def error_against_k(summary: Summary) -> list[Block]:
-    curves: dict[str, dict[str, tuple[np.ndarray, np.ndarray]]] = {}
+    curves: dict[str, dict[str, list]] = {}
     for dataset in summary.datasets:
         for method, folds in summary.runs_on(dataset).items():
-            validation = mean_curve(folds["validation_arrmse_by_k"])
-            test = mean_curve(folds["test_arrmse_by_k"])
-            if validation is not None and test is not None:
-                curves.setdefault(dataset, {})[method] = validation, test
-    return [figures.error_against_k(curves, summary.styles)] if curves else []
+            pair = [mean_curve(folds[f"{rows}_arrmse_by_k"]) for rows in ("validation", "test")]
+            if all(curve is not None for curve in pair):
+                curves.setdefault(dataset, {})[method] = pair
+    return [collapsed(figures.error_against_k(curves, summary.styles))] if curves else []

@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from knnbench.measures.measure import Measure
-from knnbench.report.document import Block, Cell, Table, Text
+from knnbench.report.document import Block, Cell, Table, Text, collapsed
 from knnbench.report.paper_claims import Measured, check_claim
 from knnbench.report.score_tables import number_cell
 from knnbench.report.significance_tables import SIGNS, WORDS
@@ -37,30 +37,25 @@ def replication(
     checks = [(claim["says"], *check_claim(claim, measured)) for claim in paper["claims"]]
     blocks.append(_claims_table(checks, paper, summary.alpha))
     if "means" in paper:
-        blocks.append(_means_table(paper, measured, by_column))
+        blocks.append(collapsed(_means_table(paper, measured, by_column)))
     for column in paper.get("wilcoxon", []):
-        blocks.append(_wilcoxon_table(paper, measured[column].tests, by_column[column]))
+        blocks.append(collapsed(_wilcoxon_table(paper, measured[column].tests, by_column[column])))
     if "context" in paper:
-        blocks.append(_other_methods_table(summary, paper, by_column[paper["context"]["of"]]))
+        measure = by_column[paper["context"]["of"]]
+        blocks.append(collapsed(_other_methods_table(summary, paper, measure)))
     held = sum(holds for _, holds, _ in checks)
     sentence = (
         f"This study follows a published one. Of that paper's {len(checks)} claims, "
         f"{held or 'none'} {'hold' if held > 1 else 'holds'} here. See the section Replication."
     )
-    return [Text(sentence, "finding")], blocks
+    return [Text(sentence, "note")], blocks
 
 
 def _claims_table(
     checks: list[tuple[str, bool, str]], paper: dict[str, Any], alpha: float
 ) -> Table:
-    rows = [
-        [
-            Cell(says),
-            Cell("holds", tone="better") if holds else Cell("does not hold", tone="differs"),
-            Cell(evidence),
-        ]
-        for says, holds, evidence in checks
-    ]
+    verdicts = Cell("does not hold", tone="differs"), Cell("holds", tone="better")
+    rows = [[Cell(says), verdicts[bool(holds)], Cell(evidence)] for says, holds, evidence in checks]
     note = f"Only the paper's methods are compared, with tests at {alpha:g}. {paper['note']}"
     if alpha != paper["alpha"]:
         note += f" The paper tests at {paper['alpha']:g}."
@@ -80,10 +75,8 @@ def _means_table(
             verdict, tone = "agrees", "better"
         else:
             verdict, tone = "higher" if ours > published else "lower", "differs"
-        csv_extras: dict[str, float | str] = {"in the paper": published, "verdict": verdict}
-        return Cell(
-            number(ours), ours, [f"paper {number(published)}", verdict], csv_extras, tone=tone
-        )
+        extras: dict[str, float | str] = {"in the paper": published, "verdict": verdict}
+        return Cell(number(ours), ours, [f"paper {number(published)}", verdict], extras, tone=tone)
 
     rows = [
         [Cell(method)]
@@ -123,22 +116,17 @@ def _wilcoxon_table(paper: dict[str, Any], ours: Comparison, measure: Measure) -
         "significantly different (=)."
     )
     name, header = f"paper-wilcoxon-{measure.slug}", ["Method", *methods, "≥", ">"]
-    return Table(
-        name, f"The paper's Table IV: Wilcoxon tests of {measure.name}", header, rows, note
-    )
+    title = f"The paper's Table IV: Wilcoxon tests of {measure.name}"
+    return Table(name, title, header, rows, note)
 
 
 def _other_methods_table(summary: Summary, paper: dict[str, Any], measure: Measure) -> Table:
     """Show this study's scores beside those published for other methods on other folds."""
     context, ours = paper["context"], summary.by_dataset(measure.column)
-    rows = [
-        [Cell(name)]
-        + [
-            number_cell(value, measure.decimals)
-            for value in [*ours.loc[name], *context["scores"][dataset["catalogue_name"]]]
-        ]
-        for name, dataset in summary.datasets.items()
-    ]
+    rows = []
+    for name, dataset in summary.datasets.items():
+        scores = [*ours.loc[name], *context["scores"][dataset["catalogue_name"]]]
+        rows.append([Cell(name), *(number_cell(score, measure.decimals) for score in scores)])
     header = ["Data set", *ours.columns, *(f"{name} (other folds)" for name in context["methods"])]
     title = f"Published {measure.name} of other methods, from other folds"
     return Table("paper-context", title, header, rows, context["note"])
@@ -146,9 +134,10 @@ def _other_methods_table(summary: Summary, paper: dict[str, Any], measure: Measu
 
 def matching_paper(study: dict[str, Any], folder: Path) -> dict[str, Any] | None:
     """Find the paper that the study follows, ignoring seeds, repeats and extra methods."""
-    datasets = {
-        dataset["catalogue_name"]: _split_and_encoding(dataset) for dataset in study["datasets"]
-    }
+    datasets = {}  # the settings that must equal the paper's
+    for each in study["datasets"]:
+        split = {k: value for k, value in each["split"].items() if k not in ("seed", "repeats")}
+        datasets[each["catalogue_name"]] = {**split, "nominal": each["nominal"]}
     distances = {(dataset["distance"], dataset["scale"]) for dataset in study["datasets"]}
     if any("positive" in dataset for dataset in study["datasets"]):
         return None
@@ -168,11 +157,3 @@ def matching_paper(study: dict[str, Any], folder: Path) -> dict[str, Any] | None
         if paper["datasets"] == datasets and as_published.issuperset(paper["methods"]):
             return paper
     return None
-
-
-def _split_and_encoding(dataset: dict[str, Any]) -> dict[str, Any]:
-    """Return the settings of a data set that must equal the paper's."""
-    split = {
-        key: value for key, value in dataset["split"].items() if key not in ("seed", "repeats")
-    }
-    return {**split, "nominal": dataset["nominal"]}

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from knnbench.report.document import Block, File, Text
+from knnbench.report.document import Block, Collapsible, File, Text
 from knnbench.report.study_means import Summary
 from knnbench.report.wording import listed
 from knnbench.run.provenance import ELSEWHERE, named_methods
@@ -45,8 +45,8 @@ def rerun_instructions(summary: Summary) -> list[Block]:
         text += f" Install these classes, or put their modules in that folder: {listed(classes)}."
     if any("url" in item for item in config["datasets"] if isinstance(item, dict)):
         text += " Passwords and query strings have been removed from the URLs."
-    full_config = {"run": [study["name"]], "studies": {study["name"]: config}}
-    return [Text(text), Text(_COMMANDS, "code"), File(_CONFIG, as_yaml(full_config))]
+    written = File(_CONFIG, as_yaml({"run": [study["name"]], "studies": {study["name"]: config}}))
+    return [Text(text), Text(_COMMANDS, "code"), Collapsible("The study's config", [written])]
 
 
 def how_to_install(version: str, origin: dict[str, str]) -> str:

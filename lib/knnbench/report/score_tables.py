@@ -57,6 +57,15 @@ def rank_cells(result: Comparison, methods: Iterable[str]) -> list[Cell]:
     return score_cells(pd.Series([result.mean_ranks[method] for method in methods]), _RANK)
 
 
+def means_with_ranks(result: Comparison, measure: Measure) -> list[Cell]:
+    """Format each method's mean, with its mean rank in small print."""
+    means = score_cells(result.scores.mean(), measure)
+    for place, rank in enumerate(rank_cells(result, result.mean_ranks)):
+        detail, value = f"{'best rank' if rank.bold else 'rank'} {rank.text}", rank.number or 0
+        means[place] = replace(means[place], small_print=[detail], csv_extras={"rank": value})
+    return means
+
+
 def score_table(
     means: pd.DataFrame,
     measure: Measure,
@@ -76,9 +85,8 @@ def score_table(
         for method, cell in zip(means.columns, score_cells(values, measure), strict=True):
             sd = np.nan if deviations is None else deviations.loc[dataset, method]
             if not np.isnan(sd):
-                cell = replace(
-                    cell, small_print=[f"± {number(sd, measure.decimals)}"], csv_extras={"sd": sd}
-                )
+                detail = f"± {number(sd, measure.decimals)}"
+                cell = replace(cell, small_print=[detail], csv_extras={"sd": sd})
             row.append(MISSING if (dataset, method) in missing else cell)
         rows.append(row)
     direction = "Lower" if measure.lower_is_better else "Higher"
@@ -97,16 +105,12 @@ def score_table(
 
 
 def means_table(
-    means: pd.DataFrame,
-    measures: Sequence[Measure],
-    result: Comparison,
-    ranked: Measure,
-    note: str = "",
+    means: pd.DataFrame, measures: Sequence[Measure], result: Comparison, note: str = ""
 ) -> list[Table]:
-    """Return methods by measures, sorted by mean rank, or nothing if no data set is complete."""
+    """Return methods by measures, ranked by the first, unless no data set is complete."""
     if result.scores.empty:
         return []
-    means = means.loc[result.ranking]
+    means, ranked = means.loc[result.ranking], measures[0]
     columns = [
         [Cell(method) for method in means.index],
         rank_cells(result, means.index),
@@ -114,7 +118,5 @@ def means_table(
     ]
     header = ["Method", f"Mean rank by {ranked.name}", *(measure.title for measure in measures)]
     title = f"Means over {counted(len(result.scores), 'data set')}, ranked by {ranked.name}"
-    note = " ".join(
-        ["The best value in each column is bold.", *rank_against_mean(result, ranked), note]
-    )
+    note = f"The best value in each column is bold. {note}"
     return [Table("means", title, header, list(zip(*columns, strict=True)), note.strip())]

@@ -1,83 +1,56 @@
-"""The report's section of significance tests for one measure.
+"""The significance tests of one measure. The recommended test is shown, and the rest collapsed."""
 
-The default analysis is shown, and the other tests are in collapsed blocks.
-"""
+from collections.abc import Sequence
 
 from knnbench.measures.measure import Measure
-from knnbench.report import significance_tables
-from knnbench.report.conclusions import too_few
-from knnbench.report.document import Block, Collapsible, Text
+from knnbench.report import significance_tables as tables
+from knnbench.report.conclusions import finding, too_few
+from knnbench.report.document import Block, Collapsible, Table, Text, collapsed
 from knnbench.report.figures.canvas import Styles
 from knnbench.report.figures.ranks import cd_diagram, group_diagram
 from knnbench.stats.comparison import Comparison
 from knnbench.stats.posthoc import indistinct_groups
 
 _MAX_GROUPS_DRAWN = 40
-_WILCOXON = "Wilcoxon tests, with Holm's adjustment"
 
 
-def significance_section(result: Comparison, measure: Measure, styles: Styles) -> list[Block]:
+def significance_section(
+    result: Comparison, measure: Measure, styles: Styles, within: Sequence[Table] = (),
+    has_diagram: bool = True, is_brief: bool = False,
+) -> list[Block]:  # fmt: skip
+    """Return the blocks. `within` holds tests within data sets. A brief section has fewer tests."""
+    blocks: list[Block] = [Text(finding(result, measure.name))]
     if not result.testable:
-        return []
-    blocks: list[Block] = [
-        cd_diagram(result, styles, measure),
-        significance_tables.pairwise_matrix(result, measure),
-        Collapsible(
-            "Size of the differences, and the Bayesian signed-rank test",
-            [significance_tables.effect_table(result, measure)],
-        ),
-        Collapsible(
-            _WILCOXON, [*_wilcoxon(result, measure), *_wilcoxon_groups(result, measure, styles)]
-        ),
-        Collapsible(
-            "Omnibus tests: Friedman, aligned ranks, Quade, ANOVA",
-            [significance_tables.omnibus_table(result, measure)],
-        ),
-    ]
-    if len(result.methods) > 2:
-        blocks += [
-            Collapsible(
-                "All pairs: Nemenyi, Holm, Shaffer, Bergmann-Hommel",
-                [significance_tables.all_pairs_table(result, measure)],
-            ),
-            Collapsible(
-                "Against a control: Bonferroni-Dunn, Holm, Hochberg, Hommel, Finner",
-                [significance_tables.control_table(result, measure)],
-            ),
-        ]
-    return blocks
-
-
-def brief_significance_section(result: Comparison, measure: Measure, styles: Styles) -> list[Block]:
-    """Return only the main tests, for a measure that is one of many."""
-    if not result.testable:
-        return []
+        return [*blocks, *map(collapsed, within)]
+    if has_diagram:
+        blocks.append(cd_diagram(result, styles, measure))
+    pairs, others = tables.pairwise_matrix(result, measure), list(within)
+    if not is_brief:
+        makers = [tables.effect_table, tables.omnibus_table]
+        makers += [tables.all_pairs_table, tables.control_table] * (len(result.methods) > 2)
+        others[:0] = [make(result, measure) for make in makers]
+    closed = [_wilcoxon(result, measure, styles, is_brief), *map(collapsed, others)]
     return [
-        cd_diagram(result, styles, measure),
-        significance_tables.pairwise_matrix(result, measure),
-        Collapsible(_WILCOXON, _wilcoxon(result, measure)),
+        *blocks,
+        collapsed(pairs) if pairs.narrow else pairs,
+        Collapsible("Other tests", closed),
     ]
 
 
-def _wilcoxon(result: Comparison, measure: Measure) -> list[Block]:
-    blocks: list[Block] = [significance_tables.wilcoxon_matrix(result, measure)]
+def _wilcoxon(result: Comparison, measure: Measure, styles: Styles, is_brief: bool) -> Collapsible:
+    table = tables.wilcoxon_matrix(result, measure)
+    blocks: list[Block] = [table]
     if result.too_few_for_wilcoxon_holm:
         adjusted = (
             f"With {len(result.scores)} data sets and {len(result.methods)} methods, no pair can "
             f"be significant at {result.alpha:g} after Holm's adjustment."
         )
-        return [Text(" ".join(too_few(result)) or adjusted, "warning"), *blocks]
-    return blocks
-
-
-def _wilcoxon_groups(result: Comparison, measure: Measure, styles: Styles) -> list[Block]:
-    """Draw the groups of methods that the adjusted Wilcoxon tests do not tell apart."""
-    if len(result.methods) < 3 or result.too_few_for_wilcoxon_holm:
-        return []
-    groups = indistinct_groups(result.ranking, result.wilcoxon_holm_wins)
-    if not 0 < len(groups) <= _MAX_GROUPS_DRAWN:
-        return []
-    return [group_diagram(result, groups, styles, measure)]
+        blocks.insert(0, Text(" ".join(too_few(result)) or adjusted, "warning"))
+    elif len(result.methods) > 2 and not is_brief:
+        groups = indistinct_groups(result.ranking, result.wilcoxon_holm_wins)
+        if 0 < len(groups) <= _MAX_GROUPS_DRAWN:
+            blocks.append(group_diagram(result, groups, styles, measure))
+    return Collapsible(table.title, blocks)
 
 
 def describe_tests(result: Comparison) -> str:

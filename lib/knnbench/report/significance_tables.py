@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, repeat
 
 import pandas as pd
 
@@ -71,15 +71,11 @@ def pairwise_matrix(result: Comparison, measure: Measure) -> Table:
 
 def default_pairs_table(result: Comparison, measure: Measure) -> Table:
     """Return the content of `pairwise_matrix` as a list that fits a terminal."""
-    rows = [
-        [
-            *map(Cell, pair),
-            Cell("/".join(map(str, result.wins_ties_losses(*pair)))),
-            _p_cell(result.p(*pair), result),
-            Cell(WORDS[result.verdict(*pair)]),
-        ]
-        for pair in combinations(result.ranking, 2)
-    ]
+    rows = []
+    for pair in combinations(result.ranking, 2):
+        record, verdict = "/".join(map(str, result.wins_ties_losses(*pair))), result.verdict(*pair)
+        p = _p_cell(result.p(*pair), result)
+        rows.append([*map(Cell, pair), Cell(record), p, Cell(WORDS[verdict])])
     header = ["Method", "Against", "Wins/ties/losses", "p", "Verdict"]
     title = f"Every pair by the {result.default_test} test: {measure.name}"
     return Table(f"{measure.slug}-pairs", title, header, rows, key_columns=2)
@@ -142,42 +138,32 @@ def omnibus_table(result: Comparison, measure: Measure) -> Table:
     return Table(f"{measure.slug}-omnibus", f"Omnibus tests: {measure.name}", header, rows, note)
 
 
-def _rank_test_rows(result: Comparison, tests: pd.DataFrame) -> tuple[list[str], list[list[Cell]]]:
-    columns, rejects = list(tests.columns[1:]), result.friedman_rejects
-    header = [_PROCEDURES.get(name, name.title().replace("_", "-")) for name in columns]
-    rows = [
-        [
-            *map(Cell, key if isinstance(key, tuple) else [key]),
-            number_cell(z, 3),
-            *(
-                _p_cell(p, result, rejects and name != "p")
-                for name, p in zip(columns, p_values, strict=True)
-            ),
-        ]
-        for key, z, *p_values in tests.itertuples()
-    ]
-    return ["z", *header], rows
+def _rank_tests(
+    result: Comparison, tests: pd.DataFrame, keys: list[str], name: str, title: str, note: str
+) -> Table:
+    columns, rows = list(tests.columns[1:]), []
+    may_be_bold = [result.friedman_rejects and column != "p" for column in columns]
+    for key, z, *p_values in tests.sort_values("p", kind="stable").itertuples():
+        cells = map(_p_cell, p_values, repeat(result), may_be_bold)
+        rows.append([*map(Cell, key if len(keys) > 1 else [key]), number_cell(z, 3), *cells])
+    header = [*keys, "z", *(_PROCEDURES.get(c, c.title().replace("_", "-")) for c in columns)]
+    note = (
+        "Adjusted p-values for the differences between Friedman's mean ranks. Those significant "
+        f"at {result.alpha:g} are bold. {note}{_unless_friedman(result)}"
+    )
+    return Table(name, title, header, rows, note, key_columns=len(keys))
 
 
 def all_pairs_table(result: Comparison, measure: Measure) -> Table:
-    header, rows = _rank_test_rows(result, result.rank_tests.sort_values("p", kind="stable"))
-    note = (
-        "Adjusted p-values for the differences between Friedman's mean ranks. Those significant "
-        f"at {result.alpha:g} are bold. Bergmann-Hommel is computed for up to "
-        f"{BERGMANN_HOMMEL_LIMIT} methods.{_unless_friedman(result)}"
-    )
-    title, header = f"All pairs by mean rank: {measure.name}", ["Ahead", "Behind", *header]
-    return Table(f"{measure.slug}-all-pairs", title, header, rows, note, key_columns=2)
+    name, title = f"{measure.slug}-all-pairs", f"All pairs by post-hoc tests: {measure.name}"
+    note = f"Bergmann-Hommel is computed for up to {BERGMANN_HOMMEL_LIMIT} methods."
+    return _rank_tests(result, result.rank_tests, ["Ahead", "Behind"], name, title, note)
 
 
 def control_table(result: Comparison, measure: Measure) -> Table:
-    header, rows = _rank_test_rows(result, result.control_tests.sort_values("p", kind="stable"))
-    note = (
-        f"Adjusted p-values. Those significant at {result.alpha:g} are bold. z is positive if the "
-        f"method ranks better than {result.control}.{_unless_friedman(result)}"
-    )
-    title = f"Each method against {result.control}: {measure.name}"
-    return Table(f"{measure.slug}-control", title, ["Method", *header], rows, note)
+    name, title = f"{measure.slug}-control", f"Each method against {result.control}: {measure.name}"
+    note = f"z is positive if the method ranks better than {result.control}."
+    return _rank_tests(result, result.control_tests, ["Method"], name, title, note)
 
 
 def _probability_cell(probability: float, threshold: float) -> Cell:
@@ -188,22 +174,10 @@ def _probability_cell(probability: float, threshold: float) -> Cell:
 def effect_table(result: Comparison, measure: Measure) -> Table:
     rows = []
     for pair, (median, low, high, *probabilities) in result.effects.items():
-        ends = [
-            _NOT_AVAILABLE if end is None else number_cell(end, measure.decimals, "+")
-            for end in (low, high)
-        ]
-        rows.append(
-            [
-                *map(Cell, pair),
-                *(number_cell(count, 0) for count in result.wins_ties_losses(*pair)),
-                number_cell(median, measure.decimals, "+"),
-                *ends,
-                *(
-                    _probability_cell(probability, 1 - result.alpha)
-                    for probability in probabilities
-                ),
-            ]
-        )
+        row = [*map(Cell, pair), *(number_cell(n, 0) for n in result.wins_ties_losses(*pair))]
+        for size in (median, low, high):
+            row.append(_NOT_AVAILABLE if size is None else number_cell(size, measure.decimals, "+"))
+        rows.append(row + [_probability_cell(each, 1 - result.alpha) for each in probabilities])
     header = [
         "Method", "Against", "Wins", "Ties", "Losses", "Median advantage", "From", "To",
         "P(better)", "P(equivalent)", "P(worse)",
@@ -216,5 +190,5 @@ def effect_table(result: Comparison, measure: Measure) -> Table:
         f"Bayesian signed-rank test, which treats differences within ±{result.rope:g} as "
         f"equivalent. Probabilities of at least {1 - result.alpha:g} are bold."
     )
-    title = f"Size of the differences in {measure.name}"
+    title = f"Size of the differences in {measure.name}, and the Bayesian signed-rank test"
     return Table(f"{measure.slug}-effects", title, header, rows, note, key_columns=2)

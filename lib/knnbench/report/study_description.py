@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from knnbench.models.classifier import Classifier
-from knnbench.report.document import Block, Cell, Table, Text
+from knnbench.report.bibliography import citations, keys_of_method
+from knnbench.report.document import Block, Cell, Collapsible, Table, Text, collapsed
 from knnbench.report.score_tables import number_cell
 from knnbench.report.significance_section import describe_tests
 from knnbench.report.study_means import Summary
@@ -15,15 +16,15 @@ _SCALES = {"range": "scaled by their range", "standard": "standardised", "none":
 
 
 def describe_study(
-    summary: Summary, result: Comparison, further: Sequence[str] = ()
+    summary: Summary, result: Comparison, further: Sequence[str] = (), notes: Sequence[Block] = ()
 ) -> list[Block]:
     """Return the section. The sentences in `further` are appended to its paragraph."""
-    versions = [[Cell(name), Cell(version)] for name, version in summary.study["versions"].items()]
+    rows = [[Cell(name), Cell(version)] for name, version in summary.study["versions"].items()]
+    versions = Table("versions", "Versions", ["Library", "Version"], rows)
     return [
         Text(" ".join([_methods_paragraph(summary, result), *further])),
-        _datasets_table(summary),
-        _methods_table(summary),
-        Table("versions", "Versions", ["Library", "Version"], versions),
+        *[Collapsible("Notes on the data and the runs", notes)] * bool(notes),
+        *map(collapsed, [_datasets_table(summary), _methods_table(summary), versions]),
     ]
 
 
@@ -154,8 +155,7 @@ def _methods_table(summary: Summary) -> Table:
     def settings(params: dict[str, Any]) -> str:
         return ", ".join(f"{name} {value}" for name, value in params.items()) or "none"
 
-    def row(method: dict[str, Any]) -> dict[str, str]:
-        cited = f" [{', '.join(method['references'])}]" if method["references"] else ""
+    def row(method: dict[str, Any]) -> dict[str, Cell]:
         values = (method.get("tuning") or {}).get("values", {})
         by_fold = {key: f"tuned among {each}" for key, each in values.items()}
         if method.get("size_of"):
@@ -163,16 +163,18 @@ def _methods_table(summary: Summary) -> Table:
         texts = {
             "Name": method["name"],
             "Method": method["method"],
-            "What it is": (method.get("summary") or "No description is recorded.") + cited,
+            "What it is": method.get("summary") or "No description is recorded.",
             "Parameters": settings(method["params"] | by_fold),
             "Changed from the defaults": settings(method["changed"] | by_fold),
         }
         if method["classifiers"]:
             texts["Scored by"] = _classifiers_of(summary, method)
             texts["classifier_k"] = str(method["classifier_k"] or "none")
-        return texts
+        cited = citations(keys_of_method(method))
+        return {
+            k: Cell(text, cites=cited if k == "What it is" else {}) for k, text in texts.items()
+        }
 
     rows = list(map(row, summary.study["methods"]))
-    cells = [list(map(Cell, each.values())) for each in rows]
-    note = "Method is the name to use in a config. The keys in brackets refer to references.bib."
+    cells, note = [list(each.values()) for each in rows], "Method is the name to use in a config."
     return Table("parameters", "Methods and their parameters", list(rows[0]), cells, note)

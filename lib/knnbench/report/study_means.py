@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -38,16 +39,9 @@ class Summary:
         self.methods = [method["name"] for method in self.study["methods"]]
         self.styles = method_styles(self.methods)
         # Sort the folds, so that those of two methods can be paired by position.
-        ordered = results.folds.sort_values(["repeat", "fold"])
-        self.runs: dict[tuple[str, str], pd.DataFrame] = dict(
-            iter(ordered.groupby(["dataset", "method"]))
-        )
-        self.missing = [
-            (dataset, method)
-            for dataset in self.datasets
-            for method in self.methods
-            if (dataset, method) not in self.runs
-        ]
+        by_run = results.folds.sort_values(["repeat", "fold"]).groupby(["dataset", "method"])
+        self.runs: dict[tuple[str, str], pd.DataFrame] = dict(iter(by_run))
+        self.missing = [run for run in product(self.datasets, self.methods) if run not in self.runs]
         self.duplicates = _duplicates(self.study["datasets"])
         left_out = {dataset for dataset, _ in self.missing} | self.duplicates.keys()
         self.counted_datasets = [dataset for dataset in self.datasets if dataset not in left_out]
@@ -68,11 +62,6 @@ class Summary:
         """The measure that the report ranks by: the first of `measures`."""
         return self.measures[0]
 
-    @property
-    def leads_with_default(self) -> bool:
-        """Whether the report ranks by the task's default measure."""
-        return self.leading == self.outline.measures[0]
-
     def runs_on(self, dataset: str) -> dict[str, pd.DataFrame]:
         """Return the folds of each method that has finished on the data set."""
         return {m: self.runs[dataset, m] for m in self.methods if (dataset, m) in self.runs}
@@ -90,12 +79,8 @@ class Summary:
 
     def means(self, measures: Sequence[Measure], datasets: Sequence[str]) -> pd.DataFrame:
         """Return the means over `datasets`, as a table of methods by measures."""
-        return pd.DataFrame(
-            {
-                measure.column: self.by_dataset(measure.column).loc[datasets].mean(skipna=False)
-                for measure in measures
-            }
-        )
+        tables = {each.column: self.by_dataset(each.column).loc[datasets] for each in measures}
+        return pd.DataFrame({column: table.mean(skipna=False) for column, table in tables.items()})
 
     def compare(self, measure: Measure, methods: Sequence[str] | None = None) -> Comparison:
         """Return the statistical tests of a measure, on the counted data sets."""
@@ -108,16 +93,9 @@ class Summary:
 
     def score_table(self, measure: Measure, note: str = "") -> Table:
         deviations = self.table(lambda folds: folds[measure.column].std(skipna=False))
-        note = f"Cells show the mean ± standard deviation over the folds. {note}"
+        note = f"Cells show the mean ± standard deviation over the folds. {note}".strip()
         means = self.by_dataset(measure.column)
-        return score_table(
-            means, measure, note.strip(), self.missing, deviations, self.counted_datasets
-        )
-
-    @property
-    def train_rows(self) -> pd.Series:
-        """The mean number of training rows in a fold, for each data set."""
-        return self.by_dataset("train_rows").mean(axis=1)
+        return score_table(means, measure, note, self.missing, deviations, self.counted_datasets)
 
 
 def mean_curve(curves: pd.Series) -> np.ndarray | None:

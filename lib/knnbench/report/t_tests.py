@@ -9,7 +9,7 @@ import pandas as pd
 
 from knnbench.measures.columns import BALANCE, REDUCTION
 from knnbench.measures.measure import Measure
-from knnbench.report.document import Block, Cell, Collapsible, Table
+from knnbench.report.document import Cell, Table
 from knnbench.report.score_tables import MISSING
 from knnbench.report.study_means import Summary, kept_rows
 from knnbench.report.wording import number, p_value
@@ -33,7 +33,7 @@ def resampled_datasets(summary: Summary) -> list[str]:
     ]
 
 
-def t_tests_by_dataset(summary: Summary, measure: Measure) -> list[Block]:
+def t_tests_by_dataset(summary: Summary, measure: Measure) -> list[Table]:
     if not (datasets := resampled_datasets(summary)):
         return []
     by_dataset = [_folds(summary, measure, dataset) for dataset in datasets]
@@ -47,9 +47,9 @@ def t_tests_by_dataset(summary: Summary, measure: Measure) -> list[Block]:
         "bold. No test is possible on a single split, on folds in time order, or if the "
         "difference in score or in number of rows is the same in every fold."
     )
-    title, header = f"Corrected resampled t-tests: {measure.name}", ["Method", "Against", *datasets]
-    table = Table(f"{measure.slug}-within", title, header, rows, note, stacked=True, key_columns=2)
-    return [Collapsible("Within each data set: the corrected resampled t-test", [table])]
+    name, header = f"{measure.slug}-within", ["Method", "Against", *datasets]
+    title = f"Corrected resampled t-tests within each data set: {measure.name}"
+    return [Table(name, title, header, rows, note, stacked=True, key_columns=2)]
 
 
 def _repeats_share_folds(dataset: dict[str, Any]) -> bool:

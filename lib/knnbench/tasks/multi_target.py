@@ -126,17 +126,13 @@ TASK = Task(
     },
     report=Outline(
         measures=(ARRMSE, SECONDS),
+        costs=[SECONDS],
         scoring="The error is aRRMSE: each target's root squared error on the test rows, relative "
         "to that of predicting its training mean, averaged over the targets.",
         timing="Times cover fitting and predicting one fold, and exclude compilation.",
-        opening=["leading_finding", "undefined_target_warning"],
         sections={
-            "Means": ["means"],
-            "Tests": ["tests"],
-            "Other measures": ["chosen_measures"],
-            "By data set": ["leading_by_dataset", "arrmse_with_k", "pooled_arrmse"],
+            "By data set": ["pooled_arrmse"],
             "Targets and k": ["error_by_target", "error_against_k"],
-            "Time": ["time"],
         },
     ),
 )

@@ -104,19 +104,16 @@ TASK = Task(
     },
     report=Outline(
         measures=(ARRMSE, REDUCTION, SECONDS),
+        costs=[REDUCTION],
         scoring="Each test row was predicted by the mean of its k nearest selected rows. The "
         f"value of k, up to {MAX_K}, was chosen by leave-one-out on the training rows. Reduction "
         f"is the share of training rows removed. {multi_target.TASK.report.scoring}",
         timing="Times cover the selection in one fold, and exclude compilation.",
-        opening=["leading_finding", ("further_finding", REDUCTION), "undefined_target_warning"],
+        baselines=["all-rows"],
         sections={
-            "Means": ["means", "trade_off"],
-            "Tests of {measure}": ["tests"],
-            "Tests of reduction": [("tests", REDUCTION)],
-            "Other measures": ["chosen_measures"],
-            "By data set": [("by_dataset", REDUCTION), "pooled_arrmse"],
-            "Targets and k": ["error_by_target", "arrmse_with_k"],
-            "Time": ["selection_time"],
+            "Tests": [("further_tests", REDUCTION)],
+            "By data set": ["pooled_arrmse"],
+            "Targets": ["error_by_target"],
         },
     ),
 )

@@ -248,20 +248,17 @@ TASK = Task(
             *(classification.MEASURES[name] for name in ("balanced_accuracy", "kappa")),
             SECONDS,
         ),
+        costs=[REDUCTION],
         scoring="Each selected subset was scored on the test rows by {classifier}. Reduction is "
         "the share of training rows removed.",
         timing="Times cover the selection in one fold, including its neighbour index but not "
         "compilation. The time of a stratified fold is the sum over its strata.",
-        opening=["leading_finding", "balance_finding", "dropped_class_warning"],
+        baselines=["1nn"],
         sections={
-            "Means": ["means", "trade_off"],
-            "Tests of {measure}": ["tests"],
-            "Tests of balance": [("tests", BALANCE)],
-            "Classifiers and measures": ["chosen_measures"],
-            "By data set": [("by_dataset", REDUCTION)],
+            "Tests": [("further_tests", BALANCE)],
             "By class": ["dropped_classes", "recall_by_class"],
             "Stratification": ["stratification"],
-            "Time and convergence": ["selection_time", "convergence"],
+            "Time": ["convergence"],
         },
     ),
 )

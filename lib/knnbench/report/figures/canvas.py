@@ -12,21 +12,21 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
+from matplotlib.markers import MarkerStyle
 from matplotlib.ticker import LogLocator, MaxNLocator
 from matplotlib.transforms import Bbox
 
 from knnbench.report.document import Picture
+from knnbench.report.wording import shortened
 
 # The dark theme in templates/style.css replaces these colours, and also black and white.
-INK, FAINT, GRID = "#1c2430", "#8a94a3", "#e3e7ec"
+INK, FAINT, SHADE, GRID = "#1c2430", "#8a94a3", "#eef2f8", "#e3e7ec"
 # Okabe and Ito's palette, with grey in place of yellow, which is hard to see on white.
 _COLOURS = ["#000000", "#D55E00", "#0072B2", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#8C8C8C"]
 # Nine markers and eight colours give 72 distinct combinations.
 _MARKERS = "osD^vPX<>"
 
-# The ring around a point on a Pareto front.
-RING: dict[str, Any] = {"marker": "o", "markersize": 14, "markerfacecolor": "none", "color": FAINT}
+_TICKS = {"color": FAINT, "labelcolor": INK, "labelsize": 9, "minor.size": 0}
 # Dates are left out, so that the same results give the same files.
 METADATA: dict[str, dict[str, Any]] = {
     "svg": dict.fromkeys(["Creator", "Date", "Format", "Type"]),
@@ -50,6 +50,14 @@ def method_styles(methods: Sequence[str]) -> Styles:
     }
 
 
+def marker_svg(style: dict[str, Any]) -> str:
+    """Return a method's marker as a small image, which a table shows beside its name."""
+    marker = MarkerStyle(style["marker"])
+    [corners] = marker.get_path().to_polygons(marker.get_transform().frozen().scale(20, -20))
+    shape = f'<polygon points="{" ".join(f"{value:.1f}" for value in corners.flat)}"'
+    return f'<svg viewBox="-15 -15 30 30">{shape} style="fill: {style["color"].lower()}"/></svg>'
+
+
 @contextmanager
 def drawing(width: float, height: float) -> Iterator[Figure]:
     settings = {
@@ -63,7 +71,10 @@ def drawing(width: float, height: float) -> Iterator[Figure]:
         "axes.grid": True,
         "axes.axisbelow": True,
         "axes.formatter.useoffset": False,
+        "axes.edgecolor": FAINT,
         "grid.color": GRID,
+        "grid.linewidth": 0.5,
+        **{f"{axis}tick.{key}": value for axis in "xy" for key, value in _TICKS.items()},
         "lines.linewidth": 1.3,
         "lines.markersize": 5,
     }
@@ -73,30 +84,34 @@ def drawing(width: float, height: float) -> Iterator[Figure]:
         yield Figure(figsize=(width, height))
 
 
-def panel_grid(count: int, panel_height: float) -> tuple[int, int, float, float]:
-    """Return the rows and columns for `count` panels, and the figure's width and height."""
+@contextmanager
+def panels(
+    count: int, xlabel: str, ylabel: str = "", titles: Iterable[str] = ()
+) -> Iterator[tuple[Figure, list[Axes]]]:
+    """Start a figure with a grid of panels, of which only the outer ones have axis labels."""
     columns = count if count < 3 else 2 if count == 4 else 3
     rows = math.ceil(count / columns)
-    return rows, columns, max(5.0, 3.0 * columns), panel_height * rows
+    height = 3.3 if rows == 1 else 2.4 * rows
+    with drawing([6.2, 8.4, 9.3][columns - 1], height) as figure:
+        edges = {"left": 0.1, "right": 0.98, "bottom": 0.45 / height, "top": 1 - 0.25 / height}
+        grid = figure.add_gridspec(rows, columns, hspace=0.42, wspace=0.3, **edges)
+        for place in range(count):
+            axes = figure.add_subplot(grid[place], ylabel="" if place % columns else ylabel)
+            axes.set_xlabel(xlabel if place + columns >= count else "")
+        for axes, title in zip(figure.axes, titles, strict=False):
+            axes.set_title(shortened(title, 28))
+        yield figure, figure.axes
 
 
-def add_legend(
-    figure: Figure, styles: Styles, methods: Iterable[str], line: str = "-", **keys: Line2D
-) -> None:
+def add_legend(figure: Figure, keys: dict[str, Any]) -> None:
     """Add a legend below the figure, where it covers nothing however many methods there are."""
-    shown = set(methods)
-    entries = [(name, Line2D([], [], ls=line, **styles[name])) for name in styles if name in shown]
-    labels, handles = zip(*entries, *keys.items(), strict=True)
-    _place_legend(figure, handles, labels)
-
-
-def _place_legend(figure: Figure, handles: Sequence[Any], labels: Sequence[str]) -> None:
     width, height = figure.get_size_inches()
-    columns = max(1, int(width / (0.55 + 0.07 * max(map(len, labels)))))
-    bottom = extent(figure).y0 / height
+    handle = 2.6 if any(key.get_linestyle() != "None" for key in keys.values()) else 1
+    columns = max(1, int(width / (0.2 + 0.125 * handle + 0.065 * max(map(len, keys)))))
     figure.legend(
-        handles, labels, loc="upper center", bbox_to_anchor=(0.5, bottom), ncols=columns,
-        frameon=False, columnspacing=1.2, handletextpad=0.4,
+        keys.values(), keys, loc="upper center", bbox_to_anchor=(0.5, extent(figure).y0 / height),
+        ncols=columns, frameon=False, fontsize=9, columnspacing=1.2, handletextpad=0.4,
+        handlelength=handle,
     )  # fmt: skip
 
 
@@ -137,22 +152,23 @@ def _as_svg(figure: Figure, name: str, box: Bbox) -> tuple[str, float]:
 
 def _stacked(figure: Figure) -> Figure | None:
     """Rearrange the figure's panels in one narrow column. Return None if it has no panels."""
-    panels = figure.axes
-    if not all(axes.get_subplotspec() for axes in panels):
+    grid = figure.axes
+    if not all(axes.get_subplotspec() for axes in grid):
         return None
-    tall, gap = 2.8 if len(panels) == 1 else 1.7, 0.85
-    height = len(panels) * (tall + gap)
+    tall, gap = 2.8 if len(grid) == 1 else 1.7, 0.85
+    height = len(grid) * (tall + gap)
     figure.set_size_inches(PHONE_WIDTH - 0.1, height)
-    xlabel = max((axes.get_xlabel() for axes in panels), key=len)
-    for place, axes in enumerate(reversed(panels)):
+    xlabel = max((axes.get_xlabel() for axes in grid), key=len)
+    for place, axes in enumerate(reversed(grid)):
         axes.set_position((0.19, (place * (tall + gap) + gap / 2) / height, 0.78, tall / height))
         axes.set_xlabel(axes.get_xlabel() or xlabel)
-        axes.set_ylabel(axes.get_ylabel() or panels[0].get_ylabel())
+        axes.set_ylabel(axes.get_ylabel() or grid[0].get_ylabel())
         if isinstance(locator := axes.xaxis.get_major_locator(), MaxNLocator):
             locator.set_params(nbins=4)
         elif isinstance(locator, LogLocator) and np.ptp(np.log10(axes.get_xlim())) > 1.7:
             locator.set_params(subs=(1,))
     for legend in list(figure.legends):
         legend.remove()
-        _place_legend(figure, legend.legend_handles, [each.get_text() for each in legend.texts])
+        labels = (each.get_text() for each in legend.texts)
+        add_legend(figure, dict(zip(labels, legend.legend_handles, strict=True)))
     return figure

@@ -1,9 +1,9 @@
 """Diagrams of mean ranks, and of the groups of methods that do not differ significantly."""
 
+import math
 from collections.abc import Collection, Sequence
-from itertools import pairwise
-from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -19,6 +19,7 @@ from knnbench.report.figures.canvas import (
     finish,
 )
 from knnbench.stats.comparison import Comparison
+from knnbench.stats.posthoc import indistinct_groups
 
 _MAX_ON_A_PHONES_SCALE = 12  # with more methods, their lines would overlap on a phone
 
@@ -34,41 +35,63 @@ def _bar_levels(spans: Sequence[tuple[float, float]], gap: float) -> list[int]:
     return levels
 
 
-def cd_diagram(comparison: Comparison, styles: Styles, measure: Measure) -> Picture:
-    """Draw Demšar's critical-difference diagram, with the best mean rank on the left."""
-    name, count = f"{measure.slug}-ranks", len(comparison.ranking)
-    labels = 0.075 * max(map(len, comparison.ranking)) + 0.65  # inches
-    with drawing(min(6.0, max(4.2, 0.3 * count)), 1) as figure:
-        _draw_ranks(figure, comparison, styles, name, (count + 1) // 2)
-        with drawing(max(1.6, PHONE_WIDTH - labels), 1) as narrow:
-            if count > _MAX_ON_A_PHONES_SCALE:
-                _draw_list(narrow, comparison, styles, f"{name}-phone")
-            else:
-                _draw_ranks(narrow, comparison, styles, f"{name}-phone", count)
-            return finish(figure, name, *_caption(comparison, measure), narrow)
+def cd_diagram(
+    comparison: Comparison, styles: Styles, measure: Measure, only: Collection[str] = ()
+) -> Picture:
+    """Draw Demšar's critical-difference diagram of all methods, or `only` of the leading ones."""
+    shown = [method for method in comparison.ranking if method in only or not only]
+    count, is_part = len(shown), len(shown) < len(comparison.ranking)
+    name = f"{measure.slug}-ranks{'-leaders' * is_part}"
+    groups = indistinct_groups(shown, (pair for pair in comparison.wins if {*pair} <= {*shown}))
+    labels = 0.075 * max(map(len, shown)) + 0.65  # inches
+    if count > _MAX_ON_A_PHONES_SCALE:
+        width, on_the_left = min(6.0, 0.3 * count), (count + 1) // 2
+    elif labels < 1.6:
+        width, on_the_left = 6.0 - 2 * labels, (count + 1) // 2
+    else:  # long names on both sides would leave no room for the scale
+        width, on_the_left = max(2.8, 6.0 - labels), count
+
+    test, over = comparison.default_test, f"over {len(comparison.scores)} data sets"
+    note = (
+        f"Mean ranks {f'among all {len(comparison.ranking)} methods ' * is_part}{over}; 1 is best. "
+        f"A bar joins methods that do not differ significantly ({test} test at "
+        f"{comparison.alpha:g})."
+    )
+    if test == "Nemenyi" and not comparison.friedman_rejects:
+        note += " The Friedman test is not significant, so one bar joins all."
+    with drawing(width, 1) as figure, drawing(max(1.6, PHONE_WIDTH - labels), 1) as narrow:
+        _draw_ranks(figure, comparison, shown, groups, styles, name, on_the_left)
+        if count > _MAX_ON_A_PHONES_SCALE:
+            _draw_list(narrow, comparison, groups, styles, f"{name}-phone")
+        else:
+            _draw_ranks(narrow, comparison, shown, groups, styles, f"{name}-phone", count)
+        return finish(figure, name, f"Mean ranks by {measure.name}", note, narrow)
 
 
 def _draw_ranks(
-    figure: Figure, comparison: Comparison, styles: Styles, name: str, on_the_left: int
-) -> None:
+    figure: Figure, comparison: Comparison, shown: list[str], groups: list[list[str]],
+    styles: Styles, name: str, on_the_left: int,
+) -> None:  # fmt: skip
     """Draw the diagram, and set the figure's height to fit it."""
-    ranks, ranking = comparison.mean_ranks, comparison.ranking
-    count = len(ranking)
-    margin = (count - 1) / 25
-    spans = [(ranks[group[0]], ranks[group[-1]]) for group in comparison.groups]
-    levels = _bar_levels(spans, margin)
-    labels_from = 1.3 + 0.45 * max(levels, default=0)
+    ranks = {method: comparison.mean_ranks[method] for method in shown}
     # With two methods the bar comes from Wilcoxon's test, which has no critical difference.
     cd_length = comparison.critical_difference if comparison.default_test == "Nemenyi" else 0
+    count = len(comparison.ranking)
+    if len(shown) < count:  # the scale ends soon after the last method that is shown
+        count = min(count, math.ceil(max(*ranks.values(), 1 + cd_length)))
+    margin = (count - 1) / 25
+    spans = [(ranks[group[0]], ranks[group[-1]]) for group in groups]
+    levels = _bar_levels(spans, margin)
+    labels_from = 1.3 + 0.45 * max(levels, default=0)
     top, bottom = -2.8 if cd_length else -1.3, labels_from + on_the_left - 0.5
-    figure.set_figheight(0.25 * (bottom - top))
+    figure.set_figheight(np.clip(2.8 / (bottom - top), 0.21, 0.33) * (bottom - top))
     axes = bare_axes(figure)
     axes.set(xlim=(1 - 1.5 * margin, max(count, 1 + cd_length) + 1.5 * margin), ylim=(bottom, top))
     _draw_scale(axes, count, cd_length, int(figure.get_figwidth() / 0.29))
-    for place, method in enumerate(ranking):
+    for place, method in enumerate(shown):
         left = place < on_the_left
         edge = 1 - margin if left else count + margin
-        height = labels_from + (place if left else count - 1 - place)
+        height = labels_from + (place if left else len(shown) - 1 - place)
         xs, ys = [ranks[method], ranks[method], edge], [0, height, height]
         axes.plot(xs, ys, linewidth=1.1, markevery=[2], clip_on=False, **styles[method])
         axes.annotate(
@@ -78,31 +101,33 @@ def _draw_ranks(
     for number, (span, level) in enumerate(zip(spans, levels, strict=True)):
         axes.plot(
             _with_overhang(*span, ranks.values(), margin / 4), [0.5 + 0.45 * level] * 2,
-            color=INK, linewidth=3.5, solid_capstyle="butt", gid=f"{name}-bar-{number}",
+            color=INK, linewidth=3, solid_capstyle="butt", gid=f"{name}-bar-{number}",
         )  # fmt: skip
 
 
-def _draw_list(figure: Figure, comparison: Comparison, styles: Styles, name: str) -> None:
-    """Draw one row per method, from best to worst, with vertical bars beside them."""
+def _draw_list(
+    figure: Figure, comparison: Comparison, groups: list[list[str]], styles: Styles, name: str
+) -> None:
+    """Draw one row per method, from best to worst, with a vertical bar for each group."""
     ranking = comparison.ranking
-    spans = [(ranking.index(each[0]), ranking.index(each[-1])) for each in comparison.groups]
-    levels = _bar_levels(spans, 0)
+    rows = [list(map(ranking.index, group)) for group in groups]
+    levels = _bar_levels([(each[0], each[-1]) for each in rows], 0)
     columns = max(levels, default=0) + 2
-    figure.set_size_inches(min(figure.get_figwidth(), 0.16 * columns), 0.22 * (len(ranking) + 1))
+    figure.set_size_inches(min(figure.get_figwidth(), 0.16 * columns), 0.22 * len(ranking))
     axes = bare_axes(figure)
-    axes.set(xlim=(0, columns), ylim=(len(ranking) - 0.5, -1.5))
+    axes.set(xlim=(0, columns), ylim=(len(ranking) - 0.5, -0.5))
     axes.hlines(range(len(ranking)), 0, columns, color=GRID, linewidth=0.8)
-    beside: dict[str, Any] = {"textcoords": "offset points", "ha": "right", "va": "center"}
-    axes.annotate(f"CD = {comparison.critical_difference:.2f}", (0, -1.2), (-7, 0), **beside)
     for row, method in enumerate(ranking):
         axes.plot([0], [row], clip_on=False, **styles[method])
         label = f"{method} ({comparison.mean_ranks[method]:.2f})"
-        axes.annotate(label, (0, row), (-7, 0), **beside)
-    for number, ((first, last), level) in enumerate(zip(spans, levels, strict=True)):
-        axes.plot(
-            [level + 1] * 2, [first - 0.3, last + 0.3],
-            color=INK, linewidth=3, solid_capstyle="butt", gid=f"{name}-bar-{number}",
-        )  # fmt: skip
+        axes.annotate(label, (0, row), (-7, 0), textcoords="offset points", ha="right", va="center")
+    for number, (members, level) in enumerate(zip(rows, levels, strict=True)):
+        axes.plot([level + 1] * 2, [members[0], members[-1]], color=INK, linewidth=0.8, ls=":")
+        for run in np.split(members, np.flatnonzero(np.diff(members) > 1) + 1):
+            axes.plot(
+                [level + 1] * 2, [run[0] - 0.3, run[-1] + 0.3],
+                color=INK, linewidth=3, solid_capstyle="butt", gid=f"{name}-bar-{number}-{run[0]}",
+            )  # fmt: skip
 
 
 def _with_overhang(start: float, end: float, ranks: Collection[float], most: float) -> list[float]:
@@ -122,40 +147,16 @@ def _draw_scale(axes: Axes, count: int, cd_length: float, most_numbers: int) -> 
         axes.text(1 + cd_length / 2, -1.9, f"CD = {cd_length:.2f}", ha="center", va="bottom")
 
 
-def _caption(comparison: Comparison, measure: Measure) -> tuple[str, str]:
-    note = f"Mean ranks over {len(comparison.scores)} data sets. Lower is better. "
-    if comparison.default_test == "Nemenyi" and not comparison.friedman_rejects:
-        note += "One bar joins all methods, because the Friedman test is not significant."
-    else:
-        note += (
-            "A bar joins methods that do not differ significantly by the "
-            f"{comparison.default_test} test at {comparison.alpha:g}."
-        )
-    kind = "Critical-difference diagram" if comparison.default_test == "Nemenyi" else "Mean ranks"
-    return f"{kind}: {measure.name}", note
-
-
 def group_diagram(
     comparison: Comparison, groups: list[list[str]], styles: Styles, measure: Measure
 ) -> Picture:
-    """Draw a column of markers per group, since a bar cannot skip a method outside the group."""
-    ranking = comparison.ranking
-    with drawing(0.24 * (len(groups) + 1), 0.24 * len(ranking)) as figure:
-        axes = bare_axes(figure)
-        axes.set(xlim=(-1, len(groups)), ylim=(len(ranking) - 0.5, -0.5))
-        axes.hlines(range(len(ranking)), -0.8, len(groups), color=GRID, linewidth=0.8)
-        for column, group in enumerate(groups):
-            for upper, lower in pairwise(map(ranking.index, group)):
-                style = "-" if lower == upper + 1 else ":"
-                axes.plot([column] * 2, [upper, lower], color=INK, linestyle=style, linewidth=1)
-        for row, method in enumerate(ranking):
-            columns = [column for column, group in enumerate(groups) if method in group]
-            axes.plot(columns, [row] * len(columns), ls="", markersize=7, **styles[method])
-            label = f"{method} ({comparison.mean_ranks[method]:.2f})"
-            axes.text(-1, row, label, ha="right", va="center")
-        note = (
-            "Methods are sorted by mean rank. Each column marks a group in which no pair differs "
-            "significantly. A dotted line skips methods that are not in the group."
-        )
-        title = f"Groups by Wilcoxon's test with Holm's adjustment: {measure.name}"
-        return finish(figure, f"{measure.slug}-wilcoxon-groups", title, note)
+    """Draw groups that may skip a method in the ranking, as a horizontal bar cannot."""
+    name = f"{measure.slug}-wilcoxon-groups"
+    title = f"Groups by Wilcoxon's test with Holm's adjustment: {measure.name}"
+    note = (
+        "Methods are sorted by mean rank. A bar joins methods that do not differ significantly, "
+        "and is dotted where it skips a method."
+    )
+    with drawing(PHONE_WIDTH, 1) as figure:
+        _draw_list(figure, comparison, groups, styles, name)
+        return finish(figure, name, title, note)

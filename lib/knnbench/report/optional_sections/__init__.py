@@ -1,6 +1,6 @@
 """The parts of a report that appear only with noise, tuning, grids, sizes or published scores."""
 
-from knnbench.report.document import Block, Section
+from knnbench.report.document import Section
 from knnbench.report.full_study import FullStudy
 from knnbench.report.optional_sections import grids, noise, published_scores, sizes, tuning
 
@@ -12,10 +12,6 @@ _SECTIONS = {
     "Outside the ranking": grids.outside_the_ranking,
     "Published scores": published_scores.section,
 }
-
-
-def opening(full: FullStudy) -> list[Block]:
-    return [*noise.opening(full), *grids.opening(full), *sizes.opening(full)]
 
 
 def sections(full: FullStudy) -> list[Section]:

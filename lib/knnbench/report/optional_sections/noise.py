@@ -1,32 +1,27 @@
 """Label noise: the scores and tests at each level, and the corrupted rows that were removed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
 from knnbench.measures.measure import Measure
 from knnbench.report import overview
 from knnbench.report.document import Block, Cell, Collapsible, Picture, Table, Text, collapsed
-from knnbench.report.figures.curves import Panel, curves
+from knnbench.report.figures.curves import curves, points_of
 from knnbench.report.full_study import FullStudy, with_condition
-from knnbench.report.score_tables import number_cell, rank_cells, score_cells
-from knnbench.report.significance_section import brief_significance_section
-from knnbench.report.study_means import Summary, kept_rows
-from knnbench.report.t_tests import t_tests_by_dataset
-from knnbench.report.wording import at_level, counted, listed, per_cent
+from knnbench.report.score_tables import means_with_ranks, number_cell
+from knnbench.report.study_means import kept_rows
+from knnbench.report.wording import at_level, counted, listed, listed_briefly, per_cent
 from knnbench.stats.comparison import compare
 
 _AXIS = "Wrong training labels (%)"
 # The columns of the table of removed rows, with their decimals.
-_REMOVAL = {
-    "Corrupted rows": 1,
-    "Of those, removed": 1,
-    "Corrupted rows removed %": 2,
-    "Other rows removed %": 2,
-}
+_REMOVAL = {"Corrupted rows": 1, "Of those, removed": 1}
+_REMOVAL |= {"Corrupted rows removed %": 2, "Other rows removed %": 2}
 
 
 def describe(full: FullStudy) -> list[str]:
@@ -43,7 +38,7 @@ def describe(full: FullStudy) -> list[str]:
 
 
 def with_noise_level_stated(full: FullStudy, blocks: Sequence[Block]) -> list[Block]:
-    """Add the noise level to findings and captions, if even the lowest level is above zero.
+    """Add the noise level to captions, if even the lowest level is above zero.
 
     Exported tables and figures are read without the page, so each must state its level.
     """
@@ -56,19 +51,20 @@ def with_noise_level_stated(full: FullStudy, blocks: Sequence[Block]) -> list[Bl
             return replace(block, blocks=list(map(named, block.blocks)))
         if isinstance(block, Table | Picture):
             return replace(block, note=f"{sentence} {block.note}".strip())
-        if isinstance(block, Text) and block.style == "finding":
-            return replace(block, text=f"{sentence} {block.text}")
         return block
 
     return list(map(named, blocks))
 
 
 def opening(full: FullStudy) -> list[Block]:
-    if len(full.levels) == 1:
+    """Say who wins at the highest level, as a warning if that is another method."""
+    lowest, highest = (full.summary(full.levels[end]).compare(full.leading) for end in (0, -1))
+    if len(full.levels) == 1 or not (lowest.scores.size and highest.scores.size):
         return []
-    scope = f"Unless stated otherwise, results were obtained {at_level(full.levels[0])}."
-    noisiest = _at(full, full.leading, full.levels[-1])
-    return [Text(scope, "note"), *overview.further_finding(*noisiest)[:1]]
+    is_same, names = highest.leaders == lowest.leaders, highest.leaders
+    verb = f"{'also ' * is_same}{'rank joint' if len(names) > 1 else 'ranks'} first"
+    text = f"With {per_cent(full.levels[-1])} label noise, {listed_briefly(names, 3, 'method')}"
+    return [Text(f"{text} {verb}. See the section Label noise.", "note" if is_same else "warning")]
 
 
 def section(full: FullStudy) -> list[Block]:
@@ -84,23 +80,16 @@ def section(full: FullStudy) -> list[Block]:
         )
     blocks += _removal(full, drawn)
     for level in full.levels[1:]:
-        tests = list(_tests(full, full.leading, level))
+        tests = _tests(full, full.leading, level)
         tests += full.by_further_measures("Tests", partial(_tests, full, level=level))
         blocks.append(Collapsible(f"Tests and data sets {at_level(level)}", tests))
     return blocks
 
 
-def _at(full: FullStudy, measure: Measure, level: float) -> tuple[Summary, Measure]:
+def _tests(full: FullStudy, measure: Measure, level: float) -> list[Block]:
     own = with_condition(measure, f"noise_{100 * level:.10g}".replace(".", "p"), at_level(level))
-    return full.renamed(measure, own, level), own
-
-
-def _tests(full: FullStudy, measure: Measure, level: float) -> Iterator[Block]:
-    summary, own = _at(full, measure, level)
-    yield from overview.finding(summary, own)
-    yield summary.score_table(own, own.note)
-    yield from brief_significance_section(summary.compare(own), own, full.styles)
-    yield from t_tests_by_dataset(summary, own)
+    summary = full.summary(level)
+    return [*overview.tests(summary, own, is_brief=True), summary.score_table(own, own.note)]
 
 
 def _against_noise(full: FullStudy, measure: Measure, drawn: list[str]) -> list[Block]:
@@ -114,20 +103,8 @@ def _against_noise(full: FullStudy, measure: Measure, drawn: list[str]) -> list[
     columns = []
     for level, table in tables.items():
         result = compare(table.loc[datasets, full.ranked], measure.lower_is_better)
-        cells = score_cells(means.loc[full.ranked, level], measure)
-        columns.append(
-            [
-                replace(
-                    cell,
-                    small_print=[f"rank {rank.text}"],
-                    csv_extras={"rank": result.mean_ranks[name]},
-                )
-                for name, cell, rank in zip(
-                    full.ranked, cells, rank_cells(result, full.ranked), strict=True
-                )
-            ]
-            + [number_cell(means.loc[name, level], measure.decimals) for name in full.unranked]
-        )
+        others = [number_cell(means.loc[name, level], measure.decimals) for name in full.unranked]
+        columns.append(means_with_ranks(result, measure) + others)
     change = means[full.levels[-1]] - means[full.levels[0]]
     columns.append([number_cell(each, measure.decimals, "+") for each in change])
     over = f"Means over {counted(len(datasets), 'data set')}"
@@ -138,10 +115,10 @@ def _against_noise(full: FullStudy, measure: Measure, drawn: list[str]) -> list[
     name, title = f"{measure.slug}-against-noise", f"{measure.title} against label noise"
     header = ["Method", *(f"{per_cent(level)} noise" for level in full.levels), "Change"]
     rows = list(zip(map(Cell, methods), *columns, strict=True))
-    panel = Panel(measure.title, means.loc[drawn].T.rename(index=lambda level: 100 * level))
+    points = {measure.title: points_of(means.loc[drawn].T.rename(index=lambda level: 100 * level))}
     return [
-        curves([panel], _AXIS, full.styles, name, title, f"{over}. Test labels have no noise."),
-        Table(name, title, header, rows, note, stacked=True),
+        curves(points, _AXIS, full.styles, name, title, f"{over}. Test labels have no noise."),
+        Collapsible(f"{title}, as a table", [Table(name, title, header, rows, note, stacked=True)]),
     ]
 
 
@@ -185,24 +162,23 @@ def _removal(full: FullStudy, drawn: list[str]) -> list[Block]:
     note = f"Means over {counted(len(datasets), 'data set')}. {note}"
     blocks: list[Block] = []
     if shown := [method for method in drawn if method not in generators]:
-        panels = [
-            Panel(column, means[column].unstack(0)[shown].sort_index().rename(lambda x: 100 * x))
+        points = {
+            column: points_of(means[column].unstack(0)[shown].rename(lambda level: 100 * level))
             for column in list(_REMOVAL)[2:]
-        ]
-        blocks.append(curves(panels, _AXIS, full.styles, "corrupted", title, note, are_shares=True))
+        }
+        blocks.append(curves(points, _AXIS, full.styles, "corrupted", title, note, "", _full_range))
         blocks.append(_removal_table(means.loc[shown], "corrupted", title, note))
-    return [*blocks, collapsed(details)]
+    return [Collapsible(title, [*blocks, collapsed(details)])]
+
+
+def _full_range(axes: Axes, points: pd.DataFrame) -> None:
+    axes.set_ylim(-4, 104)
 
 
 def _removal_table(table: pd.DataFrame, name: str, title: str, note: str) -> Table:
-    rows = [
-        [
-            Cell(method),
-            Cell(per_cent(level), level),
-            *map(Cell, dataset),
-            *map(number_cell, values, _REMOVAL.values()),
-        ]
-        for (method, level, *dataset), values in table.iterrows()
-    ]
+    rows = []
+    for (method, level, *dataset), values in table.iterrows():
+        cells = map(number_cell, values, _REMOVAL.values())
+        rows.append([Cell(method), Cell(per_cent(level), level), *map(Cell, dataset), *cells])
     keys = ["Method", "Noise", "Data set"][: table.index.nlevels]
     return Table(name, title, [*keys, *_REMOVAL], rows, note, key_columns=len(keys))

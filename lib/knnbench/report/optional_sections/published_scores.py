@@ -7,12 +7,13 @@ from typing import Any
 import pandas as pd
 
 from knnbench.measures.columns import REDUCTION
-from knnbench.report.conclusions import finding, left_out
-from knnbench.report.document import Block, Text
-from knnbench.report.figures.canvas import method_styles
-from knnbench.report.full_study import FullStudy, with_condition
+from knnbench.report.bibliography import citations, keys_of_table
+from knnbench.report.conclusions import left_out
+from knnbench.report.document import Block, Collapsible, Text
+from knnbench.report.full_study import FullStudy, published_names, with_condition
 from knnbench.report.score_tables import score_table
-from knnbench.report.significance_section import brief_significance_section
+from knnbench.report.significance_section import significance_section
+from knnbench.report.study_means import measure_named
 from knnbench.report.wording import at_level, listed
 from knnbench.stats.comparison import compare
 
@@ -29,45 +30,41 @@ def section(full: FullStudy) -> list[Block]:
 
 
 def _beside(full: FullStudy, table: dict[str, Any], number: int) -> Iterator[Block]:
-    source = table["name"]
-    if not (measure := full.measure(table["measure"])):
+    source, measure = table["name"], measure_named(full.task, table["measure"])
+    if measure not in (summary := full.summary(table["noise"])).measures:
         text = f"The comparison with {source} needs the study's scores.parquet, which is missing."
         yield Text(text, "warning")
         return
-    summary = full.summary(table["noise"])
-    theirs = pd.DataFrame(table["scores"], dtype=float).add_suffix(f" ({source}, other folds)")
+    theirs = pd.DataFrame(table["scores"], dtype=float).set_axis(published_names(table), axis=1)
     datasets = [name for name in summary.datasets if name in theirs.index]
     scores = summary.by_dataset(measure.column).join(theirs).loc[datasets]
     countable = [name for name in datasets if name in summary.counted_datasets]
     far = [] if measure == REDUCTION else _far_from_ours(scores, list(theirs))
-    scored_by = f"{measure.name} {at_level(table['noise'])}" if full.has_noise else measure.name
     level = f"{at_level(table['noise'])}, " if full.has_noise else ""
-    measure = with_condition(
-        measure, f"published_{number}", f"{level}beside {source} on other folds"
-    )
+    condition = f"{level}beside {source} on other folds"
+    measure = with_condition(measure, f"published_{number}", condition)
     caution = (
         f"The columns of {source} were read from {table['file']}, and were not run here. Their "
         "folds differ from this study's, and their data, preprocessing and classifier may differ "
         "too, so a small difference means nothing."
     )
-    yield Text(" ".join([caution, *table["notes"]]), "warning")
+    keys = keys_of_table(table, number)
+    cited = citations(keys).values() if table["is_shipped"] else [table.get("citation") or source]
+    yield Text(" ".join([f"Source: {'; '.join(cited).rstrip('.')}.", *table["notes"]]))
     if far:
         yield Text(
             f"Check the measure and the unit of {listed(far)}: on most data sets, those scores are "
             "less than half of this study's lowest or more than twice its highest.",
             "warning",
         )
-    gaps = [
-        (row, column) for row in datasets for column in theirs if pd.isna(scores.loc[row, column])
-    ]
+    gaps = [(row, name) for row in datasets for name in theirs if pd.isna(scores.loc[row, name])]
     shown = score_table(scores, measure, caution, [*summary.missing, *gaps], None, countable)
-    yield replace(shown, title=measure.title)
+    yield replace(shown, title=measure.title, cites=keys)
 
     result = compare(scores.loc[countable], measure.lower_is_better, summary.alpha)
-    yield Text(" ".join([finding(result, scored_by), *left_out(result)]))
-    styles = method_styles([*full.ranked, *theirs])
-    styles |= {name: styles[name] | {"markerfacecolor": "none"} for name in theirs}
-    yield from brief_significance_section(result, measure, styles)
+    styles = full.styles | {name: full.styles[name] | {"fillstyle": "none"} for name in theirs}
+    tests = significance_section(result, measure, styles, is_brief=True)
+    yield Collapsible(f"Tests beside {source}", [*map(Text, left_out(result)), *tests])
 
 
 def _far_from_ours(scores: pd.DataFrame, theirs: list[str]) -> list[str]:

@@ -7,14 +7,13 @@ import pandas as pd
 
 from knnbench.measures.columns import REDUCTION
 from knnbench.measures.measure import Measure
-from knnbench.report.document import Block, Cell, Collapsible, Table, Text, collapsed
-from knnbench.report.figures.canvas import method_styles
-from knnbench.report.figures.curves import SizePanel, size_curves
+from knnbench.report.document import Block, Cell, Collapsible, Picture, Table, Text, collapsed
+from knnbench.report.figures.curves import curves
+from knnbench.report.figures.trade_off import pareto_front, shade_dominated
 from knnbench.report.full_study import FullStudy
 from knnbench.report.score_tables import NO_TEST, number_cell, p_cell
-from knnbench.report.selection_sections import pareto_front
 from knnbench.report.study_means import kept_rows
-from knnbench.report.wording import listed
+from knnbench.report.wording import listed, listed_briefly
 from knnbench.stats.comparison import compare
 
 _MAX_PANELS = 12
@@ -32,14 +31,16 @@ def describe(full: FullStudy) -> list[str]:
 
 
 def opening(full: FullStudy) -> list[Block]:
-    """Warn of each method that missed its requested size, which makes the comparison unequal."""
-    blocks: list[Block] = []
-    for name, reference in _pairs(full):
-        sizes = pd.concat(_sizes(full, name, reference, level) for level in full.levels)
-        if unequal := int((sizes[name] != sizes[reference]).sum()):
-            text = f"{name} did not reach the size of {reference} in {unequal} of {len(sizes)}"
-            blocks.append(Text(f"{text} folds.", "warning"))
-    return blocks
+    """Warn of the methods that missed their requested size, which makes a comparison unequal."""
+    missed = {}
+    for name, other in _pairs(full):
+        sizes = pd.concat(_sizes(full, name, other, level) for level in full.levels)
+        if count := int((sizes[name] != sizes[other]).sum()):
+            missed[name] = f"{name} missed the size of {other} in {count} of {len(sizes)} folds."
+    if not missed:
+        return []
+    line = f"In some folds, {listed_briefly(missed, 3, 'method')} did not keep the size asked for."
+    return [Text(line, "warning", " ".join(missed.values()))]
 
 
 def section(full: FullStudy) -> list[Block]:
@@ -47,11 +48,9 @@ def section(full: FullStudy) -> list[Block]:
     if _pairs(full):
         blocks += _equal_size(full, full.leading)
         blocks += full.by_further_measures("At equal size", partial(_equal_size, full))
-    if full.reduces and (curves := _curves(full)):
-        blocks += _against_size(full, full.leading, curves)
-        blocks += full.by_further_measures(
-            "Against size", partial(_against_size, full, curves=curves)
-        )
+    if full.reduces and (swept := _sweeps(full)):
+        blocks += _against_size(full, swept, full.leading)
+        blocks += full.by_further_measures("Against size", partial(_against_size, full, swept))
     return blocks
 
 
@@ -89,71 +88,62 @@ def _equal_size(full: FullStudy, measure: Measure) -> list[Block]:
         f"is at most {alpha:g}."
     )
     name, title = f"{measure.slug}-equal-size", f"{measure.title} at equal size"
-    table = Table(
-        name, title, [*header, "Wins", "Ties", "Losses", "p"], rows, note, key_columns=len(keys)
-    )
-    return [table] if rows else []
+    header += ["Wins", "Ties", "Losses", "p"]
+    return [Table(name, title, header, rows, note, key_columns=len(keys))] if rows else []
 
 
-def _curves(full: FullStudy) -> dict[str, list[str]]:
-    """Group into curves the variants of a grid that differ only in `size`."""
-    curves: dict[str, list[str]] = {}
+def _sweeps(full: FullStudy) -> dict[str, str]:
+    """Map to a common label the variants of a grid that differ only in `size`."""
+    labels = {}
     for entry, names in full.grids().items():
         for name in names:
             if "size" in (point := full.methods[name]["point"]):
                 others = ", ".join(f"{key}={point[key]}" for key in point if key != "size")
-                curves.setdefault(f"{entry} ({others or 'by size'})", []).append(name)
-    return {label: names for label, names in curves.items() if len(names) > 1}
+                labels[name] = f"{entry} ({others or 'by size'})"
+    return {name: label for name, label in labels.items() if [*labels.values()].count(label) > 1}
 
 
-def _against_size(
-    full: FullStudy, measure: Measure, curves: dict[str, list[str]]
-) -> Iterator[Block]:
-    swept = [name for names in curves.values() for name in names]
-    others = [n for n, m in full.methods.items() if n in full.ranked or not m["point"]]
-    lines = curves | {name: [name] for name in others if name not in swept}
-    methods = [name for names in lines.values() for name in names]
+def _against_size(full: FullStudy, swept: dict[str, str], measure: Measure) -> Iterator[Block]:
+    lines = {n: n for n, m in full.methods.items() if n in full.ranked or not m["point"]} | swept
+    methods = list(lines)
     scores = full.by_dataset(measure, methods)
     if scores.empty:
         return
     kept = 100 - full.by_dataset(REDUCTION, methods).loc[scores.index]
-    # List the single methods first, so that most keep the colours they have in other figures.
-    styles = method_styles(
-        list(dict.fromkeys([*(n for n in full.ranked if n not in swept), *lines]))
-    )
 
-    def panel(title: str, sizes: pd.Series, values: pd.Series) -> SizePanel:
-        points = pd.DataFrame({measure.column: values, REDUCTION.column: 100 - sizes})
-        return SizePanel(title, sizes, values, pareto_front(points, measure))
+    def points(sizes: pd.Series, values: pd.Series) -> pd.DataFrame:
+        return pd.DataFrame({"x": sizes, "y": values, "method": methods, "line": lines}, methods)
 
-    means = panel("", kept.mean(), scores.mean())
-    order = means.sizes.sort_values(kind="stable").index
+    def draw(panels: dict[str, pd.DataFrame], name: str, title: str, note: str) -> Picture:
+        shade = partial(shade_dominated, measure=measure)
+        return curves(panels, "Rows kept %", full.styles, name, title, note, measure.title, shade)
+
+    means = points(kept.mean(), scores.mean()).sort_values("x", kind="stable")
     name, title = f"{measure.slug}-against-size", f"{measure.title} against size"
-    over = full.means_over(scores)
-    # The report reserves "Pareto front" for the front of the ranked methods, in the section Means.
+    over, on_front = full.means_over(scores), pareto_front(means, measure)
+    # The report reserves "Pareto front" for the front of the ranked methods, in the opening.
     front = (
-        "A point, ranked or not, is on the front of all sizes if no other point is at least as "
-        "good in both size and score, and better in one of them."
+        "A point, ranked or not, is on the front of all sizes if no other point beats it in both "
+        "size and score."
     )
-    on_front = listed(each for each in order if each in means.front)
-    note = f"{over} {front} The front consists of {on_front}."
-    yield size_curves([means], lines, measure.title, styles, name, title, note)
+    shaded = f"{front} The front is the edge of the shaded area."
+    yield draw({"": means}, name, title, f"{over} {shaded}")
+    verdicts = Cell("no"), Cell("yes", bold=True)
     rows = [
         [
-            Cell(each),
-            number_cell(means.sizes[each], 2),
-            number_cell(means.scores[each], measure.decimals),
-            Cell("yes", bold=True) if each in means.front else Cell("no"),
+            Cell(name),
+            number_cell(x, 2),
+            number_cell(y, measure.decimals),
+            verdicts[name in on_front],
         ]
-        for each in order
+        for name, x, y, *_ in means.itertuples()
     ]
     header = ["Method", "Rows kept %", measure.title, "On the front of all sizes"]
     yield Collapsible(f"{title}, as a table", [Table(name, title, header, rows, f"{over} {front}")])
     for start in range(0, len(scores) * (len(scores) > 1), _MAX_PANELS):
         datasets = scores.index[start : start + _MAX_PANELS]
-        panels = [panel(each, kept.loc[each], scores.loc[each]) for each in datasets]
+        panels = {each: points(kept.loc[each], scores.loc[each]) for each in datasets}
         part = f"{title}, by data set"
         if len(scores) > _MAX_PANELS:
             part += f" ({start + 1} to {start + len(datasets)})"
-        own = f"{name}-{1 + start // _MAX_PANELS}"
-        yield collapsed(size_curves(panels, lines, measure.title, styles, own, part, front))
+        yield collapsed(draw(panels, f"{name}-{1 + start // _MAX_PANELS}", part, shaded))

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from knnbench.measures.columns import ALL_MEASURES
-from knnbench.report.document import Block, Cell, Table, Text
+from knnbench.report.document import Block, Cell, Table, Text, collapsed
 from knnbench.report.full_study import FullStudy, mixes_units
 from knnbench.report.score_tables import number_cell
 from knnbench.report.wording import listed
 
 _INNER_FOLDS = {
-    "grouped": "keep groups full",
+    "grouped": "keep groups whole",
     "time": "follow time order",
-    "given": "keep given folds full",
+    "given": "keep given folds whole",
 }
 
 
@@ -62,7 +62,7 @@ def section(full: FullStudy) -> list[Block]:
             if (dataset, name) in summary.runs
         }
         if runs:
-            blocks.append(_chosen_table(full, method, runs, f"chosen-{number}"))
+            blocks.append(collapsed(_chosen_table(full, method, runs, f"chosen-{number}")))
             blocks += [Text(each, "note") for each in _edges(method, pd.concat(runs.values()))]
     return blocks
 
@@ -98,14 +98,8 @@ def _chosen_table(
         "Times are CPU seconds per fold."
     )
     title = f"Values chosen for {method['name']}, as a percentage of the searches"
-    return Table(
-        name,
-        title,
-        [*header, "Seconds of search", "Seconds in all"],
-        rows,
-        note,
-        key_columns=len(keys),
-    )
+    header += ["Seconds of search", "Seconds in all"]
+    return Table(name, title, header, rows, note, key_columns=len(keys))
 
 
 def _edges(method: dict[str, Any], folds: pd.DataFrame) -> Iterator[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -37,13 +38,15 @@ class Outcome(Protocol):
 
 
 class Outline(NamedTuple):
-    """The measures, sentences and sections of a task's report."""
+    """What a task's report shows. Its measures and costs alone give a whole report."""
 
     measures: Sequence[Measure]  # columns of folds.parquet; the first is the default measure
+    costs: Sequence[Measure]  # one or two of `measures`, which the opening plots quality against
     scoring: str  # a sentence of the methods paragraph
     timing: str  # a sentence that says what the task's seconds include
-    opening: Sequence[ReportPart]
-    sections: Mapping[str, Sequence[ReportPart]]  # by title; {measure} is the leading measure
+    baselines: Sequence[str] = ()  # the methods that the opening prefers to compare the winner with
+    # Further parts, by the title of a new section or of one that every report has.
+    sections: Mapping[str, Sequence[ReportPart]] = MappingProxyType({})
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,148 @@
+"""The first screen of a report: the result in two sentences, a leaderboard and the main figures."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import pandas as pd
+
+from knnbench.measures.measure import Measure
+from knnbench.report.conclusions import finding, rank_against_mean
+from knnbench.report.costs import Cost
+from knnbench.report.document import Block, Cell, Picture, Table, Text
+from knnbench.report.figures.canvas import Styles, marker_svg
+from knnbench.report.figures.ranks import cd_diagram
+from knnbench.report.figures.trade_off import pareto_front, trade_off
+from knnbench.report.score_tables import rank_cells, score_cells
+from knnbench.report.wording import (
+    NBSP,
+    counted,
+    decimals_apart,
+    decimals_for,
+    listed_briefly,
+    number,
+)
+from knnbench.stats.comparison import Comparison
+from knnbench.stats.ties import differences_with_ties
+
+MAX_ON_LEADERBOARD = 12
+_LEADERS = 8  # the methods that are shown if there are more, besides the winner's rival
+
+
+class Standing(NamedTuple):
+    """A ranking by the leading measure, with what each method costs."""
+
+    result: Comparison
+    measure: Measure
+    costs: Sequence[tuple[Cost, pd.Series]] = ()  # each method's mean; the first is the main cost
+    baselines: Sequence[str] = ()
+    drawn: int = 0  # the number of costs that get a figure
+
+    @property
+    def ranking(self) -> list[str]:
+        """The methods by mean rank, and by mean score where their ranks are equal."""
+        means = self.result.scores.mean() * (1 if self.measure.lower_is_better else -1)
+        return sorted(means.index, key=lambda each: (self.result.mean_ranks[each], means[each]))
+
+    @property
+    def rival(self) -> str | None:
+        """The method that the winner is compared with: the best baseline, or the runner-up."""
+        others = self.ranking[1:]
+        return min(others, key=lambda each: each not in self.baselines, default=None)
+
+    def lead(self, method: str, other: str) -> float:
+        """Return by how much the mean score of `method` is better than that of `other`."""
+        means = self.result.scores.mean()
+        gap = differences_with_ties(means[[method]].to_numpy(), means[[other]].to_numpy())[0]
+        return float(-gap if self.measure.lower_is_better else gap)
+
+
+def opening(standing: Standing, styles: Styles, datasets: int, scope: str = "") -> list[Block]:
+    """Return the blocks. `datasets` includes incomplete ones, and `scope` states a condition."""
+    result, measure = standing.result, standing.measure
+    if result.scores.empty:
+        return [Text(finding(result, measure.name), "finding")]
+    if left_out := datasets - len(result.scores):
+        scope += f" (leaving out {left_out} with missing scores)"
+    if len(shown := standing.ranking) > MAX_ON_LEADERBOARD:
+        shown = [each for each in shown if each in (*shown[:_LEADERS], standing.rival)]
+    blocks: list[Block] = [headline(standing, scope), _leaderboard(standing, shown, styles)]
+    if result.testable:
+        blocks.append(cd_diagram(result, styles, measure, shown))
+    for cost, means in standing.costs[: standing.drawn] if len(shown) > 1 else []:
+        blocks.append(_against_cost(standing, cost, means, shown, styles))
+    if sentences := rank_against_mean(result, measure):
+        blocks.append(Text(sentences[0], "warning", sentences[1]))
+    return blocks
+
+
+def headline(standing: Standing, scope: str = "") -> Text:
+    """Say how large the result is, and then how sure it is."""
+    measure, winner, rival = standing.measure, standing.ranking[0], standing.rival
+    mean = standing.result.scores[winner].mean()
+    decimals, claims = max(decimals_for(mean, 3), 1), []
+    for cost, means in standing.costs[:1]:
+        claims.append(cost.phrase.format(cost.text(means[winner])))
+    if rival:
+        lead = standing.lead(winner, rival)
+        gap = number(abs(lead), decimals_apart(abs(lead), [0], decimals))
+        gap += " points" if measure.unit == " %" else measure.unit
+        words = ("worse than", "better than") if measure.lower_is_better else ("below", "above")
+        claims.append(f"is {gap} {words[lead > 0]} {rival}" if lead else f"is level with {rival}")
+    value = number(mean, decimals) + measure.unit.replace(" ", NBSP)
+    size = f"{', and '.join(claims)}, with" if claims else "has"
+    size = f"{winner} {size} a mean {measure.name.removeprefix('the ')} of {value}."
+    datasets = counted(len(standing.result.scores), "data set") + scope
+    return Text(size, "finding", _certainty(standing.result, winner, rival, datasets))
+
+
+def _certainty(result: Comparison, winner: str, rival: str | None, datasets: str) -> str:
+    if rival is None:
+        return f"It is the only method, and was scored on {datasets}."
+    count, tied = len(result.methods), [each for each in result.leaders if each != winner]
+    if result.identical == [result.methods]:
+        return f"The {count} methods have the same scores on {datasets}."
+    place = f"It ranks {'joint ' * bool(tied)}first of {count} methods on {datasets}"
+    place += f", with {listed_briefly(tied, 2, 'method')}" if tied else ""
+    if not result.testable:
+        return f"{place}, but a test of significance needs more data sets."
+    beaten = [worse for better, worse in result.wins if better == winner]
+    others = rival if count == 2 else "all the others" if beaten else "any other"
+    if 0 < len(beaten) < count - 1:
+        others = f"{len(beaten)} of the other {count - 1}, "
+        others += f"including {rival}" if rival in beaten else f"though not than {rival}"
+    return f"{place}, {'and is' if beaten else 'but is not'} significantly better than {others}."
+
+
+def _leaderboard(standing: Standing, shown: list[str], styles: Styles) -> Table:
+    result, measure, count = standing.result, standing.measure, len(standing.ranking)
+    columns = {
+        "Mean rank": rank_cells(result, standing.ranking),
+        measure.title: score_cells(result.scores.mean()[standing.ranking], measure),
+    }
+    for cost, means in standing.costs:
+        columns[cost.title] = [Cell(cost.text(each), each) for each in means[standing.ranking]]
+    rows = [
+        [Cell(method, marker=marker_svg(styles[method])), *cells]
+        for method, *cells in zip(standing.ranking, *columns.values(), strict=True)
+        if method in shown
+    ]
+    note = f"Means over {counted(len(result.scores), 'data set')}, ranked by {measure.name}."
+    note += f" The table of means has all {count} methods." * (len(shown) < count)
+    return Table("leaderboard", "Leaderboard", ["Method", *columns], rows, note)
+
+
+def _against_cost(
+    standing: Standing, cost: Cost, means: pd.Series, shown: list[str], styles: Styles
+) -> Picture:
+    measure, (unit, size) = standing.measure, cost.unit(means.median())
+    points = pd.DataFrame({"x": means / size, "y": standing.result.scores.mean()})
+    named = list(dict.fromkeys([*shown, *pareto_front(points, measure)]))
+    name = f"{measure.slug.removeprefix('test-')}-{cost.slug}"
+    within = cost.title if cost.title[1].isupper() else cost.title.lower()
+    title = f"{measure.title.removesuffix(' %')} against {within}"
+    note = (
+        f"{'Down' if measure.lower_is_better else 'Up'} and to the left is better. A method inside "
+        "the shaded area is beaten in both means by one on its edge, the Pareto front."
+    )
+    xlabel = f"{cost.title} {unit if unit in '%' else f'({unit})'}"
+    return trade_off(points, xlabel, measure, named, styles, name, title, note)
