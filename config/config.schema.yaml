@@ -141,6 +141,7 @@ $defs:
       path: {$ref: "#/$defs/name"}
       measure: {$ref: "#/$defs/name"}
       noise: {type: number, minimum: 0}
+      citation: {type: string, minLength: 1}
       names: {type: object, additionalProperties: {$ref: "#/$defs/name"}}
       # The flags of `knnbench compare`.
       score: {$ref: "#/$defs/name"}

@@ -94,7 +94,7 @@ def skip_drawing(monkeypatch):
     """Skip the layout of figures, which takes most of a report's time."""
     monkeypatch.setattr(Figure, "savefig", lambda *_, **__: None)
     monkeypatch.setattr(Figure, "get_tightbbox", lambda *_: Bbox.unit())
-    monkeypatch.setattr(trade_off, "_label", lambda _, __, names: names)
+    monkeypatch.setattr(trade_off, "_label", lambda *_: [])
     monkeypatch.setattr(canvas, "_as_svg", lambda *_: ("<svg></svg>", 1.0))
 
 

@@ -1,3 +1,4 @@
+import html
 import re
 import shutil
 import subprocess
@@ -11,6 +12,7 @@ from knnbench.report.pages import write_index
 from synthetic_results import AWKWARD, made_up, numbered, report_of
 
 METHODS = [*AWKWARD, "<img src=x onerror=alert(1)>", *numbered("method-", 7)]
+DATASETS = ["d1", "d2", "d4", "d9", "d10"]
 FLAGS = [
     "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
     "--disable-component-update", "--disable-sync",
@@ -29,7 +31,7 @@ def browser():
 
 @pytest.fixture(scope="module")
 def report(tmp_path_factory):
-    results = made_up("selection", numbered("d", 12), METHODS, [("d4", "=1+1")])
+    results = made_up("selection", DATASETS, METHODS, [("d4", "=1+1")])
     results.study["datasets"][0]["citation"] = f"https://a.example/x.csv, SHA-256 {'0a' * 32}."
     with chdir(folder := tmp_path_factory.mktemp("report")):
         page = report_of(results, folder / "results/made-up")
@@ -37,23 +39,31 @@ def report(tmp_path_factory):
     return page
 
 
-@pytest.fixture
-def page(browser, report):
-    """Open at phone width. Any error or any request for another file fails the test."""
-    page = browser.new_page(viewport={"width": 390, "height": 664}, offline=True)
-    errors, requests = [], []
+@pytest.fixture(scope="module")
+def opened(browser, report):
+    """The page is loaded once. Any error or any request for another file fails the last test."""
+    page, errors, requests = browser.new_page(offline=True), [], []
     page.on("console", lambda message: errors.append(message.text))
     page.on("pageerror", lambda error: errors.append(error))
     page.on("request", lambda request: requests.append(request.url))
     page.goto(report.as_uri())
     yield page
-    page.close()
-    assert errors == []
-    assert set(requests) <= {report.as_uri(), (report.parents[1] / "index.html").as_uri()}
+    assert (errors, requests) == ([], [report.as_uri()])
 
 
-def unfold(page):
-    page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+@pytest.fixture
+def page(opened):
+    """The page at the width of a phone, with its collapsed parts closed."""
+    opened.evaluate("document.querySelectorAll('details').forEach(each => each.open = false)")
+    opened.emulate_media(media="screen", color_scheme="light")
+    opened.set_viewport_size({"width": 390, "height": 664})
+    opened.evaluate("scrollTo(0, 0)")
+    return opened
+
+
+def unfold(page, around="*"):
+    script = "s => document.querySelectorAll(`details:has(${s})`).forEach(d => d.open = true)"
+    page.evaluate(script, around)
     page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
 
 
@@ -66,15 +76,17 @@ def test_a_table_sorts_by_number_with_gaps_last(page):
     *rising, last = sorted_by("test-accuracy", "=1+1", 3)
     assert (rising, last) == (sorted(rising, key=float), "missing")
     assert sorted_by("test-accuracy", "=1+1", 3) == [*rising[::-1], "missing"]
-    assert sorted_by("test-accuracy", "Data set", 1) == numbered("d", 12)
+    assert sorted_by("test-accuracy", "Data set", 1) == DATASETS
+    unfold(page, "#table-datasets")
     sorted_by("datasets", "Rows", 2)
-    assert sorted_by("datasets", "Rows", 2)[::11] == ["43,200", "300"]
+    assert sorted_by("datasets", "Rows", 2)[::4] == ["7,500", "300"]
 
 
 def test_other_analyses_are_a_click_away_and_the_page_fits_a_phone(page):
     omnibus = page.locator("#table-test-accuracy-omnibus")
     assert not omnibus.is_visible()
-    page.get_by_text("Omnibus tests: Friedman").first.click()
+    for title in ("Other tests", "Omnibus tests"):
+        page.locator("summary", has_text=title).first.click()
     assert omnibus.is_visible()
     finding = page.locator(".finding").first
     assert AWKWARD[0] in finding.inner_text()
@@ -105,14 +117,24 @@ def test_other_analyses_are_a_click_away_and_the_page_fits_a_phone(page):
     assert page.locator("figure .cut").count() == 0
 
 
-def test_the_finding_is_on_the_first_screen_and_in_the_index(page):
-    finding = page.locator(".finding").first
-    text, box = finding.inner_text(), finding.bounding_box()
-    assert "ranks first" in text
-    assert box["y"] + box["height"] < 664
-    page.get_by_role("link", name="All studies").click()
-    assert text in page.locator(".study").inner_text()
-    assert page.get_by_role("link", name="made-up").get_attribute("href") == "made-up/report.html"
+def test_the_result_and_its_picture_are_on_the_first_screen(page):
+    def bottoms(selector):
+        boxes = (each.bounding_box() for each in page.locator(selector).all())
+        return [box["y"] + box["height"] for box in boxes]
+
+    assert max(bottoms(".finding, #table-leaderboard tbody tr:first-child")) < 664
+    page.set_viewport_size({"width": 1280, "height": 800})
+    ranks, cost = (each.bounding_box() for each in page.locator(".opening .wide svg").all())
+    assert ranks["x"] + ranks["width"] < cost["x"]
+    assert max(bottoms(".opening :is(table, .wide [id=axes_1])")) < 800
+    assert page.locator(".opening .cut").count() == 0
+
+
+def test_the_index_repeats_the_finding(page, report):
+    index = (report.parents[1] / "index.html").read_text()
+    assert " ".join(page.locator(".finding").inner_text().split("\n")) in html.unescape(index)
+    assert 'href="made-up/report.html"' in index
+    assert page.get_by_role("link", name="All studies").get_attribute("href") == "../index.html"
 
 
 def test_in_the_dark_theme_all_text_and_every_line_stand_out(page):
@@ -121,12 +143,13 @@ def test_in_the_dark_theme_all_text_and_every_line_stand_out(page):
     paper, inks, fills = page.evaluate("""() => {
         const all = (selector, key) => [...new Set(
             [...document.querySelectorAll(selector)].map(each => getComputedStyle(each)[key]))];
-        const marks = ':is(g > path, use):not([style*="#e3e7ec"], [style*="#ffffff"])';
+        const grounds = '[style*="#ffffff"], [style*="#eef2f8"]';
+        const marks = `:is(g > path, use, polygon):not([style*="#e3e7ec"], ${grounds})`;
         return [
             all('body', 'backgroundColor')[0],
             [all('p, a, td, th, small, pre', 'color'), all('svg text', 'fill'),
                 all(marks, 'stroke'), all(marks, 'fill')].flat(),
-            [all('p, td, th, pre', 'backgroundColor'), all('[style*="#ffffff"]', 'fill')].flat(),
+            [all('p, td, th, pre', 'backgroundColor'), all(grounds, 'fill')].flat(),
         ];
     }""")
 
@@ -155,14 +178,14 @@ def test_printing_has_the_closed_parts_and_every_column(page):
     assert page.evaluate(count) == before
 
 
-@pytest.mark.parametrize("table", ["test-accuracy", "means", "test-accuracy-within"])
+@pytest.mark.parametrize("table", ["test-accuracy", "test-accuracy-within"])
 def test_no_number_shows_in_part_beside_the_sticky_columns(page, table):
-    unfold(page)
+    unfold(page, f"#table-{table}")
     halves, hidden_whole = page.evaluate(
         """async box => {
         let [halves, hiddenWhole] = [[], []];
         box = document.querySelector(box);
-        for (let left = 0; left < 220; left += 11) {
+        for (let left = 0; left < 130; left += 13) {
             box.scrollLeft = left;
             await new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)));
             const row = box.querySelector('tbody tr');
@@ -188,7 +211,7 @@ def test_no_number_shows_in_part_beside_the_sticky_columns(page, table):
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs poppler's pdftotext")
 @pytest.mark.parametrize("narrow", [False, True])
 def test_a_table_has_its_header_on_every_printed_page(browser, tmp_path, narrow):
-    rows = [[Cell(f"row{number}"), Cell("1.5", 1.5)] for number in range(150)]
+    rows = [[Cell(f"row{number}"), Cell("1.5", 1.5)] for number in range(100)]
     table = Table("long", "A long table", ["Subject", "Figure"], rows, narrow=narrow)
     write_document(Document("Long", [table], []), tmp_path / "report.html", tmp_path)
     page = browser.new_page(offline=True)

@@ -11,7 +11,7 @@ from knnbench.data.catalogue import Catalogue
 from knnbench.home import HOME
 from knnbench.measures.columns import TEST_ACCURACY
 from knnbench.report import overview, significance_tables
-from knnbench.report.bibliography import bibliography
+from knnbench.report.bibliography import bibliography, citations, keys_of_method
 from knnbench.report.document import Document, Table
 from knnbench.report.latex import as_latex
 from knnbench.report.study_description import describe_study
@@ -25,6 +25,8 @@ def awkward_results():
     results = made_up("selection", [*AWKWARD, "(d)"], ["chc", *AWKWARD])
     results.study["datasets"][0] |= {"citation": "Ana & {Bo. 5% data.", "doi": "10.1/a_b"}
     results.study["methods"][0]["params"] = {"checksum": "0a1B" * 16}
+    steps = ["imblearn.over_sampling.SMOTE", "sklearn.svm.SVC"]
+    results.study["methods"][1]["steps"] = [{"method": step} for step in steps]
     return results
 
 
@@ -113,6 +115,26 @@ def test_the_latex_compiles_and_names_stay_text(folder, tmp_path):
     for cited in ["Ana & {Bo. 5% data.", "The CHC adaptive search", "Statistical comparisons"]:
         assert cited in text
     assert "knnbench contributors" in text
+    cited = set(re.findall(r"\\citation\{(.+)\}", (tmp_path / "paper.aux").read_text())) - {"*"}
+    keys = set(",".join(cited).split(","))
+    assert {"eshelman1991chc", "chawla2002smote", "cortes1995support", "pedregosa2011scikit"} < keys
+    assert keys <= set(re.findall(r"\\bibitem\{(.+)\}", (tmp_path / "paper.bbl").read_text()))
+
+
+def test_well_known_classes_are_cited_and_every_key_has_an_entry():
+    forest = {"method": "sklearn.ensemble.RandomForestClassifier"}
+    assert list(citations(keys_of_method(forest)).values()) == [
+        "Breiman, 2001", "Pedregosa et al., 2011",
+    ]  # fmt: skip
+    assert keys_of_method({"method": "mine.py"}) == keys_of_method({"method": "enn"}) == []
+    table = yaml.safe_load((HOME / "lib/knnbench/report/templates/cited.yaml").read_bytes())
+    papers = (HOME / "lib/knnbench/report/templates/references.bib").read_text()
+    keys = re.findall(r"(?m)^@\w+\{(.+),", papers)
+    assert len(keys) == len(set(keys) | set().union(*table.values()))
+    labels = citations(keys)
+    assert labels["demsar2006statistical"] == "Demšar, 2006"
+    assert labels["garcia2008extension"] == "García and Herrera, 2008"
+    assert not re.search(r"[\\{}]", "".join(labels.values()))
 
 
 def test_within_a_float_of_the_authors_a_table_is_bare(folder, tmp_path):

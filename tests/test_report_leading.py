@@ -112,7 +112,7 @@ def studied(tmp_path_factory):
     sizes = [{"name": f"r{size}", "method": "random", "params": {"size": size}} for size in (3, 4)]
     study = selection(
         [trees, angles, folder.own], ["means.py", "copies.py", *sizes],
-        classifiers=["1nn", "3nn"], measures=["auc", "gmean"],
+        classifiers=["1nn", "3nn"], measures=["auc", "gmean", "balance"],
     )  # fmt: skip
     with pytest.MonkeyPatch.context() as patch:
         skip_drawing(patch)
@@ -136,6 +136,17 @@ def test_the_index_and_a_table_without_its_scores_lead_with_the_first_measure(st
     assert recovered.gmean.any()
 
 
+def test_balance_leads_only_if_it_is_asked_for(studied):
+    results = load_results(studied.path / "results/mine/folds.parquet")
+    assert "balance" not in opening_of(results)
+    scores = results.scores.query("measure == 'balance' and classifier == '1nn'")
+    assert scores.value.tolist() == pytest.approx(
+        ((results.folds.test_accuracy + results.folds.reduction) / 2).tolist()
+    )
+    asked = replace(results, study=results.study | {"measures": ["balance"]})
+    assert "mean balance of accuracy and reduction of" in opening_of(asked)
+
+
 def test_rmse_is_recovered_from_the_squared_errors():
     results = replace(reversed_by("multi-target", ["rmse"]), scores=None)
     results.folds.at[0, "sse"] = np.array([400.0, 1600.0])  # of 100 test rows
@@ -147,7 +158,8 @@ def test_the_report_tells_of_unseen_classes_few_voters_and_mixed_levels(studied)
     document = document_of(load_results(studied.path / "results/mine/folds.parquet"))
     said, every = text_of(document.blocks()), f"trees, angles and {studied.own['name']}"
     assert re.search(r"absent from the training rows.* yew in trees \(25 % of its test", said)
-    assert re.search(f"3-NN had 3 prototypes or fewer.* means on {every}; r3 on {every}\\.", said)
+    assert "3-NN had 3 prototypes or fewer" in said
+    assert f"voted, for means on {every}; r3 on {every}." in said
     assert re.search("between the levels of a nominal input.* means on trees and angles\\.", said)
 
 

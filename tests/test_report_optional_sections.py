@@ -1,16 +1,19 @@
 """The report's sections on noise, tuning, grids, sizes and published scores, of made-up results."""
 
 import json
+import re
 from dataclasses import replace
 from functools import cache
 
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from scipy import stats
 
 from knnbench.report import optional_sections as sections
 from knnbench.report.document import Document, Picture, Table
 from knnbench.report.export import as_csv
+from knnbench.report.figures import canvas
 from knnbench.report.full_study import FullStudy
 from knnbench.report.latex import as_latex
 from knnbench.report.optional_sections import grids, noise, published_scores, sizes, tuning
@@ -18,6 +21,7 @@ from knnbench.report.replication import matching_paper
 from knnbench.store.results import Results
 from synthetic_results import (
     PUBLISHED,
+    bibtex_of,
     document_of,
     made_up,
     numbered,
@@ -79,9 +83,27 @@ def rows_of(blocks, name):
     return [[cell.text if cell.value is None else cell.value for cell in row] for row in table.rows]
 
 
+def with_figures(results):
+    """Return the report, and every figure that was drawn for it."""
+    figures = []
+
+    def start(**options):
+        figures.append(Figure(**options))
+        return figures[-1]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(canvas, "Figure", start)
+        return document_of(results), figures
+
+
 @pytest.fixture(scope="module")
-def document():
-    return document_of(protocols())
+def drawn():
+    return with_figures(protocols())
+
+
+@pytest.fixture
+def document(drawn):
+    return drawn[0]
 
 
 @pytest.fixture
@@ -123,6 +145,61 @@ def test_the_main_report_is_of_the_ranked_methods_without_noise(document):
     for kind in (Table, Picture):
         names = [block.name for block in document.blocks() if isinstance(block, kind)]
         assert len(names) == len(set(names))
+
+
+def looks_by_name(figures):
+    """Pair each name in the figures with the colour and marker that it points at."""
+
+    def look(line):
+        return line.get_color(), line.get_marker()
+
+    for figure in figures:
+        lines = [line for axes in figure.axes for line in axes.lines]
+        named = [
+            (text.get_text(), look(line))
+            for legend in figure.legends
+            for text, line in zip(legend.texts, legend.legend_handles, strict=True)
+        ]
+        for label in (text for axes in figure.axes for text in axes.texts if hasattr(text, "xy")):
+            [line] = (
+                each for each in lines
+                if each.get_marker() != "None" and (each.get_xydata()[-1] == label.xy).all()
+            )  # fmt: skip
+            named.append((re.sub(r" \(\d+\.\d\d\)$", "", label.get_text()), look(line)))
+        marked = {look(line) for line in lines if line.get_marker() not in ("None", "|")}
+        assert marked <= {each for _, each in named}
+        yield from ((name, each) for name, each in named if each[0] != canvas.FAINT)
+
+
+def test_a_method_has_one_colour_and_marker_in_every_figure(drawn):
+    results = made_up("multi-target", DATASETS[:2], ["first", *numbered("m", 4)])
+    for place, method in enumerate(results.study["methods"][1:]):  # a ranked grid
+        method |= {"entry": "m", "method": "m", "point": {"k": place // 2, "vote": place % 2}}
+    for figures, methods in [(drawn[1], 6), (with_figures(results)[1], 5)]:
+        # An unranked grid is one method, whether it is named alone or as a curve by size.
+        pairs = {(re.sub(r"^s .*", "s", name), look) for name, look in looks_by_name(figures)}
+        names, looks = map(set, zip(*pairs, strict=True))
+        assert len(pairs) == len(names) == len(looks) == methods
+
+
+def test_an_unranked_grid_looks_like_the_ranked_method_of_its_name():
+    results = protocols()
+    for method in results.study["methods"][3:]:
+        method["entry"] = "floor"
+    styles = FullStudy(results).styles
+    assert all(styles[name] == styles["floor"] != styles["a"] for name in SWEEP)
+
+
+def test_many_methods_differ_in_shape_as_well_as_in_colour():
+    styles = [tuple(each.values()) for each in canvas.method_styles(numbered("m", 72)).values()]
+    assert len(set(styles)) == 72
+    assert len({marker for _, marker in styles[:9]}) == 9
+
+
+def test_a_published_table_is_cited(document):
+    [table] = (b for b in document.blocks() if getattr(b, "name", "").endswith("published-1"))
+    assert r"\cite{published-1}" in as_latex(table)
+    assert re.search(r"@misc{published-1,\s+howpublished = {O'Neil \\& Co", bibtex_of(document))
 
 
 def test_each_level_has_its_own_means_ranks_and_tests(document):
@@ -172,8 +249,8 @@ def test_the_pareto_front(document):
 
 def test_published_columns_are_marked_in_every_form(document):
     [section] = (each for each in document.sections if each.title == "Published scores")
-    drawn = published_scores.section(FullStudy(protocols()))
-    shown = list(replace(document, opening=drawn, sections=[]).blocks())
+    blocks = published_scores.section(FullStudy(protocols()))
+    shown = list(replace(document, opening=blocks, sections=[]).blocks())
     tables, [picture] = ([b for b in shown if isinstance(b, kind)] for kind in (Table, Picture))
     assert len(tables) == 3
     for text in [*map(as_csv, tables), *map(as_latex, tables), picture.svg]:

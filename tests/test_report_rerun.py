@@ -69,7 +69,8 @@ def test_the_pages_config_and_commands_reproduce_its_tables(
         else:  # the same jobs, from the same config/config.yaml
             (reader.path / "mine.yaml").write_text("mirror: null")
             fits_run(reader, name="first", report=True)
-    timeless = [each for each in tables.glob("*.csv") if each.stem not in ("seconds", "means")]
+    timed = "seconds", "means", "leaderboard"
+    timeless = [each for each in tables.glob("*.csv") if each.stem not in timed]
     assert tables / "test-accuracy.csv" in timeless
     for path in timeless:
         assert read_export(path) == read_export(reader.path / path.relative_to(folder.path))

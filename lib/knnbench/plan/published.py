@@ -54,6 +54,7 @@ def resolve_published(
                 _require_level(table, path, item, level)
                 found = _matched(table, datasets, item, known[measure])
         source = {"name": name, "file": item["path"], "is_shipped": is_shipped}
+        source |= {"citation": item["citation"]} if "citation" in item else {}
         tables.append(source | {"measure": measure, "noise": level} | found)
     return tables
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from knnbench.core.errors import InputError
 from knnbench.core.fingerprint import qualified_name
 from knnbench.models.classifier import Classifier
-from knnbench.plan.variants import Variant, tuning_measures
+from knnbench.plan.variants import Variant
 from knnbench.run.keys import Step, step_code
 from knnbench.run.steps.equal_size import at_leaders_size
 from knnbench.run.steps.noise import with_noise
@@ -60,7 +60,7 @@ def variant_steps(variant: Variant, task: Task, classifier: Classifier | None) -
 
 
 def _tuning(tuning: dict[str, Any], task: Task, classifier: Classifier | None) -> Steps:
-    measure = tuning_measures(task)[tuning["measure"]]
+    measure = task.measures[tuning["measure"]]
     functions: dict[str, Any] = {"stratify_by": task.target_kind.stratify_by}
     functions["score"] = task.score if classifier else None
     functions |= (

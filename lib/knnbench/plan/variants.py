@@ -7,7 +7,6 @@ from typing import Any
 
 from knnbench.core.errors import InputError, about, unknown_name
 from knnbench.core.fingerprint import qualified_name
-from knnbench.measures.measure import Measure, by_column
 from knnbench.methods import parameter_checks
 from knnbench.methods.method import LibraryMethod, Method
 from knnbench.plan.chains import resolve_chain
@@ -121,18 +120,14 @@ def _check_sources(item: dict[str, Any], method: Method, task: Task) -> None:
             raise InputError(f"{key} is under both `{first}` and `{second}`")
 
 
-def tuning_measures(task: Task) -> dict[str, Measure]:
-    return {**task.measures, **by_column(*task.tunable)}
-
-
 def _how_tuned(item: dict[str, Any], study: dict[str, Any], task: Task) -> dict[str, Any] | None:
     if "tune" not in item:
         for key in (each for each in ("inner_folds", "tune_by") if each in item):
             raise InputError(f"`{key}` needs `tune`, with the values to choose from")
         return None
     measure = item.get("tune_by", next(iter(study.get("measures", task.measures))))
-    if measure not in tuning_measures(task):
-        raise unknown_name("measure to tune by", measure, tuning_measures(task))
+    if measure not in task.measures:
+        raise unknown_name("measure to tune by", measure, task.measures)
     return {"inner_folds": int(item.get("inner_folds", _INNER_FOLDS)), "measure": measure}
 
 

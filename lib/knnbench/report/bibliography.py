@@ -36,8 +36,8 @@ def keys_of_name(name: str) -> list[str]:
 
 def keys_of_method(method: dict[str, Any]) -> list[str]:
     """Return the keys of a method or a classifier, and of each step if it is a chain."""
-    steps = [key for step in method.get("steps") or [] for key in keys_of_method(step)]
-    return [*method.get("references", []), *keys_of_name(method["method"]), *steps]
+    names = [step["method"] for step in method.get("steps") or [method]]
+    return [*method.get("references", []), *(key for name in names for key in keys_of_name(name))]
 
 
 def citations(keys: Iterable[str]) -> dict[str, str]:
@@ -65,7 +65,8 @@ def keys_of_tests(result: Comparison) -> list[str]:
 
 
 def keys_of_study(study: dict[str, Any]) -> list[str]:
-    used = [*study["methods"], *study.get("classifiers", {}).values()]
+    scorers = (name for method in study["methods"] for name in method.get("classifiers", []))
+    used = [*study["methods"], *(study["classifiers"][name] for name in scorers)]
     keys = [key for method in used for key in keys_of_method(method)]
     if any(dataset["split"]["kind"] == "stratified" for dataset in study["datasets"]):
         keys.append("cano2005stratification")

@@ -1,7 +1,9 @@
 """How a report writes the costs that a task names in its outline."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
+from knnbench.measures.cost import PREDICT_SECONDS
 from knnbench.measures.measure import Measure
 from knnbench.report.wording import NBSP, decimals_for, number
 
@@ -31,11 +33,13 @@ _BYTES = {"B": 1.0, "kB": 1e3, "MB": 1e6, "GB": 1e9}
 _COSTS = {
     "reduction": Cost("reduction", "Rows kept", {"%": 1}, "keeps {} of the rows", True),
     "seconds": Cost("time", "CPU time", _TIMES, "takes {} per fold"),
-    "model_bytes": Cost("model-size", "Model size", _BYTES, "needs {} for its model"),
+    "model_bytes": Cost("model-size", "Model size", _BYTES, "stores {}"),
     "predict_seconds": Cost("prediction-time", "Prediction time", _TIMES, "predicts a fold in {}"),
 }
 
 
-def cost_of(measure: Measure) -> Cost:
+def cost_of(measure: Measure, others: Collection[Measure] = ()) -> Cost:
+    if measure.column == "seconds" and PREDICT_SECONDS in others:
+        return _COSTS["seconds"]._replace(title="Fit time")
     plain = Cost(measure.slug, measure.title, {measure.unit: 1}, f"has a {measure.name} of {{}}")
     return _COSTS.get(measure.column, plain)

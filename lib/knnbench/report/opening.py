@@ -79,7 +79,7 @@ def headline(standing: Standing, scope: str = "") -> Text:
     """Say how large the result is, and then how sure it is."""
     measure, winner, rival = standing.measure, standing.ranking[0], standing.rival
     mean = standing.result.scores[winner].mean()
-    decimals, claims = max(decimals_for(mean, 3), 1), []
+    decimals, claims = max(decimals_for(mean, 3), min(measure.decimals, 1)), []
     for cost, means in standing.costs[:1]:
         claims.append(cost.phrase.format(cost.text(means[winner])))
     if rival:
@@ -127,6 +127,7 @@ def _leaderboard(standing: Standing, shown: list[str], styles: Styles) -> Table:
         if method in shown
     ]
     note = f"Means over {counted(len(result.scores), 'data set')}, ranked by {measure.name}."
+    note += " Times are per fold." * bool(standing.costs)
     note += f" The table of means has all {count} methods." * (len(shown) < count)
     return Table("leaderboard", "Leaderboard", ["Method", *columns], rows, note)
 

@@ -74,12 +74,13 @@ def _opening(full: FullStudy, summary: Summary) -> tuple[Standing, list[Block]]:
     """Name the winner by the study's first measure, and by no other if its values are missing."""
     outline, measure = summary.outline, summary.leading
     result = summary.compare(measure)
-    costs = []
-    for each in dict.fromkeys([*outline.costs, SECONDS]):
-        cost, means = cost_of(each), summary.by_dataset(each.column).loc[result.scores.index].mean()
+    costs, drawn = [], [each for each in outline.costs if each != measure]
+    for each in dict.fromkeys([*drawn, SECONDS]):
+        means = summary.by_dataset(each.column).loc[result.scores.index].mean()
+        cost = cost_of(each, outline.costs)
         costs.append((cost, 100 - means if cost.is_remainder else means))
     baselines = [m["name"] for m in summary.study["methods"] if m["method"] in outline.baselines]
-    standing = Standing(result, measure, costs, baselines, len(outline.costs))
+    standing = Standing(result, measure, costs, baselines, len(drawn))
     if (first := measure_named(summary.task, summary.study["measures"][0])) != measure:
         detail = (
             f"The study's first measure, {first.name}, is stored in scores.parquet, which is not "

@@ -166,8 +166,10 @@ def _scores(task: Task, measures: list[str], result: FoldResult) -> Iterator[Rec
         for name in measures:
             function = task.measures[name].score_func
             keys = {"classifier": classifier, "measure": name}
-            assert function
-            value: Any = np.nan if outcome is None else function(outcome)
+            if function:
+                value: Any = np.nan if outcome is None else function(outcome)
+            else:
+                value = task.row(result.fold, result.fit, scored)[name]
             yield keys | {"value": float(np.mean(value))}
             if np.ndim(value):
                 for target, each in zip(result.fold.data.table.output_names, value, strict=True):

@@ -204,18 +204,12 @@ TASK = Task(
             classification.MEASURES["balanced_accuracy"],
             *(MODEL_BYTES, PREDICT_SECONDS, SECONDS),
         ),
+        costs=[MODEL_BYTES, PREDICT_SECONDS],
         scoring="Each method was fitted on the training rows and classified the test rows. A "
         "method that selects or generates prototypes classified them by 1-NN.",
         timing="Times cover the fitting in one fold, including any tuning, and exclude prediction "
         "and compilation.",
-        opening=["leading_finding", "dropped_class_warning"],
-        sections={
-            "Means": ["means"],
-            "Tests of {measure}": ["tests"],
-            "Other measures": ["chosen_measures"],
-            "By data set": ["by_dataset"],
-            "By class": ["dropped_classes", "recall_by_class"],
-            "Time": ["time"],
-        },
+        baselines=["knn", "1nn"],
+        sections={"By class": ["dropped_classes", "recall_by_class"]},
     ),
 )

@@ -13,6 +13,7 @@ from knnbench.data.targets.classes import Classes, minority_class
 from knnbench.measures import classification
 from knnbench.measures.classification import ClassPredictions
 from knnbench.measures.columns import BALANCE, REDUCTION, SECONDS, TEST_ACCURACY, TRAIN_ACCURACY
+from knnbench.measures.measure import by_column
 from knnbench.methods.method import Family, is_over_sampler
 from knnbench.methods.selection.common import costs
 from knnbench.methods.selection.common.interface import (
@@ -219,12 +220,11 @@ TASK = Task(
     model=model,
     score=score,
     outcome=outcome,
-    measures=classification.MEASURES,
+    measures=classification.MEASURES | by_column(BALANCE),
     row=row,
     comparison=ClassComparison,
     default_methods=("swap-lvq", "swap"),
     keeps_every_row="1nn",
-    tunable=(BALANCE,),
     columns={
         "seconds": "float64",
         "reduction": "float64",

@@ -26,7 +26,9 @@ def facts_of(panel: Panel, scene: Scene) -> list[str]:
     else:
         unit = "" if math.isnan(panel.score) else panel.measure.unit
         score = number(panel.score, panel.measure.decimals - 1) + unit
-        lines.append(f"Test {panel.measure.name} of {panel.classifier}: {score}")
+        lines.append(
+            f"Test {panel.measure.name.removeprefix('the ')} of {panel.classifier}: {score}"
+        )
     if panel.agreement is not None and scene.plane.hidden:
         lines.append(f"Regions match {panel.agreement:.0f} % of test predictions")
     return lines

@@ -90,7 +90,7 @@ def scene_of(study: dict[str, Any], choice: Choice) -> Scene:
     kept = [_prototypes(task, result, plane, rows) for result in results]
     limits = _limits(plane, np.vstack([rows, tested, *(marks.places for marks, _ in kept)]))
 
-    panels, measure = [], task.measures[study["measures"][0]]
+    panels, measure = [], task.measures[first := study["measures"][0]]
     for result, (marks, is_generated) in zip(results, kept, strict=True):
         name = choice.classifier or next(iter(result.scored))
         if name is None or name not in result.scored:
@@ -98,8 +98,8 @@ def scene_of(study: dict[str, Any], choice: Choice) -> Scene:
         predicted = result.scored[name].get("predicted")
         score = regions = agreement = None
         if predicted is not None:
-            assert measure.score_func
-            score = measure.score_func(task.outcome(fold, result.fit, result.scored[name]))
+            scored, function = (fold, result.fit, result.scored[name]), measure.score_func
+            score = function(task.outcome(*scored)) if function else task.row(*scored)[first]
         if predicted is not None and choice.regions:
             classifier = scorer_of(study["classifiers"][name], dataset, is_first=False)[0]
             cells = cell_centres(limits, _cells_a_side(fold, marks.total))

@@ -14,7 +14,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.markers import MarkerStyle
 from matplotlib.ticker import LogLocator, MaxNLocator
-from matplotlib.transforms import Bbox
+from matplotlib.transforms import Affine2D, Bbox
 
 from knnbench.report.document import Picture
 from knnbench.report.wording import shortened
@@ -53,9 +53,9 @@ def method_styles(methods: Sequence[str]) -> Styles:
 def marker_svg(style: dict[str, Any]) -> str:
     """Return a method's marker as a small image, which a table shows beside its name."""
     marker = MarkerStyle(style["marker"])
-    [corners] = marker.get_path().to_polygons(marker.get_transform().frozen().scale(20, -20))
-    shape = f'<polygon points="{" ".join(f"{value:.1f}" for value in corners.flat)}"'
-    return f'<svg viewBox="-15 -15 30 30">{shape} style="fill: {style["color"].lower()}"/></svg>'
+    [corners] = marker.get_path().to_polygons(marker.get_transform() + Affine2D().scale(20, -20))
+    points, colour = " ".join(f"{each:.1f}" for each in np.ravel(corners)), style["color"].lower()
+    return f'<svg viewBox="-15 -15 30 30"><polygon points="{points}" style="fill: {colour}"/></svg>'
 
 
 @contextmanager

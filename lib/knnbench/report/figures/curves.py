@@ -117,7 +117,7 @@ def convergence(
             axes.set_ylabel(label)
             axes.xaxis.set_major_locator(MaxNLocator(5))
             for place, (method, curve) in enumerate(progress.items()):
-                style = styles[method] | {"markevery": (place % 10, 10)}
+                style: dict[str, Any] = styles[method] | {"markevery": (place % 10, 10)}
                 [keys[method]] = axes.plot(curve[:, 0], curve[:, column], **style)
                 end = curve[-1, 0] + beside, returned.loc[method].iloc[column - 1]
                 axes.plot(*end, markerfacecolor="none", markersize=7, **styles[method])

@@ -84,7 +84,7 @@ def _draw_ranks(
     levels = _bar_levels(spans, margin)
     labels_from = 1.3 + 0.45 * max(levels, default=0)
     top, bottom = -2.8 if cd_length else -1.3, labels_from + on_the_left - 0.5
-    figure.set_figheight(np.clip(2.8 / (bottom - top), 0.21, 0.33) * (bottom - top))
+    figure.set_figheight(np.clip(2.8 / (bottom - top), 0.19, 0.33) * (bottom - top))
     axes = bare_axes(figure)
     axes.set(xlim=(1 - 1.5 * margin, max(count, 1 + cd_length) + 1.5 * margin), ylim=(bottom, top))
     _draw_scale(axes, count, cd_length, int(figure.get_figwidth() / 0.29))

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from knnbench.measures.columns import ALL_MEASURES
 from knnbench.report.document import Block, Cell, Table, Text, collapsed
 from knnbench.report.full_study import FullStudy, mixes_units
 from knnbench.report.score_tables import number_cell
@@ -41,7 +40,7 @@ def describe(full: FullStudy) -> list[str]:
 
 def _how(full: FullStudy, method: dict[str, Any]) -> str:
     tuning = method["tuning"]
-    measure = {**ALL_MEASURES, **full.task.measures}[tuning["measure"]]
+    measure = full.task.measures[tuning["measure"]]
     written = {key: ", ".join(map(_as_written, each)) for key, each in tuning["values"].items()}
     choices = listed(f"{key} from {{{values}}}" for key, values in written.items())
     scorer = f" with {method['classifiers'][0]}" if method["classifiers"] else ""

@@ -65,7 +65,8 @@ class Task(Generic[F]):
     train: Callable[[Fold, Callable[..., Any]], Model]
     # Returns the argument of the measures, or None if the classifier could not be trained.
     outcome: Callable[[Fold, F, Scored], Outcome | None]
-    measures: Mapping[str, Measure]  # a study chooses among them; the first is the default
+    # A study chooses among them; the first is the default. One without a function is in `row`.
+    measures: Mapping[str, Measure]
     row: Callable[[Fold, F, Scored], Record]  # returns a row of folds.parquet
     columns: Mapping[str, str]  # that row's Arrow types, with `[]` for a list
     report: Outline
@@ -82,8 +83,6 @@ class Task(Generic[F]):
     # the given parameters. `reduce` falls back on the method that keeps every row.
     default_methods: Sequence[str] = ()
     keeps_every_row: str | None = None
-    # The columns of `row` that a method may be tuned by, besides `measures`.
-    tunable: Sequence[Measure] = ()
     # The base of its methods' scikit-learn estimators, as `module:class` in `knnbench.estimators`.
     estimator: str | None = None
     takes_chains: bool = False  # whether its methods' folder has a `common/chain.py`, for `steps`
