@@ -11,7 +11,7 @@ from knnbench.cli import main
 from knnbench.data.shared_rows import share_rows, signature_of
 from knnbench.data.tabulate import tabulate
 from knnbench.data.targets.classes import Classes
-from knnbench.report.caveats import shared_rows
+from knnbench.report.conclusions import shared_rows
 from own_files import resolve, table_of
 from scratch import selection
 
@@ -58,8 +58,8 @@ def test_unrelated_sets_of_few_binary_inputs_do_not_share_rows():
 def test_the_warning_joins_groups_and_skips_sets_outside_the_tests():
     related = {"a": "", "b": "", "c": "ab", "d": "", "e": "d", "f": "", "g": "f"}
     datasets = {name: {"shares_rows_with": list(others)} for name, others in related.items()}
-    (caveat,) = shared_rows(datasets, list("abcdef"))
-    assert re.match("a, b and c are made from the same rows. d and e are", caveat.detail)
+    _, details = shared_rows(datasets, list("abcdef"))
+    assert re.match("a, b and c are made from the same rows. d and e are", details)
     assert not list(shared_rows(datasets, list("adf")))
 
 

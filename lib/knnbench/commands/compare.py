@@ -152,7 +152,7 @@ def _command(arguments: Namespace) -> str:
 def _read(arguments: Namespace) -> "CompareInput":
     from knnbench.commands.direction import direction_of
     from knnbench.report.compare_input import CompareInput
-    from knnbench.report.related_datasets import related_datasets_warning
+    from knnbench.report.conclusions import shared_rows
     from knnbench.scores import Choices, read_score_table
     from knnbench.scores.noise_levels import reject_levels_as_datasets
     from knnbench.scores.study_files import stored_datasets
@@ -164,6 +164,6 @@ def _read(arguments: Namespace) -> "CompareInput":
     choices = Choices(**stated)
     table = read_score_table(arguments.scores, file_options(arguments), choices)
     reject_levels_as_datasets(list(table.scores.index), choices)
-    counted = list(table.scores.index)
-    table.notes.extend(related_datasets_warning(stored_datasets(arguments.scores), counted))
+    if sentences := shared_rows(stored_datasets(arguments.scores), list(table.scores.index)):
+        table.notes.append(" ".join(sentences))
     return CompareInput(table, direction_of(table, arguments.scores, arguments.lower_is_better))

@@ -12,7 +12,7 @@ import numpy as np
 
 from knnbench.models.classifier import Classifier
 from knnbench.report.by_class import dropped_by_run
-from knnbench.report.conclusions import left_out
+from knnbench.report.conclusions import left_out, shared_rows
 from knnbench.report.document import Block, Cell, Table, Text, collapsed
 from knnbench.report.full_study import FullStudy
 from knnbench.report.opening import Standing
@@ -35,10 +35,11 @@ class Caveat(NamedTuple):
 def caveats(full: FullStudy, standing: Standing) -> tuple[list[Block], list[Block]]:
     """Return the warnings for the first screen, and the notes for the section Protocol."""
     ranked, every = full.summary(), full.summary(methods=list(full.methods))
-    found = [*_gaps(full, ranked), *shared_rows(ranked.datasets, ranked.counted_datasets)]
-    found += [*_about_winner(ranked, standing), *_about_data(every), *_about_prototypes(every)]
+    found = [*_gaps(full, ranked), *_about_winner(ranked, standing), *_about_data(every)]
+    if sentences := shared_rows(ranked.datasets, ranked.counted_datasets):
+        found.append(Caveat(*sentences))
     warnings, notes = list[Block](), list[Block]()
-    for line, detail, datasets in [*found, *_about_code(full.study)]:
+    for line, detail, datasets in [*found, *_about_prototypes(every), *_about_code(full.study)]:
         change = "" if datasets is None else _change_without(standing, datasets)
         if change is None:
             notes.append(Text(f"{line} {detail}".strip(), "note"))
@@ -158,19 +159,6 @@ def _about_data(summary: Summary) -> Iterator[Caveat]:
         entries = (f"{name} (same rows as {first})" for name, first in summary.duplicates.items())
         line = f"Means and tests leave out {listed(entries)}, so that no rows are counted twice."
         yield Caveat(line, datasets=())
-
-
-def shared_rows(datasets: dict[str, Any], tested: list[str]) -> Iterator[Caveat]:
-    """Warn if any of the data sets that enter the tests were made from the same rows."""
-    groups: list[set[str]] = []
-    for name in tested:
-        related = set(datasets[name].get("shares_rows_with", []))
-        joined = {name}.union(*(group for group in groups if group & related))
-        groups = [*(group for group in groups if not group & related), joined]
-    if shared := [sorted(group, key=tested.index) for group in groups if len(group) > 1]:
-        names = _few([name for group in shared for name in group])
-        line = f"The p-values are too small, because {names} share rows and count as independent."
-        yield Caveat(line, " ".join(f"{listed(g)} are made from the same rows." for g in shared))
 
 
 def _about_prototypes(summary: Summary) -> Iterator[Caveat]:

@@ -44,15 +44,16 @@ class CompareInput(NamedTuple):
         if table.conditions:
             stated = (f"{name} is {value}" for name, value in table.conditions.items())
             sentences.append(f"Used only the scores where {listed(stated)}.")
-        return sentences + table.notes + self.choices()
+        return sentences + self.choices()
 
     def choices(self) -> list[str]:
-        """Return a sentence for each row or column that was skipped, or counted despite a doubt."""
-        return _skipped(self.table) + [
+        """Return what the reader decided, or doubts, that could change the ranking."""
+        suspects = (
             f"Counted {name!r}, although it is close to {what}. If it is a summary, add "
             f"{flag('ignore', name)}."
             for name, what in self.table.suspects.items()
-        ]
+        )
+        return [*self.table.notes, *_skipped(self.table), *suspects]
 
     def as_dict(self) -> dict[str, Any]:
         table = self.table

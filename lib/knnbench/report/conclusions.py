@@ -1,5 +1,7 @@
 """State the outcome of a comparison in sentences, for a report's tests and the terminal."""
 
+from typing import Any
+
 import numpy as np
 
 from knnbench.measures.measure import Measure
@@ -51,6 +53,19 @@ def left_out(result: Comparison) -> list[str]:
         f"{dataset} is left out, as it has no score for {listed(methods)}."
         for dataset, methods in result.left_out.items()
     ]
+
+
+def shared_rows(datasets: dict[str, Any], tested: list[str]) -> list[str]:
+    """Return a warning and its details, if any data sets of the tests have the same rows."""
+    groups: list[set[str]] = []
+    for name in tested:
+        related = set(datasets.get(name, {}).get("shares_rows_with", []))
+        joined = {name}.union(*(group for group in groups if group & related))
+        groups = [*(group for group in groups if not group & related), joined]
+    shared = [sorted(group, key=tested.index) for group in groups if len(group) > 1]
+    line = f"The p-values are too small, because {sum(map(len, shared))} data sets share rows."
+    details = " ".join(f"{listed(group)} are made from the same rows." for group in shared)
+    return [line, f"{details} The tests count them as independent."] if shared else []
 
 
 def _who_leads(result: Comparison, measure_name: str) -> str:
