@@ -183,6 +183,12 @@ def test_a_column_that_cannot_be_an_input_is_named(column, cause):
     assert "'extra'" in str(error.value)
 
 
+def test_a_few_quantities_are_levels_and_an_empty_column_is_ignored():
+    frame = pd.DataFrame({"term": ["36 months", "60 months"], "note": [None, None]})
+    model = classifier("1nn").fit(frame, [0, 1])
+    assert model.predict(frame.assign(note="late")).tolist() == [0, 1]
+
+
 def test_an_ordinal_column_keeps_its_order_and_needs_one():
     grade = pd.DataFrame({"g": pd.Categorical(["low", "high"], ["low", "mid", "high"], True)})
     model = classifier("1nn", nominal="ordinal")

@@ -164,6 +164,7 @@ def test_an_installed_packages_own_modules_count_as_its_code():
         "import knnbench; make = knnbench.estimator",
         "from knnbench import estimator",
         "from knnbench.estimators import CHC",
+        "from knnbench import NeighbourClassifier",
     ],
 )
 def test_a_method_built_on_an_estimator_follows_that_ones_code(line, monkeypatch):

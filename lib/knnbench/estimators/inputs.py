@@ -20,6 +20,7 @@ from knnbench.estimators.validation import densified
 from knnbench.models.named import NamedModel
 
 _BLOCK_VALUES = 2**22  # a sparse X is predicted in dense blocks of this size
+_FEW_LEVELS = 20  # so few different texts make good levels, even if they look like quantities
 
 
 class TrainingInputs(NamedTuple):
@@ -114,12 +115,14 @@ def _levels_of(column: pd.Series) -> pd.CategoricalDtype:
     kind = column.dtype
     if kind.kind in "iuf":
         return pd.CategoricalDtype([])
+    if column.isna().all():  # the model will ignore it, and must accept any value in new rows
+        return pd.CategoricalDtype(["?"], ordered=True)
     if isinstance(kind, pd.CategoricalDtype):
         # A level that no row has matters only as a step of an ordered scale.
         used = kind.categories if kind.ordered else sorted(column.dropna().unique(), key=str)
         return pd.CategoricalDtype(list(dict.fromkeys(map(str, used))), kind.ordered)
     values = _different_values(column)
-    if values and all(isinstance(each, bool | np.bool_) for each in values):
+    if all(isinstance(each, bool | np.bool_) for each in values):
         return pd.CategoricalDtype(["False", "True"], ordered=True)
     return pd.CategoricalDtype(_levels_of_text(column, values))
 
@@ -156,5 +159,6 @@ def _levels_of_text(column: pd.Series, values: list[Any]) -> list[str]:
     words = names.where(numbers.isna() & ~names.str.lower().isin(gap_marks(None)))
     if words.isna().all():
         return []
-    require_nominal(by_row(words).dropna(), by_row(numbers).dropna())
+    if len(names) > _FEW_LEVELS:
+        require_nominal(by_row(words).dropna(), by_row(numbers).dropna())
     return sorted(set(names) - set(gap_marks(missing=())))
