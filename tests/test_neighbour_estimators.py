@@ -345,6 +345,14 @@ def test_a_file_of_the_command_loads_with_its_labels_sorted_and_typed(tmp_path):
     np.testing.assert_array_equal(model.classes_[model.predict_proba(FRAME).argmax(axis=1)], y)
 
 
+def test_a_model_of_a_file_without_names_takes_columns_by_position(tmp_path):
+    pd.DataFrame(X).assign(y=Y).to_csv(data := tmp_path / "data.csv", index=False, header=False)
+    flags = ["--method", "1nn", "--no-header", "--no-estimate"]
+    main(["reduce", str(data), "-o", str(tmp_path / "kept.csv"), *flags])
+    model = load(tmp_path / "kept.model.npz")
+    assert model.score(X, Y) == model.score(pd.DataFrame(X), Y) == 1
+
+
 def test_a_model_of_a_users_class_is_unpickled_in_another_process(tmp_path):
     (tmp_path / "own.py").write_text(
         "class Constant:\n"

@@ -140,7 +140,13 @@ class FitRequest:
         if result.classes is not None:
             examples = frame[options["target"]].iloc[np.unique(table.targets, return_index=True)[1]]
             result = replace(result, classes=self.task.target_kind.as_array(examples))
-        return with_file_details(replace(result, params=candidate.params), self.data)
+        given = {name: getattr(self.arguments, name) for name in ("distance", "scale", "nominal")}
+        # These let `knnbench.load` give an estimator that would be fitted in the same way.
+        settings = {
+            name: each for name, each in given.items() if each not in (None, "euclidean", "overlap")
+        }
+        result = replace(result, params=candidate.params, settings=settings)
+        return with_file_details(result, self.data)
 
     @property
     def _has_a_choice(self) -> bool:

@@ -13,9 +13,10 @@ from sklearn.utils import check_array
 from knnbench.core.errors import InputError
 from knnbench.data.many_levels import reject_many_levels
 from knnbench.data.matching import inputs_of
+from knnbench.data.new_rows.request import NUMBERED
 from knnbench.data.readers.grid import TEXT, clean_name, numbered_names
 from knnbench.data.readers.nominal import require_nominal
-from knnbench.data.readers.numbers import PLAIN, gap_marks, to_numbers
+from knnbench.data.readers.numbers import PLAIN, Notation, gap_marks, to_numbers
 from knnbench.estimators.validation import densified
 from knnbench.models.named import NamedModel
 
@@ -71,15 +72,14 @@ def training_inputs(X: Any, rows: np.ndarray) -> TrainingInputs:
 def query_blocks(X: Any, named: NamedModel, owner: str) -> Iterator[np.ndarray]:
     """Yield the inputs of rows to predict: in blocks if X is sparse, and otherwise all at once."""
     X, names = as_rows(X), named.input_names
-    has_names = named.settings.get("has_input_names", True)
-    if has_names and isinstance(X, pd.DataFrame):
-        yield inputs_of(X, names, named.level_names, named.missing)
+    if isinstance(X, pd.DataFrame) and _is_matched_by_name(X, named):
+        yield _by_name(X, named)
         return
     if X.shape[1] != len(names):
         raise InputError(
             f"X has {X.shape[1]} features, but {owner} is expecting {len(names)} features as input"
         )
-    if has_names and named.settings.get("has_text_names", True):
+    if named.settings.get("has_text_names"):
         warnings.warn(
             f"X does not have valid feature names, but {owner} was fitted with feature names, so "
             "its columns are taken in the order of `feature_names_in_`",
@@ -93,12 +93,23 @@ def query_blocks(X: Any, named: NamedModel, owner: str) -> Iterator[np.ndarray]:
         yield _by_position(X[start : start + step].toarray(), named)
 
 
+def _is_matched_by_name(frame: pd.DataFrame, named: NamedModel) -> bool:
+    """A command's model does not record whether names such as c1 stood in its training file."""
+    if (has_names := named.settings.get("has_input_names")) is not None:
+        return has_names
+    return named.input_names[0] in frame or not all(map(NUMBERED.fullmatch, named.input_names))
+
+
+def _by_name(frame: pd.DataFrame, named: NamedModel) -> np.ndarray:
+    notation = Notation(*named.notation) if named.notation else PLAIN
+    return inputs_of(frame, named.input_names, named.level_names, named.missing, notation)
+
+
 def _by_position(X: np.ndarray | pd.DataFrame, named: NamedModel) -> np.ndarray:
     is_numbers = isinstance(X, np.ndarray) and X.dtype.kind in "biuf"
     if is_numbers and not named.missing and not any(named.level_names):
         return _as_floats(X)
-    frame = pd.DataFrame(X).set_axis(named.input_names, axis=1)
-    return inputs_of(frame, named.input_names, named.level_names, named.missing)
+    return _by_name(pd.DataFrame(X).set_axis(named.input_names, axis=1), named)
 
 
 def _as_floats(X: np.ndarray) -> np.ndarray:
