@@ -52,6 +52,10 @@ PARTS = {
     "standardised-inputs": "methods.metric_learning.representations:StandardisedInputs",
     "ranked-inputs": "methods.metric_learning.representations:RankedInputs",
     "inputs-with-trends": "methods.metric_learning.representations:InputsWithTrends",
+    "inputs-with-class-trends": "methods.metric_learning.representations:InputsWithClassTrends",
+    "view": "methods.classification.knn_metric:View",
+    "global-fit": "methods.classification.knn_metric:GlobalFit",
+    "knn-metric-classifier": "methods.classification.knn_metric:MetricClassifier",
     "target-metric": "methods.regression.knn_metric:Metric",
     "knn-metric-regressor": "methods.regression.knn_metric:Blend",
 }

@@ -13,11 +13,16 @@ DEPARTURE_PENALTY = 2.0
 OPTIMISM_PENALTY = 10.0
 
 
-def blend(errors: np.ndarray, prior: np.ndarray) -> np.ndarray:
+def blend(
+    errors: np.ndarray,
+    prior: np.ndarray,
+    departure: float = DEPARTURE_PENALTY,
+    optimism: float = OPTIMISM_PENALTY,
+) -> np.ndarray:
     """Return a weight for each column of `errors`. The weights are not negative, and sum to 1.
 
-    They minimise the squared error of the average, with a penalty for departing from `prior`. The
-    last column must hold the errors of predicting the target's mean.
+    They minimise the squared error of the average, with a penalty for departing from `prior`.
+    Unless `optimism` is 0, the last column must hold the errors of predicting the target's mean.
     """
     typical = np.sqrt(np.mean((errors @ prior) ** 2))
     if typical < 1e-12:
@@ -25,11 +30,11 @@ def blend(errors: np.ndarray, prior: np.ndarray) -> np.ndarray:
     count = len(prior)
     # A candidate with no prior weight, such as the mean, has a small penalty, so that it can take
     # over when all the others fail.
-    stiffness = np.sqrt(DEPARTURE_PENALTY * np.where(prior > 0, count, 0.5))[:, np.newaxis]
-    departure = stiffness * (np.eye(count) - prior[:, np.newaxis])
-    optimism = np.sqrt(OPTIMISM_PENALTY) * (np.arange(count) < count - 1)
+    stiffness = np.sqrt(departure * np.where(prior > 0, count, 0.5))[:, np.newaxis]
+    departures = stiffness * (np.eye(count) - prior[:, np.newaxis])
+    learned = np.sqrt(optimism) * (np.arange(count) < count - 1)
     # Only the last equation has a right-hand side. If the solution misses its sum of 1, only its
     # scale is wrong, and dividing by the sum corrects that.
-    system = np.vstack([errors / typical, departure, optimism]) / np.sqrt(len(errors))
+    system = np.vstack([errors / typical, departures, learned]) / np.sqrt(len(errors))
     shares = nnls(np.vstack([system, np.ones(count)]), np.append(np.zeros(len(system)), 1))[0]
     return shares / shares.sum()

@@ -68,22 +68,32 @@ def weighted(points: Points, weights: np.ndarray) -> Points:
     return Points(values, points.caps[kept] * weights[kept], one_group, points.manhattan)
 
 
+class Adam:
+    """The running moments of Adam (Kingma and Ba, 2015), which give each step's direction."""
+
+    def __init__(self, shared_moment: float = SHARED_MOMENT) -> None:
+        self._shared, self._steps = shared_moment, 0
+        self._first = self._second = np.zeros(1)
+
+    def direction(self, gradient: np.ndarray) -> np.ndarray:
+        self._steps += 1
+        self._first = first = self._first + (1 - MOMENTUM) * (gradient - self._first)
+        self._second = second = self._second + (1 - SECOND_MOMENTUM) * (gradient**2 - self._second)
+        moment = second + self._shared * (second.mean() - second)
+        deviation = np.sqrt(moment / (1 - SECOND_MOMENTUM**self._steps))
+        move = first / (1 - MOMENTUM**self._steps) / (deviation + 1e-9)
+        return np.clip(move, -LONGEST_STEP, LONGEST_STEP)
+
+
 def learn_weights(
     points: Points, targets: np.ndarray, start: np.ndarray, power: int, rounds: int, rng: Generator
 ) -> np.ndarray:
     """Run Adam on the logarithms of the weights. Taking few steps prevents overfitting."""
-    weights, first, second, step = start, np.zeros(len(start)), np.zeros(len(start)), 0
+    weights, adam = start, Adam()
     for _ in range(rounds):
         rows = rng.permutation(len(targets))[:BATCH]
         neighbours = k_nearest(weighted(points, weights), NEIGHBOURS, rows=rows).rows
         for _ in range(STEPS):
             gradient = weights * soft_error(points, weights, targets, rows, neighbours, power)[1]
-            first += (1 - MOMENTUM) * (gradient - first)
-            second += (1 - SECOND_MOMENTUM) * (gradient**2 - second)
-            step += 1
-            moment = (second + SHARED_MOMENT * (second.mean() - second)) / (
-                1 - SECOND_MOMENTUM**step
-            )
-            move = first / (1 - MOMENTUM**step) / (np.sqrt(moment) + 1e-9)
-            weights = weights * np.exp(-RATE * np.clip(move, -LONGEST_STEP, LONGEST_STEP))
+            weights = weights * np.exp(-RATE * adam.direction(gradient))
     return weights

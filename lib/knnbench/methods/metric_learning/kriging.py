@@ -9,16 +9,16 @@ passes close to the nearest rows.
 
 import numpy as np
 
-from knnbench.neighbours.compiled import kernel, kernel_in_place
+from knnbench.neighbours.compiled import kernel_for_threads, kernel_in_place
 from knnbench.neighbours.distance import Points, aligned_zeros, measure_tile, padded
 from knnbench.neighbours.vectors.lanes import LANES, broadcast, load, store
 
 # A neighbour's noise is proportional to this plus its distance, which is scaled to average 1. So
 # the farther a query lies from all rows, the flatter its fit is.
 NOISE_AT_ZERO = 0.05
+_BLOCK = 256  # the queries whose weights are held at a time
 
 
-@kernel
 def local_fits(
     points: Points,
     targets: np.ndarray,
@@ -27,13 +27,45 @@ def local_fits(
     noises: np.ndarray,
 ) -> np.ndarray:
     """Return predictions as [query, target, shape, noise]. Shape 0 is linear, and 1 is curved."""
+    out = np.empty((len(queries), targets.shape[1], *noises.shape))
+    equal = np.ones(len(targets))
+    for start in range(0, len(queries), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        weights = kriging_weights(points, equal, queries[block], neighbours[block], noises)
+        _weighted_sums(weights, targets, neighbours[block], out[block])
+    return out
+
+
+@kernel_in_place
+def _weighted_sums(
+    weights: np.ndarray, targets: np.ndarray, neighbours: np.ndarray, out: np.ndarray
+) -> None:
+    for query, target, shape, level in np.ndindex(out.shape):
+        total, own, near = 0.0, weights[query, shape, level], neighbours[query]
+        for rank in range(len(near)):
+            total += own[rank] * targets[near[rank], target]
+        out[query, target, shape, level] = total
+
+
+@kernel_for_threads
+def kriging_weights(
+    points: Points,
+    row_weights: np.ndarray,
+    queries: np.ndarray,
+    neighbours: np.ndarray,
+    noises: np.ndarray,
+) -> np.ndarray:
+    """Return the neighbours' weights as [query, shape, noise, rank].
+
+    A row's noise is divided by its entry in `row_weights`.
+    """
     k, columns = neighbours.shape[1], points.values.shape[1]
     width = padded(k)
-    out = np.zeros((len(queries), targets.shape[1], 2, noises.shape[1]))
+    out = np.empty((len(queries), 2, noises.shape[1], k))
     tiles = aligned_zeros(width * columns).reshape(width // LANES, columns, LANES)
     apart = aligned_zeros((k + 1) * width).reshape(k + 1, width)  # the last line is the query's
     system = aligned_zeros(k * width).reshape(k, width)
-    noise, weights = np.empty(k), np.empty(k)
+    noise = np.empty(k)
     for query in range(len(queries)):
         near = neighbours[query]
         for rank in range(k):
@@ -48,18 +80,13 @@ def local_fits(
             _take_roots(apart)
         _divide_by_mean_of_last(apart)
         for rank in range(k):
-            noise[rank] = apart[k, rank] + NOISE_AT_ZERO
+            noise[rank] = (apart[k, rank] + NOISE_AT_ZERO) / row_weights[near[rank]]
 
         for shape in range(2):
             if shape == 1:
                 _take_roots(apart)
             for level in range(noises.shape[1]):
-                _solve(apart, noise, noises[shape, level], system, weights)
-                for target in range(targets.shape[1]):
-                    total = 0.0
-                    for rank in range(k):
-                        total += weights[rank] * targets[near[rank], target]
-                    out[query, target, shape, level] = total
+                _solve(apart, noise, noises[shape, level], system, out[query, shape, level])
     return out
 
 

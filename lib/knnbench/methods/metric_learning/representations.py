@@ -12,13 +12,14 @@ from typing import Any, Self
 import numpy as np
 
 from knnbench.neighbours.distance import Points
+from knnbench.preprocessing.matrix import MatrixLayout
 
 # Values are clipped where they lie beyond the TAIL quantiles by FENCE times the span between those.
 TAIL, FENCE = 0.02, 4.0
 # The distance between two levels equals the mean squared difference of two standardised numbers.
 MISMATCH = 2.0
 PENALTIES = np.logspace(-3, 1.5, 10)  # the ridge penalties to try, per row
-FOLDS = 10
+FOLDS, MOST_TRENDS = 10, 64
 
 
 class Standardiser:
@@ -127,9 +128,10 @@ class InputsWithTrends(WithCaches):
 
     @classmethod
     def fit(cls, inputs: StandardisedInputs, targets: np.ndarray, rows: np.ndarray) -> Self:
+        """Fit the regressions to `rows`, whose targets are `targets`."""
         numbers = inputs.points.values[rows][:, inputs.numeric]
         centre = numbers.mean(axis=0)
-        slopes, held_out = ridge(numbers - centre, targets[rows])
+        slopes, held_out = ridge(numbers - centre, targets)
         return cls(inputs, centre, slopes, rows, held_out)
 
     @cached_property
@@ -142,9 +144,36 @@ class InputsWithTrends(WithCaches):
         return self._extended(self.inputs.transform(coordinates))
 
     def _extended(self, points: Points) -> Points:
-        trends = (points.values[:, self.inputs.numeric] - self.centre) @ self.slopes
+        trends = self._trends(points.values)
         caps = np.append(points.caps, np.full(trends.shape[1], np.inf))
         return Points(np.hstack([points.values, trends]), caps, np.ones(len(caps)))
+
+    def _trends(self, values: np.ndarray) -> np.ndarray:
+        return (values[:, self.inputs.numeric] - self.centre) @ self.slopes
+
+
+class InputsWithClassTrends(InputsWithTrends):
+    """The same for the 0/1 columns of classes. Here the regressions also see the nominal inputs.
+
+    The trends are replaced by their principal components, since there may be hundreds of classes.
+    """
+
+    @classmethod
+    def fit(cls, inputs: StandardisedInputs, targets: np.ndarray, rows: np.ndarray) -> Self:
+        X = MatrixLayout.of(inputs.points, from_minimum=False).to_matrix(inputs.points.values[rows])
+        centre, spread = X.mean(axis=0), np.sqrt(targets.var(axis=0).sum()) or 1
+        slopes, held_out = ridge(X - centre, targets / spread)
+        count = min(targets.shape[1] - 1, X.shape[1], MOST_TRENDS)
+        components = np.linalg.svd(held_out, full_matrices=False).Vh[:count].T
+        return cls(inputs, centre, slopes @ components, rows, held_out @ components)
+
+    @cached_property
+    def _layout(self) -> MatrixLayout:
+        return MatrixLayout.of(self.inputs.points, from_minimum=False)
+
+    def _trends(self, values: np.ndarray) -> np.ndarray:
+        # Unlike a product of matrices, this rounds each row's sums the same way in any batch.
+        return np.vecmat(self._layout.to_matrix(values) - self.centre, self.slopes)
 
 
 def ridge(X: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

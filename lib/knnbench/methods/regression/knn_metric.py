@@ -227,7 +227,7 @@ def fit(
             metrics.append(learned(start, group, (rounds + 1) // 2, (k + 1) // 2))
     if trends and values.numeric.any():
         start = np.append(correlated(values, even, all_targets), even_weights(len(all_targets)))
-        representations.append(InputsWithTrends.fit(values, standardised, rows))
+        representations.append(InputsWithTrends.fit(values, standardised[rows], rows))
         metrics.append(learned(start, all_targets, rounds, k))
     noises = NOISES if local_fit else HUGE_NOISES
     return Blend(representations, metrics, y, noises).with_shares(order[-BLENDING_ROWS:])

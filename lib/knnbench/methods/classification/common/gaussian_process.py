@@ -1,0 +1,155 @@
+"""Kriging over many rows at once, and learning a metric from its marginal likelihood.
+
+C. E. Rasmussen and C. K. I. Williams, "Gaussian Processes for Machine Learning" (2006), chapter 5.
+
+Each class's 0/1 column is modelled as a smooth function plus noise. The function's covariance
+between two rows falls with their weighted distance. The marginal likelihood of that model charges
+for every input that the function depends on, so it overfits less than a leave-one-out error does.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from scipy.linalg import lapack
+
+from knnbench.methods.metric_learning.input_weights import Adam
+from knnbench.neighbours.compiled import kernel_in_place
+from knnbench.neighbours.distance import Points, as_tiles, distance_buffer, measure_block
+from knnbench.neighbours.vectors.lanes import LANES, absolute, broadcast, load, minimum, store
+
+BATCH, RATE = 256, 0.3  # the rows of one step of the descent, and its first steps' length
+INITIAL_TOTAL, INITIAL_NOISE = 0.5, 0.5  # the sum of the weights, and the variance of the noise
+# The prior's standard deviation for the logarithm of a weight, about its initial share.
+PRIOR_DEVIATION = 0.7
+CONSTANT = 1.0  # the covariance that all rows share, which stands for the classes' frequencies
+JITTER = 1e-6  # keeps the covariances of copies of a row invertible
+
+
+class Labelled(NamedTuple):
+    """Some rows with their classes, which are numbered without gaps, and their weights."""
+
+    points: Points
+    y: np.ndarray
+    n_classes: int
+    row_weights: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Labelled":
+        return Labelled(
+            self.points.take(rows), self.y[rows], self.n_classes, self.row_weights[rows]
+        )
+
+    def indicators(self) -> np.ndarray:
+        """Return a 0/1 column for each class."""
+        return (self.y[:, np.newaxis] == np.arange(self.n_classes)).astype(float)
+
+
+def learn_metric(
+    data: Labelled, start: np.ndarray, steps: int, rng: Generator
+) -> tuple[np.ndarray, float]:
+    """Return a weight for each column, and the noise, after some steps of Adam on random batches.
+
+    It moves the logarithms of a factor for each weight, of a factor for them all, and of the noise.
+    """
+    factors, overall = np.zeros(len(start)), np.log([INITIAL_TOTAL / start.sum(), INITIAL_NOISE])
+    for_factors, for_overall = Adam(), Adam(shared_moment=0)
+    for step in range(steps):
+        batch = data.take(rng.choice(len(data.y), min(BATCH, len(data.y)), replace=False))
+        by_weight, by_noise = likelihood_gradient(
+            batch, start * np.exp(factors + overall[0]), np.exp(overall[1])
+        )
+        rate = RATE * min(1, 2 * (steps - step) / steps)
+        prior = factors / PRIOR_DEVIATION**2 * len(batch.y) / len(data.y)
+        factors -= rate * for_factors.direction(by_weight + prior)
+        overall -= rate * for_overall.direction(np.array([by_weight.sum(), by_noise]))
+    return start * np.exp(factors + overall[0]), float(np.exp(overall[1]))
+
+
+def likelihood_gradient(
+    data: Labelled, weights: np.ndarray, noise: float
+) -> tuple[np.ndarray, float]:
+    """Differentiate minus the log marginal likelihood by the logarithms of the weights and noise.
+
+    The variance of the function takes its most likely value. The classes' columns sum to 1, so one
+    of them does not count.
+    """
+    points, targets = data.points._replace(weights=weights), data.indicators()
+    targets -= targets.mean(axis=0)
+    if not targets.any():  # these rows are all of one class
+        return np.zeros(len(weights)), 0.0
+    between, decline = covariances(points, points.values)
+    inverse = _inverse(between, noise / data.row_weights)
+    solved = inverse @ targets
+    by_covariance = inverse - solved * (len(targets) / np.vdot(solved, targets)) @ solved.T
+    by_covariance *= (data.n_classes - 1) / 2
+    by_weight = -distance_gradient(points, by_covariance * decline)
+    return weights * by_weight, noise * float(by_covariance.diagonal() @ (1 / data.row_weights))
+
+
+def fit_all_rows(data: Labelled, noise: float) -> tuple[np.ndarray, np.ndarray]:
+    """Return each row's coefficients, and its leave-one-out predictions, both as [row, class]."""
+    between, targets = covariances(data.points, data.points.values)[0], data.indicators()
+    inverse = _inverse(between, noise / data.row_weights)
+    coefficients = inverse @ targets
+    return coefficients, targets - coefficients / inverse.diagonal()[:, np.newaxis]
+
+
+def predict_from_all_rows(
+    points: Points, coefficients: np.ndarray, queries: np.ndarray
+) -> np.ndarray:
+    # Unlike a product of matrices, this rounds each query's sums the same way in any batch.
+    return np.vecmat(covariances(points, queries)[0], coefficients)
+
+
+def covariances(points: Points, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the covariances as [query, row], and how fast they fall with the weighted sum D.
+
+    They are exp(-D) under the Manhattan distance. Under the Euclidean one, where D is the squared
+    distance, they are Matérn's function of smoothness 3/2.
+    """
+    tiles = as_tiles(points.values, np.arange(len(points.values)))
+    squared = distance_buffer(len(queries), tiles)
+    measure_block(queries, tiles, points, squared)
+    distances = np.sqrt(squared[:, : len(points.values)])
+    if points.manhattan:
+        decay = np.exp(-distances)
+        return decay + CONSTANT, decay
+    distances *= np.sqrt(3)
+    decay = np.exp(-distances)
+    return (1 + distances) * decay + CONSTANT, 1.5 * decay
+
+
+def _inverse(between: np.ndarray, noises: np.ndarray) -> np.ndarray:
+    """Invert the covariances with each row's noise added. This overwrites `between`."""
+    between[np.diag_indices_from(between)] += noises + JITTER
+    factor = lapack.dpotrf(between.T, overwrite_a=True)[0]
+    triangle = lapack.dpotri(factor, overwrite_c=True)[0]
+    inverse = triangle + triangle.T
+    inverse[np.diag_indices_from(inverse)] /= 2
+    return inverse
+
+
+def distance_gradient(points: Points, by_distance: np.ndarray) -> np.ndarray:
+    """Turn a symmetric gradient by the pairs' weighted sums D into one by the columns' weights."""
+    rows, columns = points.values.shape
+    tiles = as_tiles(points.values, np.arange(rows))
+    below, sums = distance_buffer(rows, tiles), np.zeros((columns, LANES))
+    below[:, :rows], below[:, rows:] = np.tril(by_distance), 0
+    _add_differences(points, tiles, below, sums)
+    return 2 * sums.sum(axis=1)
+
+
+@kernel_in_place
+def _add_differences(
+    points: Points, tiles: np.ndarray, factors: np.ndarray, sums: np.ndarray
+) -> None:
+    """Add each pair's capped difference in a column, times the pair's factor, to `sums[column]`."""
+    for tile in range(len(tiles)):
+        for row in range(tile * LANES, len(points.values)):
+            factor, own = load(factors[row], tile * LANES), points.values[row]
+            for column in range(len(own)):
+                place = column * LANES
+                difference = load(tiles[tile], place) - broadcast(own[column])
+                step = absolute(difference) if points.manhattan else difference * difference
+                step = minimum(step, broadcast(points.caps[column]))
+                store(sums, place, load(sums, place) + factor * step)
