@@ -19,6 +19,7 @@ SAVED = [
     ("1nn", "selection", {}),
     ("rhc", "selection", {}),
     ("regenn", "regression-selection", {}),
+    ("knn-metric", "classification", {}),
     *(
         (name, "multi-target", {})
         for name in all_methods("multi-target")
