@@ -160,6 +160,41 @@ studies:
       - {name: swap, grid: {size: [0.02, 0.05, 0.15]}, ranked: false}
       - {name: random, params: {stratified: true}, grid: {size: [0.02, 0.15, 0.5]}, ranked: false}
 
+  # Ranks the nearest-neighbour classifiers against the usual rivals, with their sizes and speeds.
+  classifier-survey:
+    task: classification
+    datasets: *survey-datasets
+    methods:
+      - {name: forest, method: sklearn.ensemble.RandomForestClassifier}
+      - {name: boosting, method: sklearn.ensemble.HistGradientBoostingClassifier}
+      - {name: svm, method: sklearn.svm.SVC, tune: {C: [1, 10, 100]}}
+      - {name: knn, tune: {k: [1, 3, 5, 9, 15, 25], weights: [uniform, distance]}}
+      - {name: fuzzy-knn, tune: {k: [3, 5, 9, 15, 25]}}
+      - {name: local-mean-knn, tune: {k: [1, 3, 5, 9, 15, 25]}}
+      - swap-lvq
+    measures: [accuracy, balanced_accuracy]
+
+  # Compares resampling and class weights on data sets in which one class is rare.
+  imbalanced-example:
+    task: classification
+    datasets:
+      - {name: ecoli-imU, dataset: ecoli, positive: [imU]}
+      - {name: glass-3, dataset: glass, positive: [3]}
+      - {name: yeast-ME2, dataset: yeast, positive: [ME2]}
+      - {name: car-good, dataset: car, positive: [good]}
+      - {name: page-blocks-5, dataset: page-blocks, positive: [5]}
+      - haberman
+    split: {folds: 5}
+    methods:
+      - knn
+      - {name: knn-balanced, method: knn, params: {class_weight: balanced}, tune: {k: [5, 15, 45]}}
+      - {name: smote-knn, steps: [imblearn.over_sampling.SMOTE, knn]}
+      - {name: svm, method: sklearn.svm.SVC}
+      - {name: smote-enn-svm, steps: [imblearn.over_sampling.SMOTE, enn, sklearn.svm.SVC]}
+      - {name: balanced-forest, method: imblearn.ensemble.BalancedRandomForestClassifier}
+      - {name: swap-lvq-balanced, method: swap-lvq, params: {class_weight: balanced}}
+    measures: [gmean, average_precision, minority_f1]
+
   multi-target-survey:
     task: multi-target
     datasets: &regression-datasets [andro, slump, edm, atp7d, sf1, oes97, atp1d, jura, oes10, osales,

@@ -15,6 +15,8 @@ from scratch import Folder
 
 def pytest_configure():
     """Imports and numba's compiler make many lasting objects, so collect garbage less often."""
+    # A fork hangs in OpenMP if its parent has used OpenMP's threads, as scikit-learn does.
+    os.environ["OMP_NUM_THREADS"] = "1"
     gc.set_threshold(100_000)
 
 

@@ -1,6 +1,7 @@
 """One classification study with every kind of method, checked against the libraries themselves."""
 
 import sys
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,13 @@ from sklearn.neighbors import KNeighborsClassifier, NeighborhoodComponentsAnalys
 from sklearn.svm import SVC
 
 import knnbench
-from direct import fits_run
+from direct import command, fits_run
+from knnbench.cli import main
+from knnbench.core.errors import InputError
+from knnbench.report.decision_regions.captions import caption_of
+from knnbench.report.decision_regions.scene import Choice, cell_centres, scene_of
 from knnbench.run.queries import predictions
+from knnbench.store.results import load_study
 from scratch import Folder, selection
 
 FISHER = """
@@ -132,3 +138,85 @@ def test_a_method_with_a_projection_is_scored_in_its_own_space(within):
         expected = model.score(fold.X_test @ fold.projection, fold.y_test)
         assert row.test_accuracy == pytest.approx(100 * expected)
         assert 0 < row.model_bytes - fold.projection.nbytes - fold.X_prototypes.nbytes < 300
+
+
+def test_the_report_names_the_methods_without_probabilities(finished):
+    assert "SVC gives no probabilities" in finished.report()
+    assert "knn gives no probabilities" not in finished.report()
+
+
+def test_projected_prototypes_are_exported_with_their_model(within, tmp_path):
+    command(within, "export", "mine", "three", "fisher", "-o", str(tmp_path / "p.csv"))
+    exported, fold = (
+        pd.read_csv(tmp_path / "p.csv"),
+        next(knnbench.folds("mine", "three", "fisher")),
+    )
+    np.testing.assert_allclose(exported[["component_1", "component_2"]], fold.X_prototypes)
+    assert list(exported.y) == [fold.output_names[label] for label in fold.y_prototypes]
+    rows = pd.read_csv("data/three.csv").iloc[fold.test_rows, :3]
+    predicted = predictions("mine", "three", "fisher").query("fold == 0").predicted
+    assert list(knnbench.load(tmp_path / "p.model.npz").predict(rows)) == list(predicted)
+    with pytest.raises(SystemExit, match="SVC is a classifier"):
+        main(["export", "mine", "two", "SVC", "-o", "svc.csv", "--configfile", "mine.yaml"])
+
+
+def test_a_plot_draws_the_methods_with_prototypes_and_honours_a_projection(within):
+    study = load_study("mine").study
+    scene = scene_of(study, Choice("two", regions=False))
+    assert [panel.method for panel in scene.panels] == ["swap-lvq", "fisher"]
+    assert "For fisher, distances are measured after" in caption_of(scene)
+    scene, fold = scene_of(study, Choice("two", ["fisher"])), next(knnbench.folds("mine", "two"))
+    (panel,), fisher = scene.panels, next(knnbench.folds("mine", "two", "fisher"))
+    cells = cell_centres(scene.limits, len(panel.regions)).reshape(-1, 2)[::97]
+    X = scene.fold.preprocessor.transform_to_matrix(scene.plane.inputs_at(cells))
+    nearest = KNeighborsClassifier(1).fit(fisher.X_prototypes, fisher.y_prototypes)
+    assert list(panel.regions.ravel()[::97]) == list(nearest.predict(X @ fisher.projection))
+    # Class means are their own least-squares estimates, since Fisher's projection is sufficient.
+    means = [fold.X_train[fold.y_train == each].mean(axis=0) for each in panel.prototypes.labels]
+    np.testing.assert_allclose(panel.prototypes.places, scene.plane.place_prototypes(means))
+    with pytest.raises(InputError, match="knn has no prototypes"):
+        scene_of(study, Choice("two", ["knn"]))
+
+
+def test_the_other_commands_take_such_a_study(within, tmp_path, monkeypatch, capfd):
+    main(["compare", "results/mine/folds.parquet", "--score", "model_bytes"])
+    assert "lower is better" in capfd.readouterr().out.lower()
+    stored = set(within.path.glob("results/_cache/**/*.*"))
+    command(within, "prune")
+    command(within, "status")
+    assert set(within.path.glob("results/_cache/**/*.*")) == stored
+    monkeypatch.chdir(tmp_path)
+    main(["merge", str(within.path)])
+    assert "Added 28 fits and 8 scores" in capfd.readouterr().out
+
+
+@pytest.mark.parametrize("tasks", list(permutations(["selection", "classification"])))
+def test_selectors_share_their_fits_with_a_selection_study(folder, tasks):
+    methods = [
+        {"name": "enn", "tune": {"k": [1, 3]}, "inner_folds": 2},
+        {"name": "random", "size_of": "enn"},
+        {"name": "edited-cnn", "steps": ["enn", "cnn"]},
+    ]
+    for task in tasks:
+        study = selection([folder.own], methods, task=task, noise={"labels": [0.2]})
+        ran = fits_run(folder, study, task)
+        assert ran == ({"enn": 2, "random": 2, "edited-cnn": 2} if task == tasks[0] else {})
+    shared = ["test_accuracy", "reduction", "seconds", "selected_rows", "corrupted_kept", "chosen"]
+    pd.testing.assert_frame_equal(*(folder.folds(task)[shared] for task in tasks))
+
+
+def test_noise_grids_and_tuned_chains(folder):
+    chain = {
+        "name": "edited",
+        "steps": ["enn", "knn"],
+        "tune": {"enn__k": [1, 5], "knn__k": [1, 3]},
+    }
+    methods = [{"name": "knn", "grid": {"k": [1, 9]}}, chain, "1nn"]
+    study = classification([folder.own], methods, noise={"labels": [0, 0.3]}, measures=["auc"])
+    fits_run(folder, study, report=True)
+    folds = folder.folds().set_index(["method", "noise"]).sort_index()
+    for column in ("test_accuracy", "auc"):
+        assert list(folds.loc["knn (k=1)", column]) == list(folds.loc["1nn", column])
+    accuracy = folds.test_accuracy.groupby(["method", "noise"]).mean()
+    assert accuracy["knn (k=1)", 0.3] < accuracy["knn (k=9)", 0.3] < accuracy["knn (k=9)", 0]
+    assert folds.loc["edited"].chosen.str.contains("enn__k").all()

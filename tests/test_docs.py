@@ -45,7 +45,7 @@ def test_the_tutorial(folder):
 
 
 @pytest.mark.parametrize(
-    ("block", "params", "cases"), [(0, "{evaluations: 90}", 12), (1, "{}", 11)]
+    ("block", "params", "cases"), [(0, "{}", 12), (1, "{evaluations: 90}", 12), (2, "{}", 11)]
 )
 def test_the_toolkit_examples_pass_the_checks(block, params, cases, tmp_path, capsys):
     (tmp_path / "example.py").write_text(blocks("extending.md")[block][1])

@@ -12,8 +12,10 @@ import pytest
 from imblearn.under_sampling import EditedNearestNeighbours, RandomUnderSampler
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
+from sklearn.svm import SVC
 
 import knnbench
 from direct import fits_run, forked
@@ -107,6 +109,15 @@ def test_a_class_that_the_rows_lack_is_left_out_and_one_that_the_data_lacks_is_r
     assert classes.params_for(np.array([0, 1])) == {"class_weight": {"a": 2}}
     with pytest.raises(InputError, match=r"class_weight names the class 0.* a, b, c"):
         ClassLabels(list("abc"), LogisticRegression, {"class_weight": {"0": 2}}).params_for(Y)
+
+
+@pytest.mark.parametrize("estimator_class", [LogisticRegression, SVC, RandomForestClassifier])
+def test_a_number_beside_text_labels_gets_its_weight(estimator_class):
+    def predicted(name):
+        params = {"class_weight": {name: 30}, "random_state": 0}
+        return fit_classifier(estimator_class, params, X, Y, [name, "rest", "z"], RNG).predict(-X)
+
+    np.testing.assert_array_equal(predicted("3"), predicted("a"))
 
 
 def test_truth_values_are_matched_in_any_spelling_unless_two_classes_fit():

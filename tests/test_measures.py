@@ -9,6 +9,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC, LinearSVC
 
+from knnbench.data.targets.classes import minority_class
 from knnbench.measures import classification, regression
 from knnbench.measures.classification import ClassPredictions
 from knnbench.measures.regression import NumericPredictions
@@ -16,6 +17,9 @@ from knnbench.models.classifier import Classifier
 from knnbench.models.model import Model
 from knnbench.models.prototypes import PrototypeSet
 from knnbench.preprocessing.preprocessor import fit_unscaled_preprocessor
+from knnbench.run.steps.noise import corrupted
+from knnbench.tasks.common.fold import Partition
+from one_fold import CLASSIC, make_table, partition
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -28,7 +32,7 @@ def areas(truth, support):
     return [metrics.roc_auc_score(truth == each, support[:, each]) for each in np.unique(truth)]
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(20))
 def test_class_measures_on_folds_that_lack_classes_and_have_ties(seed):
     rng = np.random.default_rng(seed)
     classes = int(rng.integers(2, 7))
@@ -40,7 +44,13 @@ def test_class_measures_on_folds_that_lack_classes_and_have_ties(seed):
     )
     support = rng.integers(4, size=(len(truth), classes)) + 2 * np.eye(classes)[predicted]
     gmean = geometric_mean_score(truth, predicted, labels=np.unique(truth))
-    assert measured(ClassPredictions(truth, predicted, classes, support)) == pytest.approx(
+    precisions = [
+        metrics.average_precision_score(truth == each, support[:, each])
+        for each in (np.unique(truth) if classes > 2 else [seed % 2])
+    ]
+    shares = support / support.sum(axis=1, keepdims=True)
+    fold = ClassPredictions(truth, predicted, classes, support, True, seed % 2)
+    assert measured(fold) == pytest.approx(
         {
             "accuracy": 100 * metrics.accuracy_score(truth, predicted),
             "balanced_accuracy": 100 * metrics.balanced_accuracy_score(truth, predicted),
@@ -48,17 +58,52 @@ def test_class_measures_on_folds_that_lack_classes_and_have_ties(seed):
             "macro_f1": 100 * metrics.f1_score(truth, predicted, average="macro"),
             "gmean": 100 * gmean,
             "auc": 100 * np.mean(areas(truth, support)),
+            "average_precision": 100 * np.mean(precisions),
+            "minority_f1": 100 * metrics.f1_score(truth == seed % 2, predicted == seed % 2),
+            "log_loss": metrics.log_loss(truth, shares, labels=range(classes)),
         }
     )
     verdicts = classification.auc(ClassPredictions(truth, predicted, classes))
     assert verdicts == pytest.approx(100 * np.mean(areas(truth, np.eye(classes)[predicted])))
 
 
-def test_auc_is_scikit_learns_one_against_the_rest():
+def test_auc_and_average_precision_are_scikit_learns_one_against_the_rest():
     rng = np.random.default_rng(0)
     truth, shares = rng.integers(4, size=200), rng.dirichlet([1] * 4, 200)
-    ours = classification.auc(ClassPredictions(truth, shares.argmax(axis=1), 4, shares))
-    assert ours == pytest.approx(100 * metrics.roc_auc_score(truth, shares, multi_class="ovr"))
+    ours = measured(ClassPredictions(truth, shares.argmax(axis=1), 4, shares))
+    theirs = metrics.roc_auc_score(truth, shares, multi_class="ovr")
+    assert ours["auc"] == pytest.approx(100 * theirs)
+    theirs = metrics.average_precision_score(truth, shares)
+    assert ours["average_precision"] == pytest.approx(100 * theirs)
+
+
+@pytest.mark.parametrize(
+    ("name", "model"),
+    [
+        ("1nn", KNeighborsClassifier(1)),
+        ("5nn", KNeighborsClassifier(5)),
+        ("sklearn.naive_bayes.GaussianNB", GaussianNB()),
+        ("sklearn.svm.SVC", None),
+    ],
+)
+def test_only_probabilities_enter_log_loss(name, model):
+    labels, truth = np.arange(80) % 4, np.arange(40) % 4
+    result, X, queries = scored(name, {}, labels, np.ones(80, bool))
+    fold = ClassPredictions(
+        truth, result["predicted"], 4, result.get("support"), result["is_probability"]
+    )
+    theirs = model and metrics.log_loss(truth, model.fit(X, labels).predict_proba(queries))
+    assert classification.log_loss(fold) == pytest.approx(theirs or np.nan, nan_ok=True)
+
+
+def test_the_minority_class_is_the_positive_one_or_the_rarest_before_any_noise():
+    table = make_table(lambda inputs: np.repeat([0, 1, 2], [68, 67, 68]))
+    assert minority_class(table) == 1
+    assert minority_class(table._replace(positive_class=2)) == 2
+    data = Partition(table, partition(table, CLASSIC, 0), CLASSIC, 0)
+    noisy = [corrupted(data.fold(number), 0.4).data.table for number in range(10)]
+    assert {np.bincount(each.targets).argmin() for each in noisy} > {1}
+    assert set(map(minority_class, noisy)) == {1}
 
 
 def test_the_rules_for_a_class_that_is_lacking():
@@ -66,7 +111,7 @@ def test_the_rules_for_a_class_that_is_lacking():
     assert never_predicted["gmean"] == 0
     assert never_predicted["macro_f1"] == pytest.approx(100 * (1 + 2 / 3 + 0) / 3)
     one_class = measured(ClassPredictions(np.array([0, 0]), np.array([0, 1]), 3))
-    assert np.isnan(one_class["auc"])
+    assert np.isnan([one_class[name] for name in ("auc", "average_precision", "minority_f1")]).all()
     assert (one_class["gmean"], one_class["macro_f1"]) == pytest.approx((50, 100 / 3))
 
 

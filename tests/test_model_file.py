@@ -18,6 +18,7 @@ NEW_ROWS = mixed_table(200, seed=1).inputs
 SAVED = [
     ("1nn", "selection", {}),
     ("rhc", "selection", {}),
+    *((name, "classification", {}) for name in ("knn", "fuzzy-knn", "local-mean-knn")),
     ("regenn", "regression-selection", {}),
     ("knn-metric", "classification", {}),
     *(

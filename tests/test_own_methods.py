@@ -212,7 +212,7 @@ def test_a_grid_expands_to_named_variants_that_share_their_runs():
         ("imblearn.under_sampling.NearMis", "", "did you mean 'NearMiss'"),
         ("sklearn.svm.SVR", "", "is a multi-target method"),
         ("imblearn.over_sampling.RandomOverSampler", "", "is an over-sampler"),
-        ("sklearn.svm.SVC", "", "neither a scikit-learn regressor nor"),
+        ("sklearn.svm.SVC", "", "a classifier goes under `classifiers`"),
         ({"name": "imblearn.under_sampling.NearMiss", "params": {"version": 4}}, "", "'version'"),
         ({"name": "imblearn.under_sampling.NearMiss", "params": {"versio": 1}}, "", "did you mean"),
     ],

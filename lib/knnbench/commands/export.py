@@ -16,11 +16,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from knnbench.data.writers import write_frame
+    from knnbench.data.writers import require_new, write_frame
     from knnbench.report.reduced_rows import reduced_rows
+    from knnbench.store.model_file import save_model
 
     study = load_project(arguments.configfile).study_data(arguments.study)
-    rows, lists = reduced_rows(
+    rows, lists, model = reduced_rows(
         study,
         arguments.dataset,
         arguments.method,
@@ -28,5 +29,14 @@ def run(arguments: Namespace) -> None:
         arguments.fold,
         arguments.noise,
     )
+    model_file = arguments.output.with_suffix(".model.npz")
+    if model:
+        require_new(model_file, ".npz")
     notes = write_frame(rows, arguments.output, lists)
+    if model:
+        save_model(model, model_file)
+        notes.append(
+            f"These prototypes lie in a projected space. {model_file} holds them together with "
+            "the projection, for `knnbench predict`."
+        )
     print(f"{arguments.output}: {len(rows):,} rows", *notes, sep="\n")

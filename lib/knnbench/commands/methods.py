@@ -20,9 +20,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from knnbench.methods.documentation import describe_parameters
     from knnbench.methods.method import LibraryMethod
-    from knnbench.tasks.common.lookup import all_methods, find_method
+    from knnbench.tasks.common.lookup import all_methods, all_tasks, find_methods
 
-    for method in [find_method(name) for name in arguments.names] or all_methods().values():
+    named = [method for name in arguments.names for method in find_methods(name)]
+    for method in named or [each for task in all_tasks() for each in all_methods(task).values()]:
         described = method.estimator if isinstance(method, LibraryMethod) else method.module
         summary_and_citation = (inspect.getdoc(described) or "").split("\n\n")[:2]
         defaults = ", ".join(f"{name}={_shown(value)}" for name, value in method.defaults.items())

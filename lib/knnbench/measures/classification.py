@@ -127,6 +127,10 @@ def log_loss(fold: ClassPredictions) -> float:
     return float(-np.log(np.clip(of_truth, least, 1 - least)).mean())
 
 
+def _lacking_probabilities(fold: ClassPredictions) -> str | None:
+    return None if fold.has_probabilities else "probabilities"
+
+
 MEASURES = by_column(
     Measure("accuracy", "accuracy", "Accuracy %", 2, unit=" %", rope=1.0, score_func=accuracy),
     Measure(
@@ -165,6 +169,7 @@ MEASURES = by_column(
     ),
     Measure(
         "log_loss", "log loss", "Log loss", 3, lower_is_better=True, score_func=log_loss,
+        lacking=_lacking_probabilities,
         note="Log loss is undefined for a method that gives no probabilities. Those of k-NN are "
         "its shares of the votes.",
     ),

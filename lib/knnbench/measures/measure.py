@@ -15,6 +15,8 @@ class Measure(NamedTuple):
     unit: str = ""  # follows a value within a sentence
     score_func: Callable[..., Any] | None = None  # computes it from one fold's predictions
     tag: str = ""  # tells apart the files of one measure under different conditions
+    # Takes the same, and says what the method lacks if the measure is undefined for that reason.
+    lacking: Callable[..., str | None] | None = None
 
     @property
     def slug(self) -> str:

@@ -38,6 +38,7 @@ class ClassLabels:
     ) -> None:
         self._names, self._params = class_names, params
         self._own_labels = _typed(class_names)
+        self._is_scikit_learns = _is_scikit_learns(estimator_class)
         self.refers_to_classes = shows_labels or any(
             (name in _LISTS_CLASSES + _HAS_A_VALUE_FOR_EACH_CLASS and _is_collection(value))
             or (name == _WEIGHTS_THE_LAST_CLASS and value is not None)
@@ -62,6 +63,8 @@ class ClassLabels:
                     if isinstance(value, dict)
                     else list(present.values())
                 )
+                if name == "class_weight" and isinstance(value, dict) and self._is_scikit_learns:
+                    params[name] = _found_in_either_form(params[name], self.labels[np.unique(y)])
             elif name in _HAS_A_VALUE_FOR_EACH_CLASS and isinstance(value, list | tuple):
                 params[name] = self._priors_for(y, value)
             elif name in _IS_A_CLASS:
@@ -115,9 +118,25 @@ def class_numbers(given: Any, labels: np.ndarray) -> np.ndarray:
     return np.array([number_of[each] for each in distinct.tolist()], int)[positions]
 
 
+def _is_scikit_learns(estimator_class: type) -> bool:
+    return estimator_class.__module__.startswith(("sklearn.", "imblearn."))
+
+
+def _found_in_either_form(weights: dict[Any, float], labels: np.ndarray) -> dict[Any, float]:
+    """Let scikit-learn find the weight of a text label such as "3", beside a label such as "rest".
+
+    Some releases look it up as an integer. They accept spare keys only if every class has a weight.
+    """
+    complete, as_integers = dict.fromkeys(labels.tolist(), 1.0) | weights, {}
+    for label in complete if labels.dtype.kind == "U" else ():
+        with suppress(ValueError):
+            as_integers[int(label)] = complete[label]
+    return complete | as_integers if as_integers else weights
+
+
 def _may_be_a_class(parameter: str, estimator_class: type) -> bool:
     """Almost any parameter of another package's class may name a class, so its value decides."""
-    if estimator_class.__module__.startswith(("sklearn.", "imblearn.")):
+    if _is_scikit_learns(estimator_class):
         return parameter in _IS_A_CLASS
     return not _IS_NO_CLASS.fullmatch(parameter)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,21 +14,27 @@ from knnbench.data.roles import resolve_columns
 from knnbench.data.table import checksum_of
 from knnbench.data.tabulate import untabulate
 from knnbench.data.user_files import rows_as_read
+from knnbench.models.named import NamedModel
 from knnbench.plan.study_data import StudyData
-from knnbench.run.fold_results import noise_level
+from knnbench.run.fold_results import noise_level, task_of
 from knnbench.run.queries import verified_results
+from knnbench.run.training import named
 from knnbench.store import layout
 from knnbench.store.results import load_study
 
 
+class ReducedRows(NamedTuple):
+    frame: pd.DataFrame
+    lists: Mapping[str, ListColumn]  # the list columns of their file
+    # Projected prototypes have components for columns, and are of no use without their model.
+    projecting_model: NamedModel | None = None
+
+
 def reduced_rows(
     study: StudyData, dataset: str, method: str, repeat: int, fold: int, noise: float | None = None
-) -> tuple[pd.DataFrame, Mapping[str, ListColumn]]:
-    """Return the rows, and the list columns of their file.
-
-    With label noise, the rows have the corrupted classes that the method was given.
-    """
-    if not study.task.model:
+) -> ReducedRows:
+    """With label noise, the rows have the corrupted classes that the method was given."""
+    if not (study.task.borrows_from or study.task).model:
         raise InputError(f"{study.name} is a {study.task.name} study, which selects no rows")
     path, (stored, folds) = layout.COLLECTED.format(study=study.name), load_study(study.name)
     described = {each["name"]: each for each in stored["datasets"]}
@@ -35,6 +42,9 @@ def reduced_rows(
     _require(f"data set in {path}", dataset, described)
     _require("data set in the config", dataset, configured)
     _require(f"method in {path}", method, folds.method.unique())
+    (entry,) = (each for each in stored["methods"] if each["name"] == method)
+    if not task_of(stored, entry).model:
+        raise InputError(f"{method} is a classifier, and has no rows to export; see `predictions`")
 
     noise = noise_level(stored, noise)
     folds = folds[(folds.dataset == dataset) & (folds.method == method) & (folds.noise == noise)]
@@ -55,22 +65,29 @@ def reduced_rows(
     if checksum_of(table) != described[dataset]["checksum"]:
         raise InputError(f"{dataset} has changed since {study.name} ran on it; run the study again")
     if rows is not None and not noise:
-        return rows_as_read(parsed.frame, rows), parsed.lists
+        return ReducedRows(rows_as_read(parsed.frame, rows), parsed.lists)
     results = (result for _, result in verified_results(stored, [dataset], [method], False, noise))
     result = next(
         each for each in results if (each.fold.data.repeat, each.fold.number) == (repeat, fold)
     )
-    model = study.task.model(result.fold, result.fit)
+    model, targets = result.model, resolve_columns(parsed.options, list(parsed.frame))["target"]
+    assert model
+    if model.projection is not None:
+        columns = [f"component_{number}" for number in range(1, model.X.shape[1] + 1)]
+        made = pd.DataFrame(model.X, columns=columns)
+        examples = np.unique(table.targets, return_index=True)[1]
+        labels = parsed.frame[targets[0]].iloc[examples[model.y]].array
+        made.insert(len(columns), targets[0], labels, allow_duplicates=True)
+        return ReducedRows(made, {}, named(model, table, targets, method))
     if model.rows is None:
         made = untabulate(model.prototype_inputs(), model.y, table, parsed.frame, parsed.options)
-        return made, parsed.lists
+        return ReducedRows(made, parsed.lists)
     rows = np.sort(model.rows)
     labels = result.fold.data.table.targets[rows]
     made = untabulate(table.inputs[rows], labels, table, parsed.frame, parsed.options)
-    (target,) = resolve_columns(parsed.options, list(parsed.frame.columns))["target"]
     kept = rows_as_read(parsed.frame, rows).copy()
-    kept[target] = made[target].array
-    return kept, parsed.lists
+    kept[targets[0]] = made[targets[0]].array
+    return ReducedRows(kept, parsed.lists)
 
 
 def _require(what: str, name: str, known: Iterable[str]) -> None:

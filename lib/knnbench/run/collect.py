@@ -105,6 +105,7 @@ class _Gathered:
             keys[method].append(result.key)
             if result.fit.warning:
                 self.warnings[f"{method} {result.fit.warning}"] = None
+            self.warnings |= dict.fromkeys(_undefined_measures(task, measures, result))
             for classifier, scored in result.scored.items():
                 if "refusal" in scored:
                     self.refusals[name, method, classifier, noise, str(scored["refusal"])] += 1
@@ -174,6 +175,15 @@ def _scores(task: Task, measures: list[str], result: FoldResult) -> Iterator[Rec
             if np.ndim(value):
                 for target, each in zip(result.fold.data.table.output_names, value, strict=True):
                     yield keys | {"target": target, "value": float(each)}
+
+
+def _undefined_measures(task: Task, measures: list[str], result: FoldResult) -> Iterator[str]:
+    for measure in map(task.measures.__getitem__, measures):
+        for classifier, scored in result.scored.items() if measure.lacking else ():
+            outcome = task.outcome(result.fold, result.fit, scored)
+            if outcome and measure.lacking and (lacks := measure.lacking(outcome)):
+                name = classifier or result.method
+                yield f"{name} gives no {lacks}, so its {measure.name} is undefined."
 
 
 def _by_first_classifier(scores: list[Record]) -> Record:

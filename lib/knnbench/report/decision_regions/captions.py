@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from knnbench.report.decision_regions.planes import InputPlane
 from knnbench.report.decision_regions.scene import FINEST, Panel, Scene
-from knnbench.report.wording import counted, distance_name, number
+from knnbench.report.wording import counted, distance_name, listed, number
 
 MAX_COLOURS = 20
 
@@ -25,7 +25,7 @@ def facts_of(panel: Panel, scene: Scene) -> list[str]:
         lines.append(f"{panel.classifier} could not be trained on them")
     else:
         unit = "" if math.isnan(panel.score) else panel.measure.unit
-        score = number(panel.score, panel.measure.decimals - 1) + unit
+        score = number(panel.score, max(panel.measure.decimals - 1, 0)) + unit
         lines.append(
             f"Test {panel.measure.name.removeprefix('the ')} of {panel.classifier}: {score}"
         )
@@ -90,6 +90,11 @@ def _simplifications(scene: Scene) -> Iterator[str]:
         yield "Marks are spread at random within a nominal input's level."
         if is_generated:
             yield "A generated prototype is drawn at its nearest level."
+    if projected := [panel.method for panel in scene.panels if panel.is_projected]:
+        yield (
+            f"For {listed(projected)}, distances are measured after a learned projection. A "
+            "prototype is drawn at the least-squares estimate of a row that is projected onto it."
+        )
     if len(scene.fold.data.table.output_names) > MAX_COLOURS:
         yield "Some classes share a colour, and differ in shape."
     if plane.has_missing_values:

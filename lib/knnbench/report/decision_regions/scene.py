@@ -11,13 +11,13 @@ from knnbench.core.errors import InputError, unknown_name
 from knnbench.data.splits import Stream
 from knnbench.measures.measure import Measure
 from knnbench.models.classifier import Classifier
+from knnbench.models.model import Model
 from knnbench.report.decision_regions.planes import Plane, choose_plane
-from knnbench.run.fold_results import FoldResult
+from knnbench.run.fold_results import FoldResult, task_of
 from knnbench.run.queries import verified_results
 from knnbench.run.score import scorer_of
 from knnbench.tasks.common.fold import Fold
 from knnbench.tasks.common.lookup import find_task
-from knnbench.tasks.common.task import Task
 
 MAX_MARKS = 4000  # rows or prototypes per panel; more would only cover each other
 # These limit a panel's grid: cells times inputs, and cells times inputs times prototypes.
@@ -60,6 +60,7 @@ class Panel(NamedTuple):
     classifier: str
     prototypes: Marks
     is_generated: bool
+    is_projected: bool
     chosen: dict[str, Any] | None  # the tuned values, unless each stratum has its own
     measure: Measure  # the study's first
     score: float | None  # on the fold's test rows; None if the classifier could not be trained
@@ -81,34 +82,36 @@ class Scene:
 def scene_of(study: dict[str, Any], choice: Choice) -> Scene:
     """Build the scene. `study` is the description stored in the study's folds.parquet."""
     task = find_task(study["task"])
-    if not task.model:
-        raise InputError(f"{study['name']} is a {task.name} study, which has no prototypes to draw")
+    if not any(task_of(study, method).model for method in study["methods"]):
+        raise InputError(f"the methods of {study['name']} have no prototypes to draw")
     dataset, results = _fold_results(study, choice)
     fold = results[0].fold
     plane = choose_plane(fold, choice.inputs)
     rows, tested = _jittered(plane, plane.place_rows(fold.train)), plane.place_rows(fold.test)
-    kept = [_prototypes(task, result, plane, rows) for result in results]
-    limits = _limits(plane, np.vstack([rows, tested, *(marks.places for marks, _ in kept)]))
+    models = [model for result in results if (model := result.model)]
+    kept = [_prototypes(*each, plane, rows) for each in zip(results, models, strict=True)]
+    limits = _limits(plane, np.vstack([rows, tested, *(marks.places for marks in kept)]))
 
     panels, measure = [], task.measures[first := study["measures"][0]]
-    for result, (marks, is_generated) in zip(results, kept, strict=True):
-        name = choice.classifier or next(iter(result.scored))
-        if name is None or name not in result.scored:
-            raise unknown_name(f"classifier of {result.method}", name, result.scored)
-        predicted = result.scored[name].get("predicted")
+    for result, model, marks in zip(results, models, kept, strict=True):
+        by_name = {name or "1nn": scored for name, scored in result.scored.items()}
+        if (name := choice.classifier or next(iter(by_name))) not in by_name:
+            raise unknown_name(f"classifier of {result.method}", name, by_name)
+        predicted = by_name[name].get("predicted")
         score = regions = agreement = None
         if predicted is not None:
-            scored, function = (fold, result.fit, result.scored[name]), measure.score_func
+            scored, function = (fold, result.fit, by_name[name]), measure.score_func
             score = function(task.outcome(*scored)) if function else task.row(*scored)[first]
         if predicted is not None and choice.regions:
-            classifier = scorer_of(study["classifiers"][name], dataset, is_first=False)[0]
+            described = study.get("borrowed_classifier") or study["classifiers"][name]
+            classifier = scorer_of(described, dataset, is_first=False)[0]
             cells = cell_centres(limits, _cells_a_side(fold, marks.total))
             places = np.vstack([cells.reshape(-1, 2), tested])
-            classes = _classify(task, result, classifier, plane.inputs_at(places))
+            classes = _classify(fold, model, classifier, plane.inputs_at(places))
             regions = classes[: -len(tested)].reshape(cells.shape[:2])
             agreement = 100 * float(np.mean(classes[-len(tested) :] == predicted))
         chosen = result.chosen if isinstance(result.chosen, dict) else None
-        facts = result.method, name, marks, is_generated, chosen
+        facts = result.method, name, marks, model.is_generated, model.projection is not None, chosen
         panels.append(Panel(*facts, measure, score, regions, agreement))
     training = Marks.sample(rows, fold.y_train, np.isin(fold.train, results[0].corrupted))
     return Scene(choice, fold, plane, limits, training, results[0].noise, panels)
@@ -147,21 +150,28 @@ def _methods(study: dict[str, Any], asked: Sequence[str]) -> list[str]:
         if name not in names and not variants:
             raise unknown_name(f"method in {study['name']}", name, names)
         chosen += [name] if name in names else variants
-    return list(dict.fromkeys(chosen or names))
+    drawable = [each["name"] for each in study["methods"] if task_of(study, each).model]
+    for name in (each for each in chosen if each not in drawable):
+        raise InputError(f"{name} has no prototypes to draw; choose among {', '.join(drawable)}")
+    return list(dict.fromkeys(chosen or drawable))
 
 
-def _prototypes(
-    task: Task, result: FoldResult, plane: Plane, rows: np.ndarray
-) -> tuple[Marks, bool]:
-    """Return the prototypes' marks, and whether they were generated instead of selected."""
-    assert task.model
-    model = task.model(result.fold, result.fit)
+def _prototypes(result: FoldResult, model: Model, plane: Plane, rows: np.ndarray) -> Marks:
     if model.rows is None:
-        places = _jittered(plane, plane.place_prototypes(model.X))
-        return Marks.sample(places, model.y, np.zeros(len(places), bool)), True
+        X = model.X if model.projection is None else _unprojected(model, result.fold)
+        places = _jittered(plane, plane.place_prototypes(X))
+        return Marks.sample(places, model.y, np.zeros(len(places), bool))
     mask = result.fold.mask_of(model.rows)
     is_corrupted = np.isin(result.fold.train[mask], result.corrupted)
-    return Marks.sample(rows[mask], result.fold.y_train[mask], is_corrupted), False
+    return Marks.sample(rows[mask], result.fold.y_train[mask], is_corrupted)
+
+
+def _unprojected(model: Model, fold: Fold) -> np.ndarray:
+    """Estimate a row of X for each projected prototype, by least squares on the training rows."""
+    X, projected = fold.X_train, model.matrix(fold.points.values)
+    centre = projected.mean(axis=0)
+    slopes = np.linalg.lstsq(projected - centre, X - X.mean(axis=0))[0]
+    return X.mean(axis=0) + (model.X - centre) @ slopes
 
 
 def _jittered(plane: Plane, places: np.ndarray) -> np.ndarray:
@@ -184,11 +194,7 @@ def _cells_a_side(fold: Fold, prototypes: int) -> int:
     return min(max(math.isqrt(int(cells)), COARSEST), FINEST)
 
 
-def _classify(
-    task: Task, result: FoldResult, classifier: Classifier, inputs: np.ndarray
-) -> np.ndarray:
+def _classify(fold: Fold, model: Model, classifier: Classifier, inputs: np.ndarray) -> np.ndarray:
     """Classify these rows as the fold's test rows were classified."""
-    assert task.model
-    fold, model = result.fold, task.model(result.fold, result.fit)
     queries, names = model.preprocessor.transform(inputs), fold.data.table.output_names
     return classifier.score(model, queries, names, fold.rng(Stream.CLASSIFIER))["predicted"]

@@ -1,6 +1,7 @@
 """What every method must do, tried on small and awkward data. `knnbench check` runs it."""
 
 import copy
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -10,12 +11,14 @@ from knnbench.data.splits import Stream
 from knnbench.data.table import Table
 from knnbench.methods.loading import describe_exception
 from knnbench.methods.method import Method
+from knnbench.methods.selection.common.interface import X_MODIFIED_WARNING
 from knnbench.preprocessing.preprocessor import Metric
 from knnbench.tasks.common.fold import Fold, Partition
 from knnbench.tasks.common.lookup import find_task
 from knnbench.tasks.common.timing import Stopwatch
 
-_ROWS, _QUERIES = 60, 7
+_ROWS, _QUERIES, _CLASSES = 60, 7, 5
+_NAMES_A_CLASS = re.compile("class|label|constant|positive|minority")
 
 
 class Case(NamedTuple):
@@ -57,25 +60,42 @@ def breach(method: Method, params: dict[str, Any], case: Case) -> str | None:
 
     for _ in range(3):
         try:
-            fit = task.fit(_fold_of(case), watched, Stopwatch())
+            fit = task.fit(_fold_of(case, _class_names(params)), watched, Stopwatch())
         except (Exception, SystemExit) as error:
             return describe_exception(error)
-        results.append(fit.product)
+        results.append(repr([fit.product, getattr(fit, "support", None)]))
         after, before = map(_arrays, given[-1])
         for name in after:
             if not np.array_equal(after[name], before[name]):
-                hint = ", and to move rows return `toolkit.Prototypes`" * bool(fit.warning)
+                moves_rows = fit.warning == X_MODIFIED_WARNING
+                hint = ", and to move rows return `toolkit.Prototypes`" * moves_rows
                 return f"it changes `train.{name}`; work on a copy{hint}"
     if any(other != results[0] for other in results):
         return "one seed gives different results; draw every random number from `rng`"
     return None
 
 
-def _fold_of(case: Case) -> Fold:
+def _class_names(params: dict[str, Any]) -> list[str]:
+    """Name the classes after whatever the parameters may mean as one, and number the others."""
+    collections = [value for value in params.values() if isinstance(value, list | tuple | dict)]
+    items = [item for each in collections for item in each if isinstance(item, str | int)]
+    items += [
+        value
+        for name, value in params.items()
+        if isinstance(value, str) or (isinstance(value, int) and _NAMES_A_CLASS.search(name))
+    ]
+    named = list(dict.fromkeys(map(str, items)))
+    digits = list(map(str, range(_CLASSES)))
+    if set(named) <= set(digits):
+        return digits
+    return (named + [each for each in digits if each not in named])[: max(_CLASSES, len(named))]
+
+
+def _fold_of(case: Case, class_names: list[str]) -> Fold:
     """Return a fold that trains on the case's rows, and tests on a few rows derived from them."""
     inputs = np.vstack([case.inputs, np.roll(case.inputs, 1, axis=1)[:_QUERIES]])
     outputs = np.concatenate([case.outputs, case.outputs[:_QUERIES]])
-    table = Table(inputs, np.array(case.levels), outputs, np.empty(0), list("01234"), [])
+    table = Table(inputs, np.array(case.levels), outputs, np.empty(0), class_names, [])
     train, test = np.split(np.arange(len(inputs)), [len(case.inputs)])
     data = Partition(table, np.empty(0), {"seed": 0}, 0, Metric(case.distance))
     return Fold(data, 0, train, test, Stream.FOLD_METHOD)

@@ -92,9 +92,24 @@ def find_method(name: str, task: str | None = None, hint: str = "") -> Method:
     return method
 
 
+def find_methods(name: str) -> list[Method]:
+    """Return the method of this name in each task that has one, since a file may serve several."""
+    first = find_method(name)
+    if first.is_built_in:
+        return [found[name] for found in map(all_methods, all_tasks()) if name in found]
+    if isinstance(first, LibraryMethod):
+        return [first]
+    tasks = (task for task in all_tasks().values() if _serves(first.module, task))
+    return [Method(name, task.name, task.methods) for task in tasks]
+
+
+def _serves(module: ModuleType, task: Task) -> bool:
+    return callable(getattr(module, task.methods.entry, None))
+
+
 def _in_module(name: str, module: ModuleType, wanted: str | None) -> Method:
     for task in _tasks(wanted):
-        if callable(getattr(module, task.methods.entry, None)):
+        if _serves(module, task):
             return Method(name, task.name, task.methods)
     ways = (f"`{task.methods.entry}(train, rng)` for {task.name}" for task in all_tasks().values())
     raise InputError(f"{name} must define a function {', or '.join(ways)}")
