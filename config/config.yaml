@@ -172,6 +172,8 @@ studies:
       - {name: fuzzy-knn, tune: {k: [3, 5, 9, 15, 25]}}
       - {name: local-mean-knn, tune: {k: [1, 3, 5, 9, 15, 25]}}
       - swap-lvq
+      - gmlvq
+      - lvq-metric
     measures: [accuracy, balanced_accuracy]
 
   # Compares resampling and class weights on data sets in which one class is rare.

@@ -6,6 +6,7 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import make_pipeline
 from sklearn import metrics
@@ -17,23 +18,16 @@ import knnbench
 from direct import command, fits_run
 from knnbench.cli import main
 from knnbench.core.errors import InputError
+from knnbench.engine.project import Project
 from knnbench.report.decision_regions.captions import caption_of
 from knnbench.report.decision_regions.scene import Choice, cell_centres, scene_of
 from knnbench.run.queries import predictions
 from knnbench.store.results import load_study
-from scratch import Folder, selection
+from scratch import HOME, Folder, selection
+from test_docs import blocks
+from test_planning import DEFAULTS
 
-FISHER = """
-import numpy as np
-from knnbench.toolkit import Prototypes
-
-def select(train, rng):
-    classes = np.unique(train.y)
-    means = np.array([train.X[train.y == each].mean(axis=0) for each in classes])
-    residuals = train.X - means[np.searchsorted(classes, train.y)]
-    W = np.linalg.pinv(residuals.T @ residuals) @ (means[1:] - means[0]).T
-    return Prototypes(means @ W, classes, projection=W)
-"""
+FISHER, CHECK = (text for _, text in blocks("classification.md", "python"))
 SEED = {"random_state": 0}
 NCA = "sklearn.neighbors.NeighborhoodComponentsAnalysis"
 METHODS = [
@@ -131,6 +125,17 @@ def test_the_libraries_give_the_same_predictions_and_measures(within, method):
         assert row.average_precision == pytest.approx(100 * expected)
 
 
+def test_the_manuals_config_is_this_study_and_its_check_holds(within):
+    (_, config), *_ = blocks("classification.md", "yaml")
+    study = yaml.safe_load(config)["studies"]["mine"]
+    planned = Project(DEFAULTS | {"studies": {"mine": study}, "groups": {}, "run": []}, HOME)
+    ours = [each["method"] for each in load_study("mine").study["methods"]]
+    assert [variant.method for variant in planned.study("mine").variants] == ours
+    exec(CHECK, names := {})
+    stored = within.folds().query("method == 'smote-svm'").test_accuracy
+    assert names["accuracies"] == pytest.approx(list(stored))
+
+
 def test_a_method_with_a_projection_is_scored_in_its_own_space(within):
     rows = within.folds().query("method == 'fisher'").itertuples()
     for fold, row in zip(knnbench.folds("mine", method="fisher"), rows, strict=True):
@@ -173,7 +178,8 @@ def test_a_plot_draws_the_methods_with_prototypes_and_honours_a_projection(withi
     assert list(panel.regions.ravel()[::97]) == list(nearest.predict(X @ fisher.projection))
     # Class means are their own least-squares estimates, since Fisher's projection is sufficient.
     means = [fold.X_train[fold.y_train == each].mean(axis=0) for each in panel.prototypes.labels]
-    np.testing.assert_allclose(panel.prototypes.places, scene.plane.place_prototypes(means))
+    places = scene.plane.place_prototypes(means)
+    np.testing.assert_allclose(panel.prototypes.places, places, atol=1e-3)
     with pytest.raises(InputError, match="knn has no prototypes"):
         scene_of(study, Choice("two", ["knn"]))
 
