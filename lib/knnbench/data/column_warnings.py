@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from knnbench.core.errors import Fix, Message
@@ -14,14 +15,15 @@ from knnbench.data.targets.kind import TargetKind
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid)$|^id[\W_]|^unnamed: \d+$|^index$)|[a-z]I[Dd]$")
 _FEWEST_ROWS = 10  # in fewer rows, any column can be sorted or free of repeats by chance
-_MOST_NAMED = 10
+_FIRST_ROWS, _MOST_NAMED = 100, 10
 
 
 def column_warnings(
     frame: pd.DataFrame, target_kind: TargetKind, options: Mapping[str, Any]
 ) -> Iterator[Message]:
-    inputs = input_names(options, list(frame.columns))
-    if ids := [repr(name) for name in inputs if _is_id_like(frame[name].dropna())]:
+    inputs = frame[input_names(options, frame.columns.tolist())]
+    suspects = _may_be_ids(inputs.iloc[:_FIRST_ROWS])
+    if ids := [repr(name) for name in suspects if _is_id_like(frame[name].dropna())]:
         more = f" and {len(ids) - _MOST_NAMED} more" if len(ids) > _MOST_NAMED else ""
         yield Message(
             f"Id-like inputs count in the distance: {', '.join(ids[:_MOST_NAMED])}{more}. An id "
@@ -29,8 +31,19 @@ def column_warnings(
             Fix("To leave it out", "ignore"),
             Fix("If it marks rows that belong together", "group_column"),
         )
-    yield from memory_warnings(frame[inputs])
+    yield from memory_warnings(inputs)
     yield from target_kind.warnings(frame[options["target"]])
+
+
+def _may_be_ids(first_rows: pd.DataFrame) -> pd.Index:
+    """Rule out most numeric columns at once, by a fraction or a repeat among their first rows."""
+    is_suspect = (first_rows.dtypes != np.float64).to_numpy(copy=True)
+    numbers = first_rows.loc[:, ~is_suspect]
+    values = np.sort(numbers.to_numpy(float), axis=0)
+    is_named = np.array([bool(_ID_NAME.search(name)) for name in numbers.columns.tolist()], bool)
+    has_repeats = (values[1:] == values[:-1]).any(axis=0)
+    is_suspect[~is_suspect] = ~(values > np.floor(values)).any(axis=0) & (is_named | ~has_repeats)
+    return first_rows.columns[is_suspect]
 
 
 def _is_id_like(column: pd.Series) -> bool:

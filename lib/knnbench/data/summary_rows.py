@@ -12,22 +12,20 @@ _MOST_COLUMNS = 12  # the first numeric columns are enough to tell
 _TOLERANCE = 0.02  # in standard deviations of a column, which allows for rounding
 
 
-def summary_warnings(text: pd.DataFrame, frame: pd.DataFrame) -> list[Message]:
+def summary_warnings(words: pd.DataFrame, frame: pd.DataFrame) -> list[Message]:
     """Warn if one of the last rows is named as a summary, or is the sum or mean of those above.
 
-    `frame` has the typed columns of the `text`.
+    `frame` has the typed columns, and `words` the text of those that are not numeric.
     """
-    numbers = frame.select_dtypes(np.float64)
-    words = text.drop(columns=numbers.columns)
-    first = max(len(text) - _LAST_ROWS, 0)
+    first = max(len(frame) - _LAST_ROWS, 0)
     for row, cells in enumerate(words.iloc[first:].to_numpy(object), first):
         for name, cell in zip(words.columns, cells, strict=True):
             if SUMMARY.fullmatch(cell) and (words[name] == cell).sum() == 1:
                 return [_warning(f"({describe_cell(words[name].iloc[row:])})")]
-    values = numbers.iloc[:, :_MOST_COLUMNS].to_numpy()
-    for row in range(max(first, _FEWEST_ROWS), len(text)):
+    values = frame.iloc[:, np.flatnonzero(frame.dtypes == np.float64)[:_MOST_COLUMNS]].to_numpy()
+    for row in range(max(first, _FEWEST_ROWS), len(frame)):
         if statistic := _statistic_of(values[row], values[:row]):
-            place = f"{text.index.name} {text.index[row]}"
+            place = f"{frame.index.name} {frame.index[row]}"
             return [_warning(f"({place}): its numbers are the {statistic} of the rows above it")]
     return []
 

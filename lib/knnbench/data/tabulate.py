@@ -9,6 +9,7 @@ import pandas as pd
 
 from knnbench.core.errors import Fix, InputError, Part, Setting
 from knnbench.data.many_levels import reject_many_levels
+from knnbench.data.readers.grid import BLOCK_CELLS
 from knnbench.data.roles import input_names, resolve_columns
 from knnbench.data.table import Table
 from knnbench.data.targets.kind import TargetKind
@@ -31,12 +32,19 @@ def tabulate(
     """
     if frame.empty:
         raise InputError("it has no rows")
-    options = resolve_columns(options, list(frame.columns))
+    options = resolve_columns(options, columns := frame.columns.tolist())
     frame = with_declared_types(frame, options)
-    names, inputs = options["target"], frame[input_names(options, list(frame.columns))]
+    names, inputs = options["target"], frame[input_names(options, columns)]
     if inputs.columns.empty:
         raise InputError("no column is left as an input")
-    for name in [*names, *inputs]:
+    values, is_float = np.empty(inputs.shape), (inputs.dtypes == np.float64).to_numpy()
+    is_checked = is_float.copy()
+    # Floats are copied many columns at a time, since a file may have thousands.
+    floats, step = np.flatnonzero(is_float), BLOCK_CELLS // len(inputs) + 1
+    for places in np.split(floats, range(step, len(floats), step)):
+        values[:, places] = block = inputs.iloc[:, places].to_numpy(float)
+        is_checked[places] = ~np.isinf(block).any(axis=0)
+    for name in [*names, *inputs.columns[~is_checked]]:
         if isinstance(frame[name].dtype, pd.StringDtype):
             raise InputError(
                 f"column {name!r} holds dates",
@@ -55,9 +63,10 @@ def tabulate(
         if "fold_column" in options:
             _reject_training_fold(frame[options["fold_column"]])
 
-    values, levels, unordered = np.empty(inputs.shape), np.zeros(inputs.shape[1], np.int64), []
+    levels, unordered = np.zeros(inputs.shape[1], np.int64), []
     level_names: list[tuple[str, ...]] = [()] * len(levels)
-    for position, (name, column) in enumerate(inputs.items()):
+    for position in np.flatnonzero(~is_float):
+        name, column = inputs.columns[position], inputs.iloc[:, position]
         if is_nominal(column):
             levels[position] = len(column.cat.categories)
             level_names[position] = tuple(map(str, column.cat.categories))
@@ -78,7 +87,7 @@ def tabulate(
     return Table(
         values, levels, targets, folds.astype(np.int32), output_names, unordered,
         groups.astype(np.int32), times.astype(np.int32),
-        input_names=tuple(map(str, inputs.columns)), level_names=tuple(level_names),
+        input_names=tuple(map(str, inputs.columns.tolist())), level_names=tuple(level_names),
     )  # fmt: skip
 
 

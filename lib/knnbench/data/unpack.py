@@ -43,7 +43,7 @@ class LimitedBuffer(io.BytesIO):
 def read_stored(path: Path) -> bytes:
     with open_stored(path) as file:
         check_bytes(path.stat().st_size)
-        return read_limited(file, "holds")
+        return file.read() if path.is_file() else read_limited(file, "holds")
 
 
 @contextmanager

@@ -45,9 +45,8 @@ from knnbench.data.unpack import read_stored, unpacked
 
 class ParsedData(NamedTuple):
     frame: pd.DataFrame
-    options: dict[
-        str, Any
-    ]  # with the file's own spellings, the targets by name, and any `notation`
+    # With the file's own spellings, the targets by name, and the `notation` of `typed_columns`.
+    options: dict[str, Any]
     warnings: list[Message]
     lists: Mapping[str, ListColumn] = {}  # the list columns that were split into numeric ones
 
@@ -129,7 +128,7 @@ def _read_file(
     cells, warnings = _read_cells(content, text, options)
     del content, text  # each is as large as the file
     if not _named_targets(options) and not guess_target:
-        raise _needs_target(list(cells.text.columns))
+        raise _needs_target(list(cells.arrays))
     return _typed_cells(cells, target_kind, options, warnings)
 
 
@@ -146,14 +145,14 @@ def _typed_cells(
             numbers = split_lists(name, column)
             blocks[name] = with_missing_codes(numbers, options)
             lists[name] = ListColumn(list(numbers.columns), column.dtype.pyarrow_dtype)
-    names = [each for name in cells.text for each in blocks.get(name, [name])]
+    names = [each for name in cells.arrays for each in blocks.get(name, [name])]
     for name in pd.Index(names)[pd.Index(names).duplicated()]:
         raise InputError(f"a column and an element of a list are both called {name!r}; rename one")
     options = resolve_columns(with_element_names(options, lists), names)
-    text = cells.text.drop(columns=list(blocks))
-    frame, notation = typed_columns(cells._replace(text=text), target_kind, options, warnings)
+    frame, notation = typed_columns(cells.without(blocks), target_kind, options, warnings)
     options |= {"notation": notation} if notation else {}
-    warnings = [*summary_warnings(text, frame), *warnings]
+    words = cells.as_frame(frame.columns[frame.dtypes != np.float64])
+    warnings = [*summary_warnings(words, frame), *warnings]
     if blocks:
         frame = pd.concat([frame, *blocks.values()], axis=1)[names]
     return ParsedData(frame, options, warnings, lists)

@@ -15,9 +15,9 @@ from knnbench.data.list_columns import ELEMENT, is_list_of_numbers, split_lists
 from knnbench.data.new_rows.request import NUMBERED, Block, Request
 from knnbench.data.readers.array_columns import choose_arrays, join_arrays, usable
 from knnbench.data.readers.array_files import UNNAMED, Arrays, mapped_npy
-from knnbench.data.readers.grid import as_text, trimmed
-from knnbench.data.readers.numbers import notation_of
-from knnbench.data.readers.parquet import is_number, numbers_of, reading_parquet, text_of_column
+from knnbench.data.readers.grid import as_text, is_number, trimmed, written
+from knnbench.data.readers.numbers import notation_of, stored_numbers
+from knnbench.data.readers.parquet import reading_parquet
 from knnbench.data.roles import plain
 
 _READ_BUFFER = 2**16  # for each column. Without one, Arrow reads a whole row group at once
@@ -46,7 +46,7 @@ def _parquet_inputs(
     }
     lengths = Counter(plain(found[1]) for found in map(ELEMENT.fullmatch, request.columns) if found)
     used = {plain(found[1]) for found in map(ELEMENT.fullmatch, request.input_names) if found}
-    numbers, others, written = [], [], []
+    numbers, others, in_text = [], [], []
     for name, column in zip(names, table.columns, strict=True):
         if plain(name) in used and is_list_of_numbers(column.type):
             lists = pd.Series(pd.arrays.ArrowExtensionArray(column), rows)
@@ -56,18 +56,18 @@ def _parquet_inputs(
         elif plain(name) not in is_numeric:
             numbers.append((name, np.zeros(len(rows))))  # so that an error can list its name
         elif is_numeric[plain(name)] and is_number(column.type):
-            numbers.append((name, numbers_of(column)))
+            numbers.append((name, stored_numbers(column)))
         else:
             try:
-                others.append(as_text(text_of_column(column, "."), rows, name))
+                others.append(as_text(written(column, "."), rows, name))
             except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
                 raise InputError(
                     f"column {name!r} holds {column.type}, not numbers or text"
                 ) from None
-            written += [trimmed(others[-1])] if is_numeric[plain(name)] else []
+            in_text += [trimmed(others[-1])] if is_numeric[plain(name)] else []
     values = np.reshape([values for _, values in numbers], (len(numbers), len(rows))).T
     frame = pd.concat([pd.DataFrame(values, rows, [name for name, _ in numbers]), *others], axis=1)
-    notation = notation_of(written, False, request.options.get("decimal"), request.notation)
+    notation = notation_of(in_text, False, request.options.get("decimal"), request.notation)
     return request.inputs(frame, notation)
 
 

@@ -12,12 +12,12 @@ import pyarrow as pa
 
 from knnbench.core.errors import Fix, InputError, Message
 from knnbench.data.matching import inputs_of
-from knnbench.data.readers.grid import FIGURE, clean_name, numbered_names
+from knnbench.data.readers.grid import BLOCK_CELLS, FIGURE, clean_name, numbered_names
 from knnbench.data.readers.numbers import PLAIN, Notation, gap_marks
 from knnbench.data.roles import plain
 
 NUMBERED = re.compile(r"c[0-9]{1,6}")  # how the readers name a column that has no name
-BLOCK_CELLS, _MOST_BLOCK_ROWS = 2**19, 2**14
+_MOST_BLOCK_ROWS = 2**14
 
 
 class Block(NamedTuple):

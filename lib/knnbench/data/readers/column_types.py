@@ -5,13 +5,27 @@ The `options` of these functions come from `resolve_columns`, and they append to
 """
 
 from collections.abc import Mapping
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from knnbench.core.errors import Fix, InputError, Message
-from knnbench.data.readers.grid import TEXT, Cells, describe_cell, other_spellings
+from knnbench.data.readers.grid import (
+    BLOCK_CELLS,
+    TEXT,
+    Cells,
+    as_array,
+    as_text,
+    describe_cell,
+    in_blocks,
+    is_number,
+    joined,
+    other_spellings,
+)
 from knnbench.data.readers.nominal import is_scale_with_bands, require_nominal
 from knnbench.data.readers.numbers import (
     MAYBE_MISSING,
@@ -19,6 +33,7 @@ from knnbench.data.readers.numbers import (
     Notation,
     missing_codes,
     notation_of,
+    stored_numbers,
     to_numbers,
 )
 from knnbench.data.roles import split_columns
@@ -38,11 +53,11 @@ _LIST_CLASSES = Fix("To list the classes as they are", "levels")
 
 def without_row_names(cells: Cells, ignored: list[str], warnings: list[Message]) -> Cells:
     """Drop the row names that R and pandas write as a first column without a heading."""
-    if "" not in cells.text or "" in ignored:
+    if "" not in cells.arrays or "" in ignored:
         return cells
-    names = cells.text[""]
+    names = cells.text("")
     fractions = names.str.fullmatch("[+-]?[0-9]*[.,][0-9]+").all()
-    if cells.text.columns[0] != "" or fractions or not names.is_unique:
+    if next(iter(cells.arrays)) != "" or fractions or not names.is_unique:
         raise InputError(
             f"a column has no name ({describe_cell(names[names != ''])})",
             Fix("To leave it out", "ignore", '[""]'),
@@ -53,7 +68,7 @@ def without_row_names(cells: Cells, ignored: list[str], warnings: list[Message])
             "names of the rows. If it is an input, give it a heading"
         )
         warnings.append(Message(warning, Fix("To confirm that it is not", "ignore", '[""]')))
-    return cells._replace(text=cells.text.drop(columns=""))
+    return cells.without([""])
 
 
 def typed_arrays(
@@ -64,7 +79,8 @@ def typed_arrays(
 ) -> pd.DataFrame:
     """Type columns that come from arrays. Numbers stay, and text is read as in a CSV file."""
     words = [name for name, kind in frame.dtypes.items() if kind == TEXT]
-    typed = dict(typed_columns(Cells(frame[words]), target_kind, options, warnings)[0].items())
+    cells = Cells({name: pa.chunked_array([as_array(frame[name])]) for name in words}, frame.index)
+    typed = dict(typed_columns(cells, target_kind, options, warnings)[0].items())
     frame = with_missing_codes(frame, options)
     for name in {*target_kind.label_columns(options["target"]), options.get("time_column")}:
         if name is not None and name not in words:
@@ -97,17 +113,19 @@ def typed_columns(
     keys = [options[key] for key in ("fold_column", "group_column") if key in options]
     words = {*classes, *keys, *options["nominal_columns"], *options["levels"], *cells.nominal}
     unread = set(options["ignore"]) - set(split_columns(options))
-    maybe_numbers = (cells.text[name] for name in cells.text if name not in words | unread)
-    notation = notation_of(maybe_numbers, cells.semicolons, options.get("decimal"))
+    maybe_numbers = [name for name in cells.arrays if name not in words and name not in unread]
+    notation = _notation(cells, maybe_numbers, options.get("decimal"))
+    names = [name for name in maybe_numbers if name != options.get("time_column")]
+    numeric = _numeric_columns(cells, names, notation, options.get("missing"))
     columns = {}
-    for name, text in cells.text.items():
+    for name in cells.without(set(numeric.columns.tolist())).arrays:
+        text = cells.text(name)
         if name in unread:
             columns[name] = text.mask(text == "")
             continue
         column = _Column(text, notation, options.get("missing"))
-        if name not in words and column.words.empty:
-            is_time = name == options.get("time_column")
-            columns[name] = numbers_as_times(text, column.numbers) if is_time else column.numbers
+        if name not in words and column.words.empty:  # only the time column is left
+            columns[name] = numbers_as_times(text, column.numbers)
         elif name == options.get("time_column"):
             columns[name] = text.mask(column.gaps | column.doubtful)
         elif name in options["levels"] or (name in cells.nominal and name not in classes):
@@ -124,7 +142,40 @@ def typed_columns(
             columns[name] = column.as_levels(warnings)
             column.warn_of_equal_numbers(columns[name], warnings)
     is_plain = notation == PLAIN and not cells.semicolons
-    return pd.DataFrame(columns, copy=False), None if is_plain else notation
+    frame = pd.concat([numeric, pd.DataFrame(columns, cells.rows, copy=False)], axis=1)
+    return frame[list(cells.arrays)], None if is_plain else notation
+
+
+def _notation(cells: Cells, names: list[str], decimal: str | None) -> Notation:
+    texts = joined(array for name in names if not is_number((array := cells.arrays[name]).type))
+    is_doubtful = cells.semicolons or pc.any(pc.match_substring(texts, ",")).as_py()
+    return notation_of(map(cells.text, names) if is_doubtful else [], cells.semicolons, decimal)
+
+
+def _numeric_columns(
+    cells: Cells, names: list[str], notation: Notation, missing: list[str] | None
+) -> pd.DataFrame:
+    """Read those of the named columns that hold only numbers and gaps, many at a time."""
+
+    rows, found = len(cells.rows), [name for name in names if is_number(cells.arrays[name].type)]
+    texts = [name for name in names if not is_number(cells.arrays[name].type)]
+    values = np.empty((len(found) + len(texts), rows))
+    for position, name in enumerate(found):
+        values[position] = stored_numbers(cells.arrays[name])
+        if missing:
+            values[position, np.isin(values[position], missing_codes(missing))] = np.nan
+    for group in in_blocks(texts, BLOCK_CELLS // rows + 1):
+        text = joined(cells.arrays[name] for name in group).combine_chunks()
+        # Most nominal columns show a word in their first row, and need not be read here.
+        if words := set(_Column(as_text(text[::rows]), notation, missing).words.index):
+            group = [name for place, name in enumerate(group) if place not in words]
+            text = joined(cells.arrays[name] for name in group).combine_chunks()
+        column = _Column(as_text(text), notation, missing)
+        is_numeric = np.bincount(column.words.index // rows, minlength=len(group)) == 0
+        numbers = column.numbers.to_numpy().reshape(len(group), rows)
+        values[len(found) : len(found) + is_numeric.sum()] = numbers[is_numeric]
+        found += compress(group, is_numeric)
+    return pd.DataFrame(values[: len(found)].T, cells.rows, found, copy=False)
 
 
 class _Column:

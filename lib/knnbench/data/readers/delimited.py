@@ -74,8 +74,8 @@ def read_delimited(
     rows = islice(rows_of(text, separator), start + has_header, None)
     columns = columns_of(fitted(rows, least, len(first), separator, model), "line")
     if has_header:
-        return Grid(first, columns, separator == ";")
-    return Grid(None, columns, separator == ";", top[:start])
+        return Grid(first, *columns, separator == ";")
+    return Grid(None, *columns, separator == ";", top[:start])
 
 
 def find_layout(

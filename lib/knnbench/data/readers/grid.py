@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
 from itertools import chain, islice
 from typing import Any, NamedTuple
 from unicodedata import normalize
@@ -10,12 +12,14 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from knnbench.core.errors import Fix, InputError
 from knnbench.data.roles import plain
 
 Row = tuple[int, list[str]]  # its number in the file, and its values
 TEXT = "string[pyarrow]"
+BLOCK_CELLS = 2**19  # large tables are converted this many cells at a time
 TOP_ROWS = 40  # the header is searched for in this many rows that are not empty
 _SPACES = " \t\n\xa0\u2007\u2009\u202f\u3000\u200b\ufeff"
 FIGURE = re.compile(r"[+\N{MINUS SIGN}-]?[0-9.,]*[0-9]\.?([eE][+-]?[0-9]+)?")
@@ -29,21 +33,63 @@ SUMMARY = re.compile(
 )
 
 
-class Grid(NamedTuple):
-    """A file's columns before they have names."""
+@dataclass(frozen=True)
+class Grid:
+    """A file's columns before they have names.
+
+    They are Arrow's arrays, since even making a pandas series is slow for thousands of columns.
+    """
 
     header: list[str] | None
-    columns: list[pd.Series]  # trimmed, and indexed by line or row number
+    arrays: list[pa.ChunkedArray]  # of trimmed text
+    rows: pd.Index  # their line or row numbers
     semicolons: bool = False
     titles: Collection[Row] = ()  # what was left out above a table without a header
 
+    @cached_property
+    def columns(self) -> list[pd.Series]:
+        return [as_text(array, self.rows) for array in self.arrays]
+
 
 class Cells(NamedTuple):
-    text: pd.DataFrame  # trimmed, and indexed by line or row number
+    """A file's named columns, before they have types."""
+
+    arrays: Mapping[str, pa.ChunkedArray]  # of trimmed text, or of a Parquet file's numbers
+    rows: pd.Index
     semicolons: bool = False  # as in countries where a point can mark thousands
     nominal: Mapping[str, list[str] | None] = {}  # declared so, with any order of levels
-    # Parquet columns that are not read as text. In `text`, an empty column keeps the place of each.
+    # Parquet columns that are not read as text. In `arrays`, an empty column keeps their place.
     nested: Mapping[str, pd.Series] = {}
+    mark: str = "."  # the decimal mark that numbers get as text
+
+    def text(self, name: str) -> pd.Series:
+        """Return a column as text. It is a copy, which keeps no other column in memory."""
+        chunks = written(self.arrays[name], self.mark).chunks
+        return as_text(pa.concat_arrays(chunks), self.rows, name)
+
+    def as_frame(self, names: Iterable[str]) -> pd.DataFrame:
+        return pd.DataFrame({name: self.text(name) for name in names}, self.rows, copy=False)
+
+    def without(self, names: Collection[str]) -> "Cells":
+        arrays = {name: array for name, array in self.arrays.items() if name not in names}
+        return self._replace(arrays=arrays)
+
+
+def is_number(kind: pa.DataType) -> bool:
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind)
+
+
+def written(column: pa.ChunkedArray, mark: str) -> pa.ChunkedArray:
+    """Return values as text. A float takes its shortest form: the 32-bit 5.1 is not 5.0999999."""
+    text = column.cast(pa.large_string())
+    if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
+        text = pc.replace_substring(pc.replace_substring(text, "nan", ""), ".", mark)
+    return text.fill_null("") if text.null_count else text
+
+
+def joined(arrays: Iterable[pa.ChunkedArray]) -> pa.ChunkedArray:
+    """Return columns of text one after the other, so that one call can work on them all."""
+    return pa.chunked_array([chunk for each in arrays for chunk in each.chunks], pa.large_string())
 
 
 def clean_name(name: str) -> str:
@@ -66,29 +112,32 @@ def width_of(values: list[str]) -> int:
 
 def find_header(top: list[Row], wanted: Collection[str]) -> int | None:
     """Return the position of the row with the `wanted` names or, without any, with two names."""
-    rows = [list(map(clean_name, values)) for _, values in top]
-    filled = [sum(map(bool, names)) for names in rows]
-    found = [
-        position
-        for position, names in enumerate(rows)
-        if len(names) > 1
-        and set(map(plain, wanted)) <= set(map(plain, names))
-        and (wanted or filled[position] > 1)
-        and (position == 0 or _is_title(rows[:position], names))
-    ]
+    keys, found, fullest = set(map(plain, wanted)), [], 0
+
+    @cache
+    def names_in(position: int) -> list[str]:
+        return list(map(clean_name, top[position][1]))
+
+    for position, (_, values) in enumerate(top):
+        if len(values) <= fullest > 1:  # it cannot be fuller than a line above, so skip the work
+            continue
+        names = names_in(position)
+        filled = sum(map(bool, names))
+        # A line as full as the header is data, which must not be lost as a title.
+        is_below_titles = fullest < max(filled, 2)
+        is_named = keys <= set(map(plain, names)) if wanted else filled > 1
+        if len(names) > 1 and is_below_titles and is_named:
+            found.append(position)
+        if not names[0].startswith("# "):
+            fullest = max(fullest, filled)
     # A title can hold a separator or a wanted name too, but it is narrower than the table.
-    for position in found:
-        below = max(map(width_of, rows[position + 1 : position + 6]), default=0)
-        is_named = wanted or position == found[0] or not is_mostly_figures(rows[position][1:])
-        if width_of(rows[position]) >= below and is_named:
+    for position in found if len(found) > 1 else ():
+        names, next_rows = names_in(position), range(position + 1, min(position + 6, len(top)))
+        below = max((width_of(names_in(each)) for each in next_rows), default=0)
+        is_named = bool(wanted) or position == found[0] or not is_mostly_figures(names[1:])
+        if width_of(names) >= below and is_named:
             return position
     return next(iter(found), None)
-
-
-def _is_title(above: list[list[str]], header: list[str]) -> bool:
-    """A line as full as the header is data, which must not be lost as a title."""
-    full = max(sum(map(bool, header)), 2)
-    return all(row[0].startswith("# ") or sum(map(bool, row)) < full for row in above)
 
 
 def count_titles(top: list[Row]) -> int:
@@ -135,60 +184,75 @@ def column_after_column(rows: list[Row]) -> pa.Array:
     return values.take(np.arange(len(values)).reshape(len(rows), -1).T.ravel())
 
 
-def columns_of(rows: Iterable[Row], unit: str) -> list[pd.Series]:
-    """Turn rows of one width into trimmed columns, indexed by line or row number."""
-    blocks, rows = [], iter(rows)
+def columns_of(rows: Iterable[Row], unit: str) -> tuple[list[pa.ChunkedArray], pd.Index]:
+    """Turn rows of one width into trimmed columns, and return those with the rows' numbers."""
+    blocks, numbers, rows = [], [], iter(rows)
     if (first := next(rows, None)) is None:
         raise InputError("it has a header but no rows")
-    rows, width = chain([first], rows), len(first[1])
     # In blocks, since as Python strings a large file would take many gigabytes.
-    while block := list(islice(rows, max(100, 1_000_000 // width))):
-        numbers, values = zip(*block, strict=True)
-        blocks.append(pd.DataFrame(list(values), pd.Index(numbers, name=unit), dtype=TEXT))
-    columns = [column for _, column in pd.concat(blocks).items()]
-    del blocks  # so that each column is freed as it is trimmed
-    return [trimmed(columns.pop(0)) for _ in range(width)]
+    for block in in_blocks(chain([first], rows), max(100, BLOCK_CELLS // len(first[1]))):
+        values, count = trimmed_array(column_after_column(block)), len(block)
+        blocks.append([values.slice(start, count) for start in range(0, len(values), count)])
+        numbers.append(np.array([number for number, _ in block]))
+    arrays = [pa.chunked_array(chunks, pa.large_string()) for chunks in zip(*blocks, strict=True)]
+    return arrays, pd.Index(np.concatenate(numbers), name=unit)
 
 
 def cells_of(grid: Grid) -> Cells:
     if grid.header is None:
-        numbered = zip(numbered_names(len(grid.columns)), grid.columns, strict=True)
-        filled = {name: column for name, column in numbered if (column != "").any()}
-        return Cells(pd.DataFrame(filled), grid.semicolons)
-    text = with_names(grid.header, grid.columns)
-    if place := repeated_header(grid.header, grid.columns):
+        numbered = zip(numbered_names(len(grid.arrays)), grid.arrays, strict=True)
+        filled = {name: array for name, array in numbered if _has_values(array)}
+        return Cells(filled, grid.rows, grid.semicolons)
+    arrays = with_names(grid.header, grid.arrays)
+    if place := repeated_header(grid.header, grid):
         raise InputError(f"{place} repeats the header; remove it")
-    return Cells(text, grid.semicolons)
+    return Cells(arrays, grid.rows, grid.semicolons)
 
 
-def repeated_header(header: list[str], columns: list[pd.Series]) -> str | None:
+def repeated_header(header: list[str], grid: Grid) -> str | None:
     """Return the place of a row that repeats the header, as happens when files are joined."""
-    names, rows = list(map(clean_name, header)), columns[0].index
-    if is_mostly_figures(names):
-        return None
-    for name, column in zip(names, columns, strict=True):
-        if name and (rows := rows[column.loc[rows] == name]).empty:
+    names, rows = list(map(clean_name, header)), np.arange(len(grid.rows))
+    for name, array in zip(names, grid.arrays, strict=True):
+        if name and not len(rows := rows[pc.equal(array.take(rows), name).to_numpy()]):
             return None
-    return f"{rows.name} {rows[0]}"
+    return None if is_mostly_figures(names) else f"{grid.rows.name} {grid.rows[rows[0]]}"
 
 
-def with_names(header: list[str], columns: list[pd.Series]) -> pd.DataFrame:
-    """Make a data frame of the columns. Empty columns without a name are left out."""
+def with_names(header: list[str], arrays: list[pa.ChunkedArray]) -> dict[str, pa.ChunkedArray]:
+    """Name the columns. Empty columns without a name are left out."""
     named = [
-        (name, column)
-        for name, column in zip(map(clean_name, header), columns, strict=True)
-        if name or (column != "").any()
+        (name, array)
+        for name, array in zip(map(clean_name, header), arrays, strict=True)
+        if name or _has_values(array)
     ]
     for name, count in Counter(name for name, _ in named).items():
         if count > 1:
             problem = f"are called {name!r}" if name else "have no name"
             raise InputError(f"{count} columns {problem}; give each a name of its own")
-    return pd.DataFrame(dict(named))
+    return dict(named)
+
+
+def _has_values(array: pa.ChunkedArray) -> bool:
+    return bool(pc.max(pc.binary_length(written(array, "."))).as_py())
 
 
 def trimmed(column: pd.Series) -> pd.Series:
-    column = column.str.strip(_SPACES)
-    return column.str.normalize("NFC") if column.str.contains("[^ -~]").any() else column
+    return as_text(trimmed_array(as_array(column)), column.index, column.name)
+
+
+def trimmed_array(cells: pa.Array) -> pa.Array:
+    cells = pc.utf8_trim(cells, _SPACES)
+    is_foreign = pc.invert(pc.string_is_ascii(cells)).fill_null(False)
+    if not is_foreign.true_count:
+        return cells
+    composed = [normalize("NFC", text) for text in cells.filter(is_foreign).to_pylist()]
+    return pc.replace_with_mask(cells, is_foreign, pa.array(composed, cells.type))
+
+
+def as_array(column: pd.Series) -> pa.Array:
+    """Return a series of text as one of Arrow's arrays."""
+    cells = pa.array(column, pa.large_string())
+    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
 
 
 def other_spellings(column: pd.Series) -> pd.Series:

@@ -1,13 +1,17 @@
 """Detect whether a file uses decimal points or commas, and convert its text to numbers."""
 
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from knnbench.core.errors import Fix, InputError, Message
-from knnbench.data.readers.grid import describe_cell
+from knnbench.data.readers.grid import as_array, describe_cell
+from knnbench.data.readers.single_precision import as_printed
 
 NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
 # These mean a missing value in a numeric column, but could be categories in a nominal one.
@@ -15,6 +19,7 @@ MAYBE_MISSING = ["na", "n/a", "#n/a", "<na>", "nan", "null"]
 _SIGN = "[+\N{MINUS SIGN}-]?"
 _INFINITY = r"(?i:[+-]?inf(inity)?)"
 _SPACING = " '\u2019\xa0\u2009\u202f"  # these mark thousands, and never decimals
+_TRIAL_CELLS = 100
 _DECIMAL_FIXES = (
     Fix("For decimal commas", "decimal", '","'),
     Fix("For decimal points", "decimal", '"."'),
@@ -82,9 +87,9 @@ def _evidence(columns: list[pd.Series], mark: str) -> tuple[pd.Series | None, pd
     """
     ambiguous = None
     for column in columns:
-        marked = column[column.str.contains(mark, regex=False)]
-        if marked.empty:
+        if not (has_mark := pc.match_substring(as_array(column), mark)).true_count:
             continue
+        marked = column[has_mark.fill_null(False).to_numpy(zero_copy_only=False)]
         grouped = marked.str.fullmatch(f"{_SIGN}[1-9][0-9]{{0,2}}([{mark}][0-9]{{3}})+")
         fraction = marked.str.fullmatch(f"{_SIGN}[0-9{_SPACING}]*[{mark}][0-9]+([eE][+-]?[0-9]+)?")
         if (fraction & ~grouped).any():
@@ -96,6 +101,12 @@ def _evidence(columns: list[pd.Series], mark: str) -> tuple[pd.Series | None, pd
 
 def to_numbers(column: pd.Series, notation: Notation) -> pd.Series:
     """Convert a column of text to floats, with NaN for whatever is not a number."""
+    if notation.decimal == ".":
+        cells = as_array(column)
+        cells = pc.if_else(pc.equal(cells, ""), None, cells)
+        with suppress(pa.ArrowInvalid):  # most columns need none of the patterns below
+            cells[:_TRIAL_CELLS].cast(pa.float64())  # Arrow is slow to fail on many cells
+            return pd.Series(stored_numbers(cells), column.index, name=column.name)
     if column.str.contains("[^0-9.eE+-]" if notation.decimal == "." else "[^0-9,eE+-]").any():
         column = column.str.replace("\N{MINUS SIGN}", "-")
         marks = f"[{notation.thousands}]"
@@ -107,6 +118,16 @@ def to_numbers(column: pd.Series, notation: Notation) -> pd.Series:
     numbers = column.where(column.str.fullmatch(f"({NUMBER}|{_INFINITY})"))
     values = numbers.astype("float64[pyarrow]").to_numpy(dtype=float, na_value=np.nan)
     return pd.Series(values, column.index, name=column.name)
+
+
+def stored_numbers(column: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    """Return the floats that Arrow's numbers would be read as if they were written as text."""
+    if column.type == pa.float32():
+        return as_printed(column.to_numpy(zero_copy_only=False))
+    if column.type == pa.float16():
+        column = column.cast(pa.string())
+    values = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    return np.where(np.isnan(values), np.nan, values)  # the bits of a NaN count in a checksum
 
 
 def not_a_number(cells: pd.Series) -> Message:

@@ -1,10 +1,9 @@
-"""Parquet files. Single values become text, so that they are read by the rules of a CSV file."""
+"""Parquet files. Their values are read by the rules of a CSV file."""
 
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,7 +12,14 @@ import pyarrow.parquet as pq
 from knnbench.core.errors import Fix, InputError
 from knnbench.data.limits import check_bytes, check_shape, check_values
 from knnbench.data.list_columns import is_list_of_numbers
-from knnbench.data.readers.grid import TEXT, Cells, clean_name, trimmed, with_names
+from knnbench.data.readers.grid import (
+    Cells,
+    clean_name,
+    is_number,
+    trimmed_array,
+    with_names,
+    written,
+)
 from knnbench.data.roles import plain
 
 _PANDAS_INDEX = re.compile(r"__index_level_[0-9]+__")
@@ -21,7 +27,7 @@ _LEAVE_OUT = Fix("To leave it out", "ignore")
 
 
 def read_parquet(content: bytes, ignored: list[str] | None, mark: str) -> Cells:
-    """Read the columns as text. Numbers get the decimal `mark`, to match any stored as text.
+    """Read the columns. Where numbers are needed as text, they get the decimal `mark`.
 
     Lists of numbers are returned as they are. A column of bytes or of other nested values is an
     error, unless it is `ignored` or that is None.
@@ -52,6 +58,7 @@ def _read(content: pa.Buffer, ignored: set[str], mark: str) -> Cells:
     file = pq.ParquetFile(content, read_dictionary=flat, page_checksum_verification=True)
     rows = pd.RangeIndex(1, metadata.num_rows + 1, name="row")
     columns, nested, pandas = [], {}, schema.pandas_metadata or {}
+    empty = pa.chunked_array([pa.repeat(pa.scalar("", pa.large_string()), len(rows))])
     # Categories that are numbers come back as plain numbers, and without their order.
     nominal: dict[str, list[str] | None] = {
         clean_name(str(each.get("field_name"))): None
@@ -64,9 +71,12 @@ def _read(content: pa.Buffer, ignored: set[str], mark: str) -> Cells:
                 raise InputError(f"column {field.name!r} holds {field.type}", _LEAVE_OUT)
             values = pd.arrays.ArrowExtensionArray(file.read([field.name]).column(0))
             nested[clean_name(field.name)] = pd.Series(values, rows)
-            columns.append(pd.Series("", rows, TEXT))
+            columns.append(empty)
             continue
-        column = file.read([field.name]).column(0)
+        column = file.read([field.name], use_threads=False).column(0)
+        if is_number(column.type):
+            columns.append(column)
+            continue
         check_bytes(size := size + _size_of_strings(column), "unpacks to")
         if pa.types.is_dictionary(field.type):
             levels = column.unify_dictionaries().chunk(0).dictionary.to_pylist()
@@ -74,18 +84,18 @@ def _read(content: pa.Buffer, ignored: set[str], mark: str) -> Cells:
                 [clean_name(str(level)) for level in levels] if field.type.ordered else None
             )
         try:
-            columns.append(pd.Series(pd.array(text_of_column(column, mark), TEXT), rows))
+            columns.append(pa.chunked_array(map(trimmed_array, written(column, mark).chunks)))
         except pa.ArrowInvalid:
             if plain(field.name) not in ignored:
                 raise InputError(f"column {field.name!r} holds bytes", _LEAVE_OUT) from None
-            columns.append(pd.Series("", rows, TEXT))
+            columns.append(empty)
     header = ["" if _PANDAS_INDEX.fullmatch(name) else name for name in schema.names]
-    text = with_names(header, list(map(trimmed, columns)))
+    arrays = with_names(header, columns)
     # pandas stores the names of the rows last; in its CSV files they come first.
     index = pandas.get("index_columns", [])
     first = [name for name, stored in zip(header, schema.names, strict=True) if stored in index]
-    text = text[sorted(text.columns, key=lambda name: name not in first)]
-    return Cells(text, nominal=nominal, nested=nested)
+    arrays = {name: arrays[name] for name in sorted(arrays, key=lambda name: name not in first)}
+    return Cells(arrays, rows, nominal=nominal, nested=nested, mark=mark)
 
 
 def _count_values(metadata: pq.FileMetaData) -> int:
@@ -99,22 +109,3 @@ def _size_of_strings(column: pa.ChunkedArray) -> int:
         return 0
     lengths = (pc.binary_length(part.dictionary).take(part.indices) for part in column.chunks)
     return sum(pc.sum(each).as_py() or 0 for each in lengths)
-
-
-def text_of_column(column: pa.ChunkedArray, mark: str) -> pa.ChunkedArray:
-    """A float takes its shortest form, so the 32-bit 5.1 is 5.1 and not 5.0999999."""
-    text = column.cast(pa.large_string())
-    if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
-        text = pc.replace_substring(pc.replace_substring(text, "nan", ""), ".", mark)
-    return text.fill_null("")
-
-
-def is_number(kind: pa.DataType) -> bool:
-    return pa.types.is_integer(kind) or pa.types.is_floating(kind)
-
-
-def numbers_of(column: pa.ChunkedArray) -> np.ndarray:
-    """Return the floats that `text_of_column` would be read as."""
-    if pa.types.is_floating(column.type) and column.type != pa.float64():
-        column = column.cast(pa.string())
-    return column.cast(pa.float64(), safe=False).to_numpy()

@@ -45,7 +45,7 @@ def read_workbook(
         if position is None:
             raise no_header(", ".join(rows[0][1]), wanted)
         header, body = table_at(rows, merged, position, has_header)
-        return Grid(header, columns_of(body, "row"), titles=[] if has_header else rows[:position])
+        return Grid(header, *columns_of(body, "row"), titles=[] if has_header else rows[:position])
 
 
 @contextmanager

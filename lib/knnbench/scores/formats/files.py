@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Mapping
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -12,13 +12,18 @@ from knnbench.core.errors import InputError
 from knnbench.data.readers.arff import read_arff
 from knnbench.data.readers.cells import is_arff, read_cells, read_grid, text_of
 from knnbench.data.readers.delimited import rows_of, separator_of
-from knnbench.data.readers.grid import TEXT, Cells, Row, is_filled
+from knnbench.data.readers.grid import TEXT, Row, is_filled
 from knnbench.data.unpack import ZIP_START
 from knnbench.scores.formats import latex
 from knnbench.scores.formats.headers import under_header
 from knnbench.scores.formats.printed import RULE, printed_rows, with_row_names
 
 _GUARD = r"^'(\s*[=+@-])"  # against formulas, in a report's CSV files
+
+
+class Cells(NamedTuple):
+    text: pd.DataFrame  # trimmed, and indexed by line or row number
+    semicolons: bool  # as in countries where a point can mark thousands
 
 
 def read_table_text(
@@ -65,7 +70,8 @@ def _read_plain(
         titles = [(number, ["".join(values)]) for number, values in grid.titles]
         return under_header([*titles, *((n, row) for n, *row in used.itertuples())], unit="row")
     # It is Parquet, whose lists and bytes are no scores, or else this says what is wrong.
-    return read_cells(content, text, [], {**options, "ignore": None}).text, ""
+    cells = read_cells(content, text, [], {**options, "ignore": None})
+    return cells.as_frame(cells.arrays), ""
 
 
 def _chosen(tables: list[list[Row]], number: int | None) -> list[Row]:
