@@ -40,7 +40,7 @@ def test_only_what_looks_like_a_number_is_read_as_one():
 
 def test_lines_are_split_as_by_the_csv_module():
     for line in random_texts([*"ab ,,\t", '"a,"'], 500, 6):
-        (values,) = csv.reader([line], skipinitialspace=True)
+        (values,) = csv.reader([line + "\n"], skipinitialspace=True)
         assert list(rows_of(line + "\n", ",")) == [(1, values)] * grid.is_filled(values)
 
 
