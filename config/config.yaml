@@ -171,6 +171,7 @@ studies:
       - {name: knn, tune: {k: [1, 3, 5, 9, 15, 25], weights: [uniform, distance]}}
       - {name: fuzzy-knn, tune: {k: [3, 5, 9, 15, 25]}}
       - {name: local-mean-knn, tune: {k: [1, 3, 5, 9, 15, 25]}}
+      - knn-metric
       - swap-lvq
       - gmlvq
       - lvq-metric

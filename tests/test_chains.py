@@ -20,6 +20,7 @@ import knnbench
 from knnbench.core.errors import InputError
 from knnbench.methods.loading import import_dotted
 from knnbench.methods.parameter_checks import resolve_params
+from knnbench.plan.limits import check_study_size
 from knnbench.plan.variants import check_variants, resolve_variants
 from knnbench.preprocessing.preprocessor import Metric
 from knnbench.run.fit import method_of
@@ -256,7 +257,15 @@ class Booster:
     def __init__(self, depth=3):
         self.depth = depth
 
-    fit = predict = None
+    def fit(self, X, y):
+        assert set(y) == set(range(y.max() + 1))  # it refuses a gap among the class numbers
+        self.nearest = KNeighborsClassifier(self.depth).fit(X, y)
+
+    def predict(self, X):
+        return self.nearest.predict(X)
+
+    def predict_proba(self, X):
+        return self.nearest.predict_proba(X)
 
 
 class BoostedClassifier(Booster):
@@ -267,3 +276,15 @@ class BoostedClassifier(Booster):
 def test_another_librarys_classifier_needs_only_the_interface():
     method = find_method("test_chains.BoostedClassifier", "classification")
     assert resolve_params(method, {"depth": 5}) == {"depth": 5}
+    fold = fold_of(TABLE._replace(targets=np.maximum(TABLE.targets, 1)))
+    fit = find_task("classification").fit(fold, method.bound({"depth": 5}), Stopwatch())
+    expected = KNeighborsClassifier().fit(fold.X_train, fold.y_train)
+    assert fit.predicted == expected.predict(fold.X_test).tolist()
+    np.testing.assert_array_equal(np.array(fit.support)[:, 1:], expected.predict_proba(fold.X_test))
+
+
+def test_the_combinations_of_all_steps_count_towards_the_limit():
+    step = {"name": "enn", "tune": {"k": list(range(1, 41))}}
+    study = {"methods": [{"name": "chain", "steps": [step, step]}], "datasets": []}
+    with pytest.raises(InputError, match="1,600 points"):
+        check_study_size(study)

@@ -123,12 +123,20 @@ def test_code_that_decides_a_fit_runs_those_that_it_affects(folder, edit):
         ("sklearn.linear_model.Ridge", CLASSIC),
         ({"name": "enn", "tune": {"k": [1, 3]}, "tune_by": "balance"}, CLASSIC),
         ({"name": "ibkmtr", "tune": {"k": [1, 3]}}, CLASSIC),
+        ({"name": "knn", "tune": {"k": [1, 3]}, "tune_by": "minority_f1"}, CLASSIC),
+        ({"name": "enn-rhc", "steps": ["imblearn.under_sampling.TomekLinks", "rhc"]}, CLASSIC),
+        (
+            {"name": "pca", "steps": ["sklearn.decomposition.PCA", "enn", "sklearn.svm.SVC"]},
+            CLASSIC,
+        ),
     ],
 )
 def test_no_code_that_a_fit_runs_lies_outside_its_key(method, split, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     regresses = method in ("ibkmtrcv", "sklearn.linear_model.Ridge") or "ibkmtr" in str(method)
     settings = {"task": "multi-target", "datasets": ["edm"]} if regresses else {}
+    if isinstance(method, dict) and method["name"] in ("knn", "pca"):
+        settings["task"] = "classification"
     if "balance" in str(method):
         settings["noise"] = {"labels": [0.1]}
     spec = json.loads(plan(methods=[method], **settings).runs[0].spec)

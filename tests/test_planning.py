@@ -53,6 +53,8 @@ def test_the_catalogue_and_the_shipped_studies():
         "large": 8 * 3 * 10, "selection-survey": 19 * 43 * 10,
         "survey-under-noise": 2 * 15 * 17 * 10,
         "survey-at-equal-size": 15 * 9 * 10, "swap-survey": 19 * 8 * 10,
+        "classifier-survey": 19 * 10 * 10,
+        "imbalanced-example": 6 * 7 * 5,
         "multi-target-survey": (14 * 10 + 4) * 11, "revision-example": 3 * 7 * 13 * 10,
         "knn-metric-ablation": 12 * 7 * 10, "regression-selection-survey": (14 * 10 + 4) * 8,
     }  # fmt: skip

@@ -1,15 +1,15 @@
 """Building blocks for a method of your own. docs/extending.md has examples.
 
-A method is a function `select(train, rng, ...)`, `fit(train, rng, ...)` or
-`select_for_regression(train, rng, ...)`. `rng` is a `numpy.random.Generator`, from which the method
-must draw all its random numbers. `train` is the training set, with these attributes:
+A method is a function `select`, `classify`, `fit` or `select_for_regression`, with the arguments
+`(train, rng, ...)`. `rng` is a `numpy.random.Generator`, from which the method must draw all its
+random numbers. `train` is the training set, with these attributes:
 
 train.X : ndarray of shape (n_rows, n_columns)
     The training rows, imputed and scaled. The columns need not be in the order of the data file.
 train.y : ndarray of shape (n_rows,) or (n_rows, n_targets)
     The class of each row as a number from 0 or, for regression, its targets.
 train.class_names : tuple of str
-    The data's own label for each class number. Only a selection method has it.
+    The data's own label for each class number. A method for regression does not have it.
 train.points : Points
     The same rows with their metric, in the form that the functions below take. Distances that are
     equal in theory are exactly equal between points. `train.points.take(rows)` gives some of them.
@@ -54,17 +54,17 @@ __all__ = [
 
 @dataclass
 class PointsModel(ExactModel):
-    """A model for `fit` to return, which receives the rows to predict as points and not as X.
+    """A model for `fit` or `classify` to return, which receives its rows as points and not as X.
 
     Use it to pass those rows to `k_nearest`.
 
     Parameters
     ----------
     train : TrainingSet
-        The training set that `fit` was given.
+        The training set that the method was given.
     function : callable
         It takes the rows to predict as points, and returns an array of shape (n_queries,
-        n_targets).
+        n_targets) or, for classification, a class for each row.
     k : int, default=None
         The number of neighbours in use, which is stored for the report.
     """

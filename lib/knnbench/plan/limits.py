@@ -49,7 +49,10 @@ def check_study_size(study: dict[str, Any]) -> None:
 
 
 def _points(entry: Any, key: str) -> int:
-    return math.prod(map(len, entry.get(key, {}).values())) if isinstance(entry, dict) else 1
+    if not isinstance(entry, dict):
+        return 1
+    of_steps = math.prod(_points(step, key) for step in entry.get("steps", []))
+    return math.prod(map(len, entry.get(key, {}).values())) * of_steps
 
 
 def _folds_and_strata(split: dict[str, Any]) -> tuple[int, int]:

@@ -46,8 +46,11 @@ def fit_classifier(
         params = params | {"decision_function_shape": "ovr"}
     classes = ClassLabels(class_names, estimator_class, params, shows_labels)
     estimator = seeded(estimator_class(**copy.deepcopy(classes.params_for(y))), rng)
-    estimator.fit(X, classes.labels_of(y))
-    return AdaptedClassifier(estimator, (), classes.labels, np.unique(y), is_strict=False)
+    labels, present = classes.labels, np.unique(y)
+    if not classes.refers_to_classes:  # XGBoost refuses a gap, so absent classes are numbered last
+        labels = np.argsort(np.append(present, np.setdiff1d(labels, present)))
+    estimator.fit(X, labels[y])
+    return AdaptedClassifier(estimator, (), labels, present, is_strict=False)
 
 
 def transform(
