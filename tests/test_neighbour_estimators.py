@@ -347,7 +347,7 @@ def test_a_file_of_the_command_loads_with_its_labels_sorted_and_typed(tmp_path):
 
 def test_a_model_of_a_file_without_names_takes_columns_by_position(tmp_path):
     pd.DataFrame(X).assign(y=Y).to_csv(data := tmp_path / "data.csv", index=False, header=False)
-    flags = ["--method", "1nn", "--no-header", "--no-estimate"]
+    flags = ["--method", "1nn", "--no-header", "--target", "c4", "--no-estimate"]
     main(["reduce", str(data), "-o", str(tmp_path / "kept.csv"), *flags])
     model = load(tmp_path / "kept.model.npz")
     assert model.score(X, Y) == model.score(pd.DataFrame(X), Y) == 1
