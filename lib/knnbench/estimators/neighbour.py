@@ -35,7 +35,7 @@ class NeighbourClassifier(ClassifierMixin, RawDataEstimator):
 
     Parameters
     ----------
-    method : str or path-like, default="swap-lvq"
+    method : str or path-like, default="knn-metric"
         A built-in classifier, selector or generator, as `knnbench methods` lists them, the path of
         a `.py` file with `classify` or `select`, or the dotted path of a scikit-learn classifier.
         With a selector or a generator, a row gets the class of its nearest prototype.
@@ -95,7 +95,7 @@ class NeighbourClassifier(ClassifierMixin, RawDataEstimator):
 
     def __init__(
         self,
-        method: str | os.PathLike[str] = "swap-lvq",
+        method: str | os.PathLike[str] = "knn-metric",
         params: Mapping[str, Any] | None = None,
         *,
         distance: str = "euclidean",
