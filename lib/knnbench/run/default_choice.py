@@ -45,9 +45,13 @@ def choose(
         trainer = trainer_of(candidate).on_folds_of(first.trial.trainer)
         return Choice(candidate, held_out_trial(trainer, first.trial))
 
-    best, protects_classes = first, "class_weight" not in first.candidate.params
-    if protects_classes and "class_weight" in first.candidate.method.defaults:
-        best = _with_weights(first, tried)
+    protects_classes = "class_weight" not in first.candidate.params
+
+    def weighted(choice: Choice) -> Choice:
+        may_weight = protects_classes and "class_weight" in choice.candidate.method.defaults
+        return _with_weights(choice, tried) if may_weight else choice
+
+    best = weighted(first)
     for candidate in candidates[1:]:
         _log.info(f"Trying {candidate.method.name} too")
         rival = tried(candidate.changed(**best.candidate.params))
@@ -62,7 +66,8 @@ def choose(
         fold, model = best.trial.trainer.held_out()[0]
         share = round(max(GROWTH * len(model.y) / len(fold.train), LEAST_SHARE), 3)
         _log.info(f"Trying {f'{100 * share:.3g} % of the' if share <= MOST_SHARE else 'all'} rows")
-        best = tried(best.candidate.changed(size=share) if share <= MOST_SHARE else every_row)
+        larger = best.candidate.changed(size=share) if share <= MOST_SHARE else every_row
+        best = weighted(tried(larger))
     return best
 
 
@@ -74,7 +79,7 @@ def _is_better(choice: Choice, than: Choice) -> bool:
 
 def _with_weights(start: Choice, tried: Callable[[Candidate], Choice]) -> Choice:
     """Raise the weights of the classes that fall short, by small steps, until none does."""
-    choices, weights = [start], dict[str, float]()
+    choices, weights = [start], dict(start.candidate.params.get("class_weight", {}))
     least, most = WEIGHT_FACTORS
     for _ in range(WEIGHTING_ROUNDS):
         if not (shortfalls := choices[-1].trial.comparison.shortfalls(with_margin=True)):

@@ -13,6 +13,7 @@ from knnbench.tasks.common.fold import Fold
 
 MOST_FITS = 3
 MUCH_WORSE = 2  # in multiples of a comparison's tolerance
+SIZE_FACTOR = 2.5  # sizes that differ by more are very different
 _log = logging.getLogger(__name__)
 
 
@@ -44,7 +45,9 @@ def held_out_trial(trainer: Trainer, earlier: Trial | None = None) -> Trial:
 def checked_fit(trainer: Trainer, with_margin: bool) -> Model:
     """Fit on all rows, and again if that is much worse on its own rows than the held-out fits.
 
-    A random search sometimes fails, and the estimate would then describe a better model.
+    A random search sometimes fails, and the estimate would then describe a better model. A
+    model of a very different size is not the one that was tested either.
+
     `with_margin` is for the recall of each class, as in `Comparison.shortfalls`.
     """
     folds, models = zip(*trainer.held_out(), strict=True)
@@ -52,18 +55,24 @@ def checked_fit(trainer: Trainer, with_margin: bool) -> Model:
     step = -(-sum(len(fold.train) for fold in folds) // min(len(inputs), MOST_HELD_OUT))
     rows = [fold.train[::step] for fold in folds]
     reference = [model.predict(inputs[own]) for model, own in zip(models, rows, strict=True)]
-    fits = []
+    usual_size, fits = np.median(list(map(_size, models))), []
     for attempt in range(MOST_FITS):
         if attempt:
-            _log.info("That fit is much worse than the tested ones; fitting again")
+            _log.info("That fit is much worse than the tested ones, or unlike them; fitting again")
         model = trainer.fit_all(attempt)
         predicted = [model.predict(inputs[np.concatenate(rows)])]
         comparison = _compare(trainer, folds, rows, predicted, reference)
         shortfall = sum(comparison.shortfalls(with_margin).values())
-        if not shortfall and not comparison.is_clearly_behind(MUCH_WORSE):
+        is_unlike = not 1 / SIZE_FACTOR <= _size(model) / usual_size <= SIZE_FACTOR
+        faults = comparison.is_clearly_behind(MUCH_WORSE), is_unlike, shortfall
+        if not any(faults):
             return model
-        fits.append(((shortfall, -comparison.gain[0]), model))
+        fits.append(((*faults, -comparison.gain[0]), model))
     return min(fits, key=lambda fit: fit[0])[1]
+
+
+def _size(model: Model) -> int:
+    return len(model.y) if model.prototypes else 1
 
 
 def _compare(

@@ -181,7 +181,7 @@ TASK = Task(
     measures=classification.MEASURES | by_column(MODEL_BYTES, PREDICT_SECONDS),
     row=row,
     comparison=ClassComparison,
-    default_methods=("swap-lvq",),
+    default_methods=("knn-metric", "lvq-metric", "swap-lvq"),
     columns={
         "seconds": "float64",
         "predict_seconds": "float64",

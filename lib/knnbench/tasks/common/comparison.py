@@ -24,7 +24,9 @@ Z_95, Z_ONE_SIDED_95 = 1.96, 1.645
 VARIANCE_FACTOR = 2
 RESAMPLES = 200
 # The reference recognises a class if it is right on this share of its rows, and on so many rows.
-LEAST_RECALL, LEAST_HITS = 0.1, 2
+LEAST_RECALL, LEAST_HITS = 0.1, 3
+RECALL_MARGIN = 1.25  # in standard deviations of a count of hits
+MOST_RECALL_NEEDED = 0.75
 
 
 @dataclass(frozen=True)
@@ -94,11 +96,14 @@ class ClassComparison(Comparison):
     def shortfalls(self, with_margin: bool) -> dict[str, float]:
         """A class must keep half of the reference's recall, if the reference recognises it.
 
-        The margin allows for chance, so that the rule can be expected to hold on new rows too.
+        The margin allows for chance in both counts, so that the rule can be expected to hold on new
+        rows too. It is therefore relatively larger for a class with few rows.
         """
         counts, hits, reference = self._by_class
-        needed = reference / 2 + with_margin * np.minimum(reference / 4, 1.5 * np.sqrt(reference))
-        is_short = (reference >= np.maximum(LEAST_RECALL * counts, LEAST_HITS)) & (hits < needed)
+        chance = with_margin * RECALL_MARGIN * np.sqrt(reference)
+        is_recognised = reference + chance >= np.maximum(LEAST_RECALL * counts, LEAST_HITS)
+        needed = np.minimum(reference / 2 + chance, MOST_RECALL_NEEDED * counts)
+        is_short = is_recognised & (hits < needed)
         return {
             self.table.output_names[label]: float(1 - hits[label] / needed[label])
             for label in np.flatnonzero(is_short)
