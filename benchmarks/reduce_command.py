@@ -1,4 +1,4 @@
-"""`knnbench reduce --cores 2` on Breiman's problems, including its files and its estimate."""
+"""The default `knnbench reduce` on Breiman's problems, including its files and its estimate."""
 
 import sys
 import tempfile
@@ -14,9 +14,7 @@ from benchmarks.timing import Row, usage_of
 JOBS = [
     ("twonorm", 1000, "npz"),  # only compiles the kernels, and is not shown
     ("twonorm", 100_000, "npz"),
-    ("twonorm", 10**6, "npz"),
     ("ringnorm", 100_000, "npz"),
-    ("ringnorm", 10**6, "npz"),
     ("twonorm", 10**6, "csv"),
 ]
 
@@ -31,11 +29,11 @@ def run() -> Iterator[Row]:
                 frame = pd.DataFrame(X).add_prefix("x").assign(y=y)
                 frame.to_csv(path, index=False, float_format="%.4f")
             program = Path(sys.executable).with_name("knnbench")
-            flags = ["--target", "y", "--cores", "2", "-o", "kept.npz"]
+            flags = ["--target", "y", "-o", "kept.npz"]
             used = usage_of([program, "reduce", path, *flags], Path(folder))
         if rows > 1000:
             yield {
                 "File": f"{name}, {rows:,} rows, .{kind}",
-                "Seconds": f"{used.seconds:.0f}",
+                "CPU seconds": f"{used.cpu_seconds:.0f}",
                 "Peak MB": f"{used.peak_mb:,.0f}",
             }

@@ -175,6 +175,8 @@ class FitRequest:
             heaviest = sorted(weights, key=weights.get, reverse=True)
             listed = _listed([f"{label!r} {weights[label]:g}" for label in heaviest])
             lines.append(f"To keep their recall, some classes were given more weight: {listed}.")
+            if not self.task.model:
+                lines[-1] += " Their probabilities are raised accordingly."
         if lost := trial.comparison.shortfalls(with_margin=False):
             lines.append(
                 "Warning: these classes keep less than half of the recall of 1-NN on every row: "

@@ -1,7 +1,6 @@
 """What the file of `knnbench fit` will hold: whether it can be saved, its size, and its rows."""
 
 import logging
-from contextlib import suppress
 from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
@@ -25,18 +24,21 @@ def require_saveable(request: FitRequest) -> None:
     candidate, table = request.candidates[0], request.table
     if request.task.model or request.arguments.method is None:
         return
+    refusal = InputError(
+        f"a model of {candidate.method.name} cannot be saved, since it needs code to predict and a "
+        "model file holds only arrays. The nearest-neighbour methods can be, and your own `select`"
+    )
     if not candidate.method.is_built_in:
-        raise CannotBeSaved(
-            f"a model of {candidate.method.name} cannot be saved: it needs its code to predict, "
-            "and a model file holds only arrays. Of your own methods, a `select` can be saved"
-        )
+        raise refusal
     rows = np.random.default_rng(0).permutation(len(table.inputs))[:_TRIAL_ROWS]
     few = table._replace(inputs=table.inputs[rows], targets=table.targets[rows])
-    model = None
-    with suppress(InputError):  # the method needs more rows, or the real fit will say what is wrong
+    try:
         model = replace(request, table=few).trainer(candidate).fit_all()
-    if model:
         model_file_bytes(request.named(model, candidate))
+    except CannotBeSaved:
+        raise refusal from None
+    except InputError:
+        return  # the method needs more rows, or else the real fit will say what is wrong
 
 
 def fitted_within(request: FitRequest, limit: int) -> Fitted:

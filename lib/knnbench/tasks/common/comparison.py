@@ -26,7 +26,7 @@ RESAMPLES = 200
 # The reference recognises a class if it is right on this share of its rows, and on so many rows.
 LEAST_RECALL, LEAST_HITS = 0.1, 3
 RECALL_MARGIN = 1.25  # in standard deviations of a count of hits
-MOST_RECALL_NEEDED = 0.75
+MOST_RECALL_NEEDED = 2 / 3
 
 
 @dataclass(frozen=True)
