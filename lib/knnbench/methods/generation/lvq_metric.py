@@ -43,6 +43,8 @@ CLASS_EMPHASIS = 3.0  # the weight of the classes' means among the rows, for the
 FIRST_SHARPNESS = 2.0  # a row's mean squared distance to its prototype, at the start
 # Rounding may change this share of the examples' classes, and lose a tenth as much accuracy.
 CHANGED_SHARE = 0.015
+JITTER, MOST_JITTER = 0.05, 0.9
+STEPS = 6
 _CHECKED_ROWS = 5000
 
 
@@ -52,7 +54,7 @@ class Shape(NamedTuple):
 
     @property
     def steps(self) -> int:
-        return int(np.clip(6 * self.count, 600, 12_000))
+        return int(np.clip(STEPS * self.count, 600, 12_000))
 
 
 def job_cost(size: ProblemSize, params: Params) -> Cost:
@@ -190,7 +192,7 @@ def _learn(
     start = _start(rows, targets, labels, counts, shape.rank, rng)
     kept, classes = counts > 0, np.repeat(np.arange(len(counts)), counts)
     learned = descend_jointly(
-        start, counts[kept], rows, targets[:, kept], weights, shape.steps, manhattan, rng
+        start, counts[kept], rows, targets[:, kept], weights, shape.steps, _jitter(rows), manhattan, rng
     )
     prototypes, projection = (each.astype(np.float64) for each in learned.model())
     projection *= scales[:, np.newaxis]
@@ -227,3 +229,10 @@ def _start(
     spread = max(np.square(misses).sum(axis=1).mean(), 0.02)
     zoom = np.log([FIRST_SHARPNESS / spread]) / 2
     return Parameters(prototypes, matrix, np.zeros((len(matrix), 1)), zoom)
+
+
+def _jitter(rows: np.ndarray) -> np.ndarray:
+    """Return the deviation of the noise for each column. It grows with the number that matter."""
+    variances = rows.var(axis=0)
+    columns = variances.sum() ** 2 / (variances @ variances or 1)
+    return min(JITTER * columns**0.5, MOST_JITTER) * np.sqrt(variances)

@@ -17,6 +17,7 @@ BATCH = 128
 # The lengths of the first steps, where the projected rows start with a total variance of 1.
 PROTOTYPE_RATE, MATRIX_RATE, STRETCH_RATE, ZOOM_RATE = 0.15, 0.04, 0.03, 0.02
 WARM_UP_STEPS = 20
+NOISE_ROWS = 1024  # a batch is jittered by a random stretch of so many rows of noise
 MOMENTUM, SECOND_MOMENTUM = 0.9, 0.99
 # Plain Adam moves all values equally fast, even those whose gradient is only noise. To slow those
 # down, this share of each second moment is replaced by the mean over its array.
@@ -79,6 +80,7 @@ def descend_jointly(
     targets: np.ndarray,
     weights: np.ndarray,
     steps: int,
+    jitter: np.ndarray,
     manhattan: bool,
     rng: Generator,
 ) -> Parameters:
@@ -88,12 +90,15 @@ def descend_jointly(
     starts, per_axis = np.append(0, counts.cumsum()), start.matrix.shape[1] ** -0.5
     rates = PROTOTYPE_RATE * per_axis, MATRIX_RATE * per_axis, STRETCH_RATE, ZOOM_RATE
     batches = rng.choice(len(rows), (steps, BATCH), p=weights / weights.sum())
+    noise = rng.standard_normal((NOISE_ROWS + BATCH, rows.shape[1]), np.float32) * jitter
+    offsets = rng.integers(NOISE_ROWS, size=steps)
     for step, (batch, hardness) in enumerate(
         zip(batches, np.geomspace(*HARDNESS, steps), strict=True), start=1
     ):
         if step % 1000 == 0:
             _log.info("learning the prototypes and the metric: step %d of %d", step, steps)
-        slopes = gradients(parameters, starts, rows[batch], targets[batch], hardness, manhattan)
+        jittered = rows[batch] + noise[offsets[step - 1] :][:BATCH]
+        slopes = gradients(parameters, starts, jittered, targets[batch], hardness, manhattan)
         pace = min(1, step / WARM_UP_STEPS) * (1 - step / (steps + 1))
         for values, slope, moment, rate in zip(parameters, slopes, moments, rates, strict=True):
             slope = slope.ravel()
