@@ -43,7 +43,7 @@ CLASS_EMPHASIS = 3.0  # the weight of the classes' means among the rows, for the
 FIRST_SHARPNESS = 2.0  # a row's mean squared distance to its prototype, at the start
 # Rounding may change this share of the examples' classes, and lose a tenth as much accuracy.
 CHANGED_SHARE = 0.015
-JITTER, MOST_JITTER = 0.05, 0.9
+JITTER, MOST_JITTER = 0.03, 0.9
 STEPS = 6
 _CHECKED_ROWS = 5000
 
@@ -114,7 +114,8 @@ def select(
     shape = fitting(wanted, PRECISIONS[1])
     with threadpool_limits(1, "blas"):
         if teacher and 1 < len(labels) < rows:
-            examples = taught_examples(train, y, weights, _made_up_rows(columns, shape.count), rng)
+            made_up = _made_up_rows(columns, shape.count)
+            examples = taught_examples(train, y, class_weight, made_up, rng)
         else:
             examples = labelled_examples(train, y, weights)
         while True:

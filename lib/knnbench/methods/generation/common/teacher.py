@@ -10,13 +10,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from knnbench.methods.generation.common.starting_model import deviations
-from knnbench.methods.regression import knn_metric
-from knnbench.methods.regression.common.interface import TrainingSet as RegressionSet
+from knnbench.methods.classification import knn_metric
+from knnbench.methods.generation.common.starting_model import MOST_ROWS, deviations
 from knnbench.methods.selection.common.interface import TrainingSet
+from knnbench.methods.weights import ClassWeight, row_weights
 from knnbench.neighbours.distance import Points, euclidean
 from knnbench.neighbours.search.nearest import k_nearest
 
+TEACHER_K = 24  # fewer neighbours than by default, since the teacher predicts many rows
+TRENDS = True
+# A row's chance to seed a new one, which is higher by 1 if it has a neighbour of another class.
+INTERIOR = 0.2
 NEIGHBOURS = 10  # a row is mixed with some of this many nearest rows
 SWAPPED_SHARE = 0.4  # of the inputs of a made-up row, which are taken from the neighbours
 SHARPNESS = 3  # the teacher's probabilities are raised to this power, to stress the boundaries
@@ -37,39 +41,50 @@ def labelled_examples(train: TrainingSet, y: np.ndarray, weights: np.ndarray) ->
 
 
 def taught_examples(
-    train: TrainingSet, y: np.ndarray, weights: np.ndarray, count: int, rng: Generator
+    train: TrainingSet, y: np.ndarray, class_weight: ClassWeight, count: int, rng: Generator
 ) -> Examples:
-    """Add `count` made-up rows, and let `knn-metric` give the targets and the inputs' weights."""
-    own = labelled_examples(train, y, weights)
-    regression = RegressionSet(train.points, own.targets.astype(float), np.arange(len(y)))
-    teacher = knn_metric.fit(regression, rng, groups=0, k=40)
-    relevance = (teacher.metrics[0].weights + teacher.metrics[1].weights)[train.layout.sources]
-    scales = own.scales * np.sqrt(relevance)
-    seeds = rng.choice(len(y), count, p=weights / weights.sum())
-    space = euclidean((train.X - train.X[0]) * scales)
-    coordinates = mixed_rows(train.points, seeds, space, rng)
-    targets = teacher.predict(np.vstack([train.points.values, coordinates])).clip(1e-6)
-    targets *= np.bincount(y, weights) / np.bincount(y)
-    targets **= SHARPNESS
+    """Add `count` made-up rows, and let `knn-metric` give the targets and the inputs' weights.
+
+    It gives the targets of `count` training rows at most, and the others keep their own classes.
+    """
+    weights = row_weights(train, class_weight)
+    X, targets, _, scales = labelled_examples(train, y, weights)
+    order = rng.permutation(len(y))
+    known = np.union1d(order[:MOST_ROWS], np.unique(y, return_index=True)[1])  # of every class
+    teacher = knn_metric.classify(
+        train.take(known), rng, k=TEACHER_K, trends=TRENDS, class_weight=class_weight
+    )
+    assert isinstance(teacher, knn_metric.MetricClassifier)  # since there are several classes
+    scales = scales * np.sqrt(teacher.input_weights[train.layout.sources])
+
+    space = euclidean((X[known] - X[0]) * scales)
+    near = known[k_nearest(space, NEIGHBOURS, return_distance=False).rows]
+    chances = weights[known] * (INTERIOR + (y[near] != y[known, np.newaxis]).any(axis=1))
+    seeds = rng.choice(len(known), count, p=chances / chances.sum())
+    made_up = mixed_rows(train.points, known[seeds], near[seeds], rng)
+
+    taught = order[:count]
+    queries = np.vstack([train.points.values[taught], made_up])
+    sharpened = teacher.predict_proba(queries)[:, teacher.classes] ** SHARPNESS
+    sharpened /= sharpened.sum(axis=1, keepdims=True)
+    targets[taught] = sharpened[: len(taught)]
     return Examples(
-        np.vstack([train.X, train.layout.to_matrix(coordinates)]),
-        (targets / targets.sum(axis=1, keepdims=True)).astype(np.float32),
+        np.vstack([X, train.layout.to_matrix(made_up)]),
+        np.vstack([targets, sharpened[len(taught) :]], dtype=np.float32),
         np.append(weights, np.ones(count)),
         scales,
     )
 
 
-def mixed_rows(points: Points, seeds: np.ndarray, space: Points, rng: Generator) -> np.ndarray:
-    """Return the coordinates of a new row near each seed, made from its neighbours in `space`.
+def mixed_rows(points: Points, seeds: np.ndarray, near: np.ndarray, rng: Generator) -> np.ndarray:
+    """Return the coordinates of a new row for each seed, made from it and its neighbours `near`.
 
     Half of the new rows take some inputs from the neighbours, which keeps each input's own
     distribution. In the others the numbers move along differences between neighbours, which keeps
     their correlations. Nominal inputs are always taken whole.
     """
-    distinct, positions = np.unique(seeds, return_inverse=True)
-    near = k_nearest(space, NEIGHBOURS, rows=distinct, return_distance=False).rows
     values, count = points.values, len(seeds)
-    first, second, third = values[near[positions, rng.integers(near.shape[1], size=(3, count))]]
+    first, second, third = values[near[np.arange(count), rng.integers(near.shape[1], size=(3, count))]]
     own, draws = values[seeds], rng.random((count, values.shape[1]), np.float32)
     mixed = np.where(draws < SWAPPED_SHARE, np.where(draws < SWAPPED_SHARE / 2, first, second), own)
     moved = own + rng.random((count, 1)) * (first - own) / 2 + (second - third) / 2
