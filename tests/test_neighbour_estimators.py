@@ -77,13 +77,12 @@ def fitted():
 @pytest.mark.parametrize(
     "estimator",
     [
-        NeighbourClassifier("knn"),
+        NeighbourRegressor(),
         *(
             pytest.param(each, marks=pytest.mark.slow)
             for each in [
                 NeighbourClassifier(),
-                NeighbourRegressor(),
-                *map(NeighbourClassifier, ["swap", "swap-lvq", "lvq-metric"]),
+                *map(NeighbourClassifier, ["knn", "swap", "swap-lvq", "lvq-metric"]),
             ]
         ),
     ],
@@ -231,13 +230,23 @@ def test_repeated_rows_count_as_they_do_in_textbook_knn():
     assert sorted(model.kneighbors([[0.4]], 4, return_distance=False)[0]) == [0, 1, 2, 3]
 
 
-def test_whole_weights_equal_copies_in_any_order():
+def test_counts_equal_copies_in_any_order():
     counts = np.random.default_rng(0).integers(4, size=len(FRAME))
     copies = np.random.default_rng(1).permutation(np.repeat(np.arange(len(FRAME)), counts))
     repeated = classifier().fit(FRAME.iloc[copies], LABELS.iloc[copies])
     weighted = classifier().fit(FRAME, LABELS, counts)
     np.testing.assert_array_equal(weighted.predict_proba(NEW), repeated.predict_proba(NEW))
-    assert len(classifier("swap", {"size": 1.0}).fit(X, Y, 1 + 1000 * Y).prototypes_) == len(X)
+
+
+@pytest.mark.parametrize("weights", [1 + Y, 1 + 4 * (X[:, 2] > 0), 1 + np.arange(90)])
+def test_other_whole_weights_do_not_become_copies(weights):
+    assert len(classifier("swap", {"size": 1.0}).fit(X, Y, weights).prototypes_) == len(X)
+
+
+def test_the_regressor_follows_the_heavier_rows():
+    is_shifted = np.arange(90) % 2 == 0
+    model = regressor("knn-metric").fit(X, X[:, 0] + 5 * is_shifted, np.where(is_shifted, 1, 100))
+    assert np.abs(model.predict(X / 2) - X[:, 0] / 2).mean() < 0.3
 
 
 def test_weights_move_the_border_and_zero_drops_a_row():

@@ -1,14 +1,16 @@
-"""One form for the training rows, whatever their order, and whether they are repeated or weighted.
+"""One form for the training rows, whatever their order, and whether they are repeated or counted.
 
-scikit-learn defines a whole weight as that many copies of a row. Equal rows are not merged into
-weights instead, because the methods learn from which rows recur, and would differ from a study.
+scikit-learn defines a count in `sample_weight` as that many copies of a row. Equal rows are not
+merged into weights, because the methods learn from which rows recur, and would differ from a study.
+For the same reason, other weights must not become copies: a method would take the copies for
+evidence that the nearest row is always right.
 """
 
 import numpy as np
 
 from knnbench.data.table import Table
 
-MAX_GROWTH = 10  # whole weights become copies only if their mean is at most this
+MAX_MEAN_COUNT = 4  # this bounds the time that the copies take
 
 
 def canonical_rows(
@@ -21,6 +23,16 @@ def canonical_rows(
     order = np.argsort(values.view(f"V{8 * values.shape[1]}")[:, 0], kind="stable")
     if weights is None or not np.ptp(weights):
         return order, None
-    if (weights % 1 == 0).all() and weights.mean() <= MAX_GROWTH:
+    if _are_counts(weights, table.targets):
         return np.repeat(order, weights[order].astype(int)), None
     return order, weights[order]
+
+
+def _are_counts(weights: np.ndarray, targets: np.ndarray) -> bool:
+    """Tell counts, as of a bootstrap sample, from weights such as 1 and 5, or by class."""
+    if (weights % 1).any() or not np.isin([1, 2, 3], weights).all():
+        return False
+    is_by_class = targets.ndim == 1 and not any(
+        np.ptp(weights[targets == label]) for label in np.unique(targets)
+    )
+    return not is_by_class and bool(weights.mean() <= MAX_MEAN_COUNT)

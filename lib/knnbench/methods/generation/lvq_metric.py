@@ -193,7 +193,15 @@ def _learn(
     start = _start(rows, targets, labels, counts, shape.rank, rng)
     kept, classes = counts > 0, np.repeat(np.arange(len(counts)), counts)
     learned = descend_jointly(
-        start, counts[kept], rows, targets[:, kept], weights, shape.steps, _jitter(rows), manhattan, rng
+        start,
+        counts[kept],
+        rows,
+        targets[:, kept],
+        weights,
+        shape.steps,
+        _jitter(rows),
+        manhattan,
+        rng,
     )
     prototypes, projection = (each.astype(np.float64) for each in learned.model())
     projection *= scales[:, np.newaxis]

@@ -25,13 +25,14 @@ def local_fits(
     queries: np.ndarray,
     neighbours: np.ndarray,
     noises: np.ndarray,
+    row_weights: np.ndarray | None = None,
 ) -> np.ndarray:
     """Return predictions as [query, target, shape, noise]. Shape 0 is linear, and 1 is curved."""
     out = np.empty((len(queries), targets.shape[1], *noises.shape))
-    equal = np.ones(len(targets))
+    row_weights = np.ones(len(targets)) if row_weights is None else row_weights
     for start in range(0, len(queries), _BLOCK):
         block = slice(start, start + _BLOCK)
-        weights = kriging_weights(points, equal, queries[block], neighbours[block], noises)
+        weights = kriging_weights(points, row_weights, queries[block], neighbours[block], noises)
         _weighted_sums(weights, targets, neighbours[block], out[block])
     return out
 

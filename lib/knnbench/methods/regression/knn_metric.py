@@ -39,12 +39,14 @@ from knnbench.neighbours.distance import Points
 from knnbench.neighbours.search.nearest import Neighbours, k_nearest
 
 REFERENCES = ["weinberger2007mlkr"]
+TAKES_SAMPLE_WEIGHT = True
 
 LEARNING_ROWS, BLENDING_ROWS = 4000, 400  # larger sets are sampled
 # The noise levels of the linear fits, and of the fits that bend toward the nearest rows.
 NOISES = np.array([[0.1, 1.0], [0.03, 1.0]])
 # With this much noise, a fit becomes a distance-weighted mean.
 HUGE_NOISES = np.array([[1e9], [1e9]])
+LEAST_WEIGHT = 1e-9  # of a row, relative to the mean, so that its noise stays finite
 GROUP_COLUMNS = 64  # the largest number of columns in the metric of a group of targets
 
 
@@ -75,6 +77,7 @@ class Blend(WithCaches, ExactModel):
     y: np.ndarray
     noises: np.ndarray
     shares: list[np.ndarray] = field(default_factory=list)  # [target][candidate]
+    row_weights: np.ndarray | None = None  # their mean is 1; None if they are all equal
 
     def predict(self, queries: np.ndarray) -> np.ndarray:
         transformed = [inputs.transform(queries) for inputs in self.representations]
@@ -109,13 +112,17 @@ class Blend(WithCaches, ExactModel):
             points = self._points(metric)
             near = k_nearest(points, metric.k, rows=rows).rows
             fits.append(self._fits(metric, points, points.values[rows], near))
+        own = np.ones(len(rows)) if self.row_weights is None else self.row_weights[rows]
+        others = np.maximum(len(self.y) - own, 1)
         for target, candidates in enumerate(self._by_target(fits)):
-            truth, others = self._targets[rows, target], len(self.y) - 1
-            candidates[:, -1] += (candidates[:, -1] - truth) / others  # the mean of the others
+            truth = self._targets[rows, target]
+            # The last candidate becomes the mean of the other rows.
+            candidates[:, -1] += (candidates[:, -1] - truth) * own / others
             serving = sum(target in metric.targets for metric in self.metrics)
             # The local fits start with equal shares.
             prior = np.array(([1] * self.noises.size + [0]) * serving + [0])
-            shares.append(blend(candidates - truth[:, np.newaxis], prior / prior.sum()))
+            errors = (candidates - truth[:, np.newaxis]) * np.sqrt(own)[:, np.newaxis]
+            shares.append(blend(errors, prior / prior.sum()))
         return replace(self, shares=shares)
 
     def _points(self, metric: Metric) -> Points:
@@ -126,13 +133,16 @@ class Blend(WithCaches, ExactModel):
     ) -> np.ndarray:
         """Return the local fits and then the neighbours' mean, as (queries, targets, fits)."""
         targets = np.take(self._targets, metric.targets, axis=1)
-        fits = local_fits(points, targets, queries, near, self.noises)
-        means = sum(targets[column] for column in near.T) / near.shape[1]
+        fits = local_fits(points, targets, queries, near, self.noises, self.row_weights)
+        votes = np.ones(near.shape) if self.row_weights is None else self.row_weights[near]
+        by_rank = zip(near.T, votes.T[:, :, np.newaxis], strict=True)
+        means = sum(targets[column] * vote for column, vote in by_rank)
+        means = means / votes.sum(axis=1, keepdims=True)
         return np.dstack([fits.reshape(*means.shape, -1), means])
 
     def _by_target(self, fits: list[np.ndarray]) -> Iterator[np.ndarray]:
         """Yield each target's candidates as columns: its metrics' fits, and then its mean."""
-        for target, overall in enumerate(self._targets.mean(axis=0)):
+        for target, overall in enumerate(np.average(self._targets, 0, self.row_weights)):
             own = [
                 each[:, place]
                 for metric, each in zip(self.metrics, fits, strict=True)
@@ -198,7 +208,12 @@ def fit(
     if len(train.y) < 3:  # too few rows to compare neighbours by leave-one-out
         return mean.fit(train, rng)
     order = rng.permutation(len(train.y))
-    rows, all_targets = order[:LEARNING_ROWS], np.arange(train.y.shape[1])
+    rows, all_targets, row_weights = order[:LEARNING_ROWS], np.arange(train.y.shape[1]), None
+    if train.sample_weight is not None and np.ptp(train.sample_weight):
+        row_weights = np.maximum(train.sample_weight / train.sample_weight.mean(), LEAST_WEIGHT)
+        # The metrics are learned from a sample, which a light row joins only by chance.
+        odds = row_weights[order] / (1 - rng.random(len(order)))
+        rows = order[odds >= min(1, np.sort(odds)[-3])][:LEARNING_ROWS]
     values = StandardisedInputs(replace_far_inputs(train.points) if robust else train.points)
     y = replace_outliers(values.points, train.y) if robust else train.y
     standardised = Standardiser(y)(y)
@@ -230,7 +245,8 @@ def fit(
         representations.append(InputsWithTrends.fit(values, standardised[rows], rows))
         metrics.append(learned(start, all_targets, rounds, k))
     noises = NOISES if local_fit else HUGE_NOISES
-    return Blend(representations, metrics, y, noises).with_shares(order[-BLENDING_ROWS:])
+    blended = Blend(representations, metrics, y, noises, row_weights=row_weights)
+    return blended.with_shares(order[-BLENDING_ROWS:])
 
 
 def similar_targets(standardised: np.ndarray, max_groups: int) -> list[np.ndarray]:

@@ -84,7 +84,9 @@ def mixed_rows(points: Points, seeds: np.ndarray, near: np.ndarray, rng: Generat
     their correlations. Nominal inputs are always taken whole.
     """
     values, count = points.values, len(seeds)
-    first, second, third = values[near[np.arange(count), rng.integers(near.shape[1], size=(3, count))]]
+    first, second, third = values[
+        near[np.arange(count), rng.integers(near.shape[1], size=(3, count))]
+    ]
     own, draws = values[seeds], rng.random((count, values.shape[1]), np.float32)
     mixed = np.where(draws < SWAPPED_SHARE, np.where(draws < SWAPPED_SHARE / 2, first, second), own)
     moved = own + rng.random((count, 1)) * (first - own) / 2 + (second - third) / 2
