@@ -4,7 +4,7 @@ import csv
 import gzip
 import io
 from dataclasses import replace
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -169,14 +169,15 @@ def test_typed_columns_keep_their_types():
         "id": [2**62 + 1, None, 3],
         "day": [date(2024, 2, 1)] * 3,
         "at": [datetime(2024, 2, 1, 13, 30)] * 3,
+        "took": [timedelta(hours=1), None, None],
         "tags": [["a"], [], None],
         "v": [[0.5, 1], None, [2.0]],
     }
     content = as_parquet(others | NEW.to_dict("list"))
     predict(content, output="out.parquet")
     assert pq.read_table("out.parquet").drop_columns("predicted") == pq.read_table("new")
-    first = [str(2**62 + 1), "2024-02-01", "2024-02-01 13:30:00", "['a']", "[0.5, 1]"]
-    assert predict(content).iloc[0, :5].tolist() == first
+    first = [str(2**62 + 1), "2024-02-01", "2024-02-01 13:30:00", "0 days 01:00:00"]
+    assert predict(content).iloc[0, :6].tolist() == [*first, "['a']", "[0.5, 1]"]
     predict(content, output="out.xlsx")
     predict(Path("out.xlsx").read_bytes(), output="again.xlsx")
     cells = list(openpyxl.load_workbook("again.xlsx").active.values)[1]
@@ -236,6 +237,19 @@ def test_gaps_and_new_levels_are_counted(capsys):
     assert "3 gaps (2 in 'size', 1 in 'colour')" in notes
     assert "2 values with new levels (2 in 'colour')" in notes
     assert "equally far" in notes
+    assert "every input" not in notes
+    predict("size,colour\n,\n1,red\n")
+    assert "In 1 of the 2 rows, every input is a gap" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("classes", "typed"), [("01 2", ["01", "2"]), ("-1 2", [-1, 2]), ("TRUE FALSE", [True, False])]
+)
+def test_labels_keep_their_spelling_in_csv_and_get_a_type_in_parquet(classes, typed):
+    fit("x,y\n0,{}\n5,{}\n".format(*classes.split()), target=["y"])
+    assert predict("x\n0\n5\n").predicted.tolist() == classes.split()
+    predict("x\n0\n5\n", output="out.parquet")
+    assert pq.read_table("out.parquet")["predicted"].equals(pa.chunked_array([typed]))
 
 
 def test_probabilities_distances_and_explanations():

@@ -57,11 +57,13 @@ def run(arguments: Namespace) -> None:
     elif neighbours < 1:
         raise InputError("--neighbours must be 1 or more")
     named = load_model(arguments.model)
-    prediction = Prediction(named, arguments.probabilities, arguments.distance, neighbours)
+    is_typed = bool(output) and output.suffix.lower() != ".csv"
+    prediction = Prediction(
+        named, arguments.probabilities, arguments.distance, neighbours, is_typed
+    )
     with settings_as_flags():
         source, paths = source_of(arguments)
-        is_csv = not output or output.suffix.lower() == ".csv"
-        request = prediction.request(source["options"], typed_inputs=not is_csv)
+        request = prediction.request(source["options"])
         is_file = source["format"] == "file"
         blocks = read_blocks(paths[0], request) if is_file else read_keel_blocks(paths, request)
         tables = prediction.tables(blocks)

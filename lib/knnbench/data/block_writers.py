@@ -17,6 +17,7 @@ import pyarrow.parquet as pq
 from knnbench.core.errors import InputError
 from knnbench.core.files import atomic_write
 from knnbench.data.list_columns import is_list_of_numbers
+from knnbench.data.readers.grid import TEXT, as_array
 from knnbench.data.spreadsheet import guarded
 from knnbench.data.writers import apostrophe_notes, require_new, require_sheet, sheet_errors
 
@@ -54,6 +55,9 @@ def _as_text(column: pa.ChunkedArray) -> pa.Array:
         elements = values.cast(pa.large_list(values.type.value_type)).cast(pa.large_list(_TEXT))
         if not elements.flatten().null_count:
             return _enclosed(pc.binary_join(elements, pa.scalar(", ", _TEXT)), "[", "]")
+    if pa.types.is_duration(values.type) or isinstance(values.type, pa.ExtensionType):
+        # Arrow would write the numbers that durations and pandas' periods are stored as.
+        return as_array(values.to_pandas().astype(TEXT))
     try:
         text = values.cast(_TEXT)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # bytes and nested values

@@ -35,6 +35,10 @@ _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _TRUTHS = {"false": 0, "true": 1}
 
 
+class NotANumber(InputError):
+    """A numeric input holds text."""
+
+
 def inputs_of(
     frame: pd.DataFrame,
     input_names: Sequence[str],
@@ -187,7 +191,7 @@ def _read_numbers(
         words = others[~others.isin(missing or ()) & ~others.str.lower().isin(gap_marks(missing))]
         if len(words):
             row, place = min(divmod(each, len(frame))[::-1] for each in words.index)
-            raise InputError(
+            raise NotANumber(
                 f"{_describe(frame, row, place)} is not a number, but the model needs one"
             )
     return numbers.to_numpy(float).reshape(frame.shape[::-1]).T

@@ -40,7 +40,9 @@ class Prediction:
     probabilities: bool = False
     distance: bool = False
     neighbours: int = 0  # how many of the nearest prototypes or rows to name
+    is_typed: bool = False  # whether the output has types, as all formats but CSV do
     rows: int = 0
+    empty_rows: int = 0  # in which every input is a gap
     renamed: dict[str, str] = field(default_factory=dict)  # added columns whose names were taken
 
     def __post_init__(self) -> None:
@@ -55,7 +57,7 @@ class Prediction:
         self._is_nominal = np.array([bool(levels) for levels in self.named.level_names])
         self._gaps, self._new_levels = np.zeros((2, len(self._is_nominal)), int)
 
-    def request(self, options: Mapping[str, Any], typed_inputs: bool) -> Request:
+    def request(self, options: Mapping[str, Any]) -> Request:
         """Describe to the readers what the model needs. `options` are the user's settings."""
         named = self.named
         outputs = len(named.target_names if named.classes is None else named.classes)
@@ -68,12 +70,13 @@ class Prediction:
             Notation(*named.notation) if named.notation else None,
             options,
             len(named.model.preprocessor.layout.sources) + outputs + 3 * self.neighbours,
-            typed_inputs,
+            typed_inputs=self.is_typed,
         )
 
     def tables(self, blocks: Iterable[Block]) -> Iterator[pa.Table]:
         for table, inputs in blocks:
             self.rows += len(inputs)
+            self.empty_rows += int(np.isnan(inputs).all(axis=1).sum())
             self._gaps += np.isnan(inputs).sum(axis=0)
             self._new_levels += (inputs == NEW_LEVEL).sum(axis=0) * self._is_nominal
             added = list(self._columns(inputs, self._labels(table)))
@@ -88,6 +91,9 @@ class Prediction:
                 f"{self._counted(self._gaps, 'gap', 'gaps')}. A gap is filled with the mean of the "
                 "training rows, or with their most common level."
             )
+        if self.empty_rows:
+            share = f"{self.empty_rows:,} of the {self.rows:,} rows"
+            yield Message(f"In {share}, every input is a gap, so the prediction means little.")
         if self._new_levels.any():
             as_gaps = self.named.model.preprocessor.encoder.has_level_values.any()
             rule = "counts as a gap" if as_gaps else "is equally far from all known levels"
@@ -142,14 +148,23 @@ class Prediction:
         """
         if self.named.classes is None:
             return None
-        text = pa.array(list(map(str, self.named.classes)), pa.string())
+        text = pa.array(names := list(map(str, self.named.classes)), pa.string())
+        if not self.is_typed:
+            return text
         target = plain(self.named.target_names[0])
         kinds = [each.type for each in table.schema if plain(each.name) == target]
         kinds = [kind.value_type if pa.types.is_dictionary(kind) else kind for kind in kinds]
-        for kind in [*kinds, pa.int64(), pa.bool_()]:
+        kinds += (
+            [pa.float64()] if self.named.classes.dtype.kind == "f" else [pa.int64(), pa.bool_()]
+        )
+        for kind in kinds:
             with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
-                if text.cast(kind).cast(pa.string()).equals(text):
-                    return text.cast(kind)
+                labels = text.cast(kind)
+                # A type must change no more than the spelling of True or 1.0: 007 stays text.
+                pairs = zip(labels.cast(pa.string()).to_pylist(), names, strict=True)
+                is_same = all(new in (old, old.lower().removesuffix(".0")) for new, old in pairs)
+                if is_same and len(labels.unique()) == len(names):
+                    return labels
         return text
 
     def _free_names(self, wanted: list[str], existing: list[str]) -> list[str]:

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from knnbench.core.errors import Fix, InputError, Message
-from knnbench.data.matching import inputs_of
+from knnbench.data.matching import NotANumber, inputs_of
 from knnbench.data.readers.grid import BLOCK_CELLS, FIGURE, clean_name, numbered_names
 from knnbench.data.readers.numbers import PLAIN, Notation, gap_marks
 from knnbench.data.roles import plain
@@ -44,7 +44,14 @@ class Request:
         return max(1, min(BLOCK_CELLS // max(width, self.values_per_row), _MOST_BLOCK_ROWS))
 
     def inputs(self, frame: pd.DataFrame, notation: Notation = PLAIN) -> np.ndarray:
-        return inputs_of(frame, self.input_names, self.level_names, self.missing, notation)
+        try:
+            return inputs_of(frame, self.input_names, self.level_names, self.missing, notation)
+        except NotANumber as error:
+            raise InputError(
+                *error.args,
+                Fix("If it marks a gap", "missing"),
+                Fix("If it has a mark for thousands", "decimal"),
+            ) from None
 
     @cached_property
     def is_numbered(self) -> bool:
