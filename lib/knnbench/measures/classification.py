@@ -31,10 +31,14 @@ class ClassPredictions:
         return self.y_pred == label if self.y_score is None else self.y_score[:, label]
 
     @property
+    def tested_classes(self) -> list[int]:
+        return np.flatnonzero(self.true_counts).tolist()
+
+    @property
     def can_be_ranked(self) -> bool:
         """Whether the rows have two classes to tell apart, and scores that are all numbers."""
         has_gaps = self.y_score is not None and np.isnan(self.y_score).any()
-        return np.count_nonzero(self.true_counts) > 1 and not has_gaps
+        return len(self.tested_classes) > 1 and not has_gaps
 
     @cached_property
     def true_counts(self) -> np.ndarray:
@@ -85,7 +89,7 @@ def auc(fold: ClassPredictions) -> float:
     if not fold.can_be_ranked:
         return np.nan
     areas = []
-    for label in np.flatnonzero(fold.true_counts):
+    for label in fold.tested_classes:
         y_score, positive = fold.scores_of(label), fold.y_true == label
         others = np.sort(y_score[~positive])
         # Count the positive-negative pairs that are ordered correctly. A tie counts as half.
@@ -99,7 +103,7 @@ def average_precision(fold: ClassPredictions) -> float:
     if not fold.can_be_ranked:
         return np.nan
     precisions = []
-    for label in np.flatnonzero(fold.true_counts) if fold.n_classes > 2 else [fold.minority_class]:
+    for label in fold.tested_classes if fold.n_classes > 2 else [fold.minority_class]:
         y_score = fold.scores_of(label)
         everyone, positives = np.sort(y_score), np.sort(y_score[fold.y_true == label])
         # At the score of each positive row, count the rows that score at least as high.

@@ -143,7 +143,7 @@ def _checked(
 
 
 def _resolved(method: Method, params: dict[str, Any]) -> dict[str, Any]:
-    resolved = {}
+    resolved: dict[str, Any] = {}
     for part in method.parts(params):
         own = parameter_checks.resolve_params(part.method, part.params)
         own = with_text_keys(own) if isinstance(part.method, LibraryMethod) else own
