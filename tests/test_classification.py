@@ -1,6 +1,7 @@
 """One classification study with every kind of method, checked against the libraries themselves."""
 
 import sys
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -21,6 +22,7 @@ from knnbench.core.errors import InputError
 from knnbench.engine.project import Project
 from knnbench.report.decision_regions.captions import caption_of
 from knnbench.report.decision_regions.scene import Choice, cell_centres, scene_of
+from knnbench.report.full_study import FullStudy
 from knnbench.run.queries import predictions
 from knnbench.store.results import load_study
 from scratch import HOME, Folder, selection
@@ -145,9 +147,16 @@ def test_a_method_with_a_projection_is_scored_in_its_own_space(within):
         assert 0 < row.model_bytes - fold.projection.nbytes - fold.X_prototypes.nbytes < 300
 
 
-def test_the_report_names_the_methods_without_probabilities(finished):
-    assert "SVC gives no probabilities" in finished.report()
-    assert "knn gives no probabilities" not in finished.report()
+def test_log_loss_ranks_the_methods_that_have_probabilities(within):
+    results = load_study("mine")
+    full = FullStudy(replace(results, study=results.study | {"measures": ["log_loss"]}))
+    assert full.unranked == ["SVC", "smote-svm"]
+    assert full.summary().compare(full.leading).scores.shape == (2, len(METHODS) - 2)
+    row = pd.read_csv(next(within.path.glob("results/mine/**/measures.csv"))).iloc[3]
+    assert (row["Measure"], row["Data sets"]) == ("Log loss", 2)
+    assert (float(row["forest"]) > 0, row["SVC"]) == (True, "undefined")
+    assert "SVC gives no probabilities" in within.report()
+    assert "knn gives no probabilities" not in within.report()
 
 
 def test_projected_prototypes_are_exported_with_their_model(within, tmp_path):

@@ -58,7 +58,7 @@ def resolve_variants(
     parts = [part.method for part in method.parts({})]
     cited = (getattr(each.module, "REFERENCES", []) for each in parts if each.is_built_in)
     references = list(dict.fromkeys(itertools.chain(*cited)))
-    summary = " Then: ".join(map(parameter_checks.docstring_summary, parts))
+    summary = " Then: ".join(filter(None, map(parameter_checks.docstring_summary, parts)))
     steps = [{"name": step} | _located(each) for step, each in method.steps]
     variants = []
     for point in points_of(item.get("grid", {})):

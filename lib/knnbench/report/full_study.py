@@ -12,7 +12,7 @@ from knnbench.measures.measure import Measure
 from knnbench.methods.parameters import is_share
 from knnbench.report.document import Block, Cell, Collapsible
 from knnbench.report.figures.canvas import method_styles
-from knnbench.report.study_means import Summary, with_chosen_measures
+from knnbench.report.study_means import Summary, ranked_only_if_scored, with_chosen_measures
 from knnbench.report.wording import at_level, counted, per_cent
 from knnbench.store.results import Results, noise_levels
 from knnbench.tasks.common.lookup import find_task
@@ -20,6 +20,8 @@ from knnbench.tasks.common.lookup import find_task
 
 class FullStudy:
     def __init__(self, results: Results) -> None:
+        results = with_chosen_measures(results)
+        results = ranked_only_if_scored(results, Summary(results.part()).leading.column)
         self.study, self.task = results.study, find_task(results.study["task"])
         self.levels = noise_levels(self.study)
         self.has_noise = any(self.levels)
@@ -37,7 +39,7 @@ class FullStudy:
         styles = method_styles(list(dict.fromkeys(owners.values())))
         self.styles = {name: styles[owner] for name, owner in owners.items()}
         self.reduces = REDUCTION in self.task.report.measures
-        self._results = with_chosen_measures(results)
+        self._results = results
         self._summaries: dict[tuple[float, frozenset[str]], Summary] = {}
         self.leading = self.summary().leading
 

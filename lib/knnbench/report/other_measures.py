@@ -8,13 +8,26 @@ import pandas as pd
 from knnbench.measures.measure import Measure
 from knnbench.report import overview
 from knnbench.report.document import Block, Cell, Collapsible, Table, Text, collapsed
-from knnbench.report.score_tables import NO_TEST, means_with_ranks, method_cells, p_cell
-from knnbench.report.study_means import Summary, first_classifiers, measure_named, scored_by
+from knnbench.report.score_tables import (
+    NO_TEST,
+    means_with_ranks,
+    method_cells,
+    number_cell,
+    p_cell,
+)
+from knnbench.report.study_means import (
+    Summary,
+    first_classifiers,
+    measure_named,
+    ranked_only_if_scored,
+    scored_by,
+)
 from knnbench.report.wording import counted, listed
 from knnbench.stats.comparison import Comparison
 from knnbench.store.results import Results
 
 _FOLD = ["dataset", "method", "repeat", "fold"]
+_UNDEFINED = number_cell(float("nan"), 0)
 
 
 class _Scoring(NamedTuple):
@@ -65,7 +78,8 @@ def _scorings(summary: Summary) -> list[_Scoring]:
             rows = scored[scored["measure"] == name]
             is_mean = rows["target"].isna() if "target" in rows else rows["measure"].notna()
             values = rows.loc[is_mean, [*_FOLD, "value"]].rename(columns={"value": measure.column})
-            own = Summary(Results(summary.study, sizes.merge(values, on=_FOLD)))
+            results = Results(summary.study, sizes.merge(values, on=_FOLD))
+            own = Summary(ranked_only_if_scored(results, measure.column).part())
             is_leading = place == 1 and measure_named(summary.task, name) == summary.leading
             scorings.append(_Scoring(measure, own, rows[~is_mean], is_leading))
     return scorings
@@ -73,7 +87,7 @@ def _scorings(summary: Summary) -> list[_Scoring]:
 
 def _sizes_and_hits(folds: pd.DataFrame, scored: pd.DataFrame, is_first: bool) -> pd.DataFrame:
     """Return each fold's sizes and numbers of correct predictions, which the t-test needs."""
-    sizes = [*_FOLD, "train_rows", "test_rows"]
+    sizes = [*_FOLD, "noise", "train_rows", "test_rows"]
     if is_first:
         return folds.filter([*sizes, "test_accuracy", "class_hits"])
     accuracy = scored.loc[scored["measure"] == "accuracy", [*_FOLD, "value"]]
@@ -93,16 +107,17 @@ def chosen_measures(summary: Summary) -> list[Block]:
     ]
     if len(scorings[0].by_target) and summary.leading != summary.outline.measures[0]:
         details.insert(0, collapsed(_by_target(scorings[0])))
-    table = _ranks_table(scorings)
+    table = _ranks_table(scorings, summary.methods)
     shown = [table if len(scorings) > 1 else collapsed(table)] if summary.counted_datasets else []
     return [*shown, *details]
 
 
-def _ranks_table(scorings: list[_Scoring]) -> Table:
-    methods, rows = scorings[0].summary.methods, []
+def _ranks_table(scorings: list[_Scoring], methods: list[str]) -> Table:
+    rows = []
     for scoring in scorings:
         result = scoring.summary.compare(scoring.measure)
-        count, means = len(result.scores), means_with_ranks(result, scoring.measure)
+        cells = dict(zip(result.scores, means_with_ranks(result, scoring.measure), strict=True))
+        count, means = len(result.scores), [cells.get(each, _UNDEFINED) for each in methods]
         rows.append([Cell(scoring.measure.title), Cell(str(count), count), _test(result), *means])
     note = (
         "Each cell shows a method's mean above its mean rank, on the data sets where the measure "

@@ -177,4 +177,6 @@ def _methods_table(summary: Summary) -> Table:
 
     rows = list(map(row, summary.study["methods"]))
     cells, note = [list(each.values()) for each in rows], "Method is the name to use in a config."
+    if any(method.get("steps") for method in summary.study["methods"]):
+        note += " A chain lists its steps."
     return Table("parameters", "Methods and their parameters", list(rows[0]), cells, note)

@@ -143,6 +143,23 @@ def with_chosen_measures(results: Results) -> Results:
     return replace(results, folds=folds)
 
 
+def ranked_only_if_scored(results: Results, column: str) -> Results:
+    """Take out of the ranking any method that a measure does not apply to.
+
+    A classifier without probabilities never has a log loss, and would leave no data set to rank the
+    others on. Where a study chooses the classifiers, an undefined score is a method's result.
+    """
+    has_values = results.folds.groupby("method")[column].count() > 0
+    ranked = [each["name"] for each in results.study["methods"] if each.get("ranked", True)]
+    if results.study["classifiers"] or not has_values.filter(ranked).any():
+        return results
+    methods = [
+        each if has_values.get(each["name"], True) else each | {"ranked": False}
+        for each in results.study["methods"]
+    ]
+    return replace(results, study=results.study | {"methods": methods})
+
+
 def first_classifiers(study: dict[str, Any]) -> dict[str, str]:
     """Map each method to its first classifier. The result is empty for a regression study."""
     return {m["name"]: m["classifiers"][0] for m in study["methods"] if m["classifiers"]}

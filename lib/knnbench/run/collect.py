@@ -183,7 +183,7 @@ def _undefined_measures(task: Task, measures: list[str], result: FoldResult) -> 
             outcome = task.outcome(result.fold, result.fit, scored)
             if outcome and measure.lacking and (lacks := measure.lacking(outcome)):
                 name = classifier or result.method
-                yield f"{name} gives no {lacks}, so its {measure.name} is undefined."
+                yield f"{name} gives no {lacks}, so it is not ranked by {measure.name}."
 
 
 def _by_first_classifier(scores: list[Record]) -> Record:
