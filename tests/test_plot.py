@@ -251,5 +251,5 @@ def test_results_of_version_1_and_a_regression_study(monkeypatch):
     assert [axis.label for axis in shown.plane.axes] == ["input 2", "input 1"]
     stored = load_study("every").folds.query("method == 'enn' and fold == 0")
     assert shown.panels[0].score == pytest.approx(stored.test_accuracy.item())
-    with pytest.raises(SystemExit, match="multi-target study, which has no prototypes"):
+    with pytest.raises(SystemExit, match="numbers have no prototypes"):
         main(["plot", "numbers", "numbers", "-o", "kept.svg"])
