@@ -15,11 +15,13 @@ rule select_in_strata:
         runtime=declared("runtime", layout.STRATA),
     params:
         command=command("fit.py"),
+        libraries=untracked(lambda wildcards: project.libraries(project.run(wildcards))),
         spec=untracked(lambda wildcards: project.run(wildcards).spec),
         data=untracked(lambda wildcards: project.data_files(layout.STRATA, wildcards)),
     shell:
-        "LOKY_MAX_CPU_COUNT={threads} {params.command:q} {params.spec:q} {wildcards.repeat}"
-        " {wildcards.numbers} {output:q} {params.data:q} >{log:q} 2>&1"
+        "LOKY_MAX_CPU_COUNT={threads} _KNNBENCH_LIBRARIES={params.libraries:q}"
+        " {params.command:q} {params.spec:q} {wildcards.repeat} {wildcards.numbers}"
+        " {output:q} {params.data:q} >{log:q} 2>&1"
 
 
 rule run_folds:
@@ -38,11 +40,13 @@ rule run_folds:
         runtime=declared("runtime", layout.FOLDS),
     params:
         command=command("fit.py"),
+        libraries=untracked(lambda wildcards: project.libraries(project.run(wildcards))),
         spec=untracked(lambda wildcards: project.run(wildcards).spec),
         data=untracked(lambda wildcards: project.data_files(layout.FOLDS, wildcards)),
     shell:
-        "LOKY_MAX_CPU_COUNT={threads} {params.command:q} {params.spec:q} {wildcards.repeat}"
-        " {wildcards.numbers} {output:q} {params.data:q} >{log:q} 2>&1"
+        "LOKY_MAX_CPU_COUNT={threads} _KNNBENCH_LIBRARIES={params.libraries:q}"
+        " {params.command:q} {params.spec:q} {wildcards.repeat} {wildcards.numbers}"
+        " {output:q} {params.data:q} >{log:q} 2>&1"
 
 
 rule score_fits:
@@ -61,8 +65,10 @@ rule score_fits:
         runtime=declared("runtime", layout.SCORED),
     params:
         command=command("score.py"),
+        libraries=untracked(lambda wildcards: project.libraries(project.batch(wildcards))),
         spec=untracked(lambda wildcards: project.batch(wildcards).spec),
         data=untracked(lambda wildcards: project.data_files(layout.SCORED, wildcards)),
     shell:
-        "LOKY_MAX_CPU_COUNT={threads} {params.command:q} {params.spec:q} {wildcards.repeat}"
-        " {wildcards.numbers} {output:q} {params.data:q} >{log:q} 2>&1"
+        "LOKY_MAX_CPU_COUNT={threads} _KNNBENCH_LIBRARIES={params.libraries:q}"
+        " {params.command:q} {params.spec:q} {wildcards.repeat} {wildcards.numbers}"
+        " {output:q} {params.data:q} >{log:q} 2>&1"

@@ -3,11 +3,12 @@
 A bundle's SPEC holds those of its runs, by their folders.
 """
 
-from knnbench.core.errors import exit_on_input_error
-from knnbench.run.startup import import_quickly
+from knnbench.run.startup import import_numba, shared_imports
 
-import_quickly("knnbench.run.fit_job")
-from knnbench.run.fit_job import main  # noqa: E402
+with shared_imports():
+    import_numba()
+    from knnbench.core.errors import exit_on_input_error
+    from knnbench.run.fit_job import main
 
 with exit_on_input_error():
     main()

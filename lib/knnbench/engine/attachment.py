@@ -4,6 +4,8 @@ import copy
 import json
 import os
 import re
+import sys
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,10 +15,12 @@ from snakemake.logging import logger
 from knnbench.core.errors import InputError, exit_on_input_error
 from knnbench.engine import internals
 from knnbench.engine.console import Console
+from knnbench.engine.job_server import JobServer
 from knnbench.engine.leftovers import delete_leftovers, delete_markers
 from knnbench.engine.project import Project
 from knnbench.engine.staleness import report_is_current
 from knnbench.plan.batching import Capacity, on_cluster, on_cores
+from knnbench.run.handover import SERVER_VARIABLE
 from knnbench.store import layout
 
 _PATTERNS = (
@@ -67,11 +71,13 @@ class Attachment:
         is_node = not workflow.is_main_process
         self.project = Project(config, home, capacity=partial(_capacity, workflow), is_node=is_node)
         self._workflow, self._is_module = workflow, internals.is_module(workflow)
+        self._running = ExitStack()
         self._console = Console(self.project, is_module=self._is_module)
         # These are not parameters of rules, since a change should rerun no job, and since a
         # mirror's URL can hold a password, which must stay out of the logs.
         os.environ["KNNBENCH_MIRROR"] = self.project.mirror
         os.environ["_KNNBENCH_TIME_LIMIT"] = json.dumps(self.project.time_limit)
+        os.environ.pop(SERVER_VARIABLE, None)  # a cluster's node must run its jobs itself
         internals.replace_slurm_executors(workflow)
         internals.reveal_bundled_files(workflow, self.project.markers, self._reads_fits)
         internals.after_deleting_all(workflow, self._delete_leftovers)
@@ -98,13 +104,17 @@ class Attachment:
             verbose = settings.verbose or settings.printshellcmds
             with exit_on_input_error():
                 self._console.start(logger, verbose, bool(settings.quiet))
+            if sys.platform == "linux" and self._workflow.is_main_process:
+                self._running.callback(JobServer().close)
 
     def on_success(self) -> None:
+        self._running.close()
         if self._takes_part:
             delete_markers(self.project.markers.values())
             logger.info(self._console.finish())
 
     def on_error(self) -> None:
+        self._running.close()
         if self._takes_part:
             delete_markers(self.project.markers.values())
             logger.error(self._console.finish())

@@ -18,6 +18,7 @@ from knnbench.plan.batching import Capacity, on_cores
 from knnbench.plan.bundles import bundled, peer_groups
 from knnbench.plan.config import check_config, target_studies
 from knnbench.plan.datasets import Dataset
+from knnbench.plan.libraries import libraries_of, users_code_in
 from knnbench.plan.pinned_suites import pin_suites
 from knnbench.plan.resources import Needs, fit_needs, reading_needs, score_needs
 from knnbench.plan.runs import Batch, Bundle, Run
@@ -55,6 +56,7 @@ class Project:
         self._without_files, self._is_node = without_files, is_node
         self._given_capacity = capacity
         self._fit_seconds: dict[str, float] = {}
+        self._libraries: dict[tuple[str, ...], str] = {}  # by the code that a job runs
         self._job_sizes: dict[str, int] = {}
         self._studies: dict[str, Study] = {}
         # These map a path below the cache to the data set, run or batch that is stored there.
@@ -267,6 +269,12 @@ class Project:
         if work.threads < math.inf:
             return int(work.threads)
         return 1 if self._is_node or self._capacity.ends_late_jobs else self._capacity.slots
+
+    def libraries(self, work: Run | Bundle | Batch) -> str:
+        """Return the libraries that a job may import before it forks, as JSON."""
+        if (code := users_code_in(work)) not in self._libraries:
+            self._libraries[code] = json.dumps(libraries_of(work) if code else {})
+        return self._libraries[code]
 
     def fit_priority(self, wildcards: Any) -> float:
         """Return a priority from 0 to 1. Long jobs go first, and short ones fill in at the end."""

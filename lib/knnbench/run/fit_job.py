@@ -2,7 +2,6 @@
 
 import json
 import os
-import pkgutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,10 +10,18 @@ from typing import Any
 import numpy as np
 
 from knnbench.data.table import load_description
+from knnbench.run import libraries
 from knnbench.run.bundle_job import continue_for_each
 from knnbench.run.fit import fits, method_of, partition_of
 from knnbench.run.guard import Guard, changed
-from knnbench.run.keys import fit_code, fit_sources, runs_users_code, step_code, step_sources
+from knnbench.run.keys import (
+    fit_code,
+    fit_sources,
+    own_packages,
+    runs_users_code,
+    step_code,
+    step_sources,
+)
 from knnbench.run.supervisor import announce, continue_supervised
 from knnbench.store import layout
 from knnbench.store.fits import parts_checksum, save_fit_of_job
@@ -31,23 +38,18 @@ def main() -> None:
     if output.parent.name.startswith(layout.BUNDLE):
         folder, output = continue_for_each(planned, output)
         planned = planned[folder]
-    is_users = runs_users_code(method_of(planned), planned["steps"])
-    if is_users:
-        _import_library_classes(planned)
+    method = method_of(planned)
+    is_users = runs_users_code(method, planned["steps"])
+    libraries.keep_private(own_packages(method))
     # A user's code may keep state between calls, so each of its folds gets a new process.
-    due = continue_supervised(output, span_of(numbers), singly=is_users)
+    due = continue_supervised(output, span_of(numbers), is_users, between=libraries.import_noted)
     np.random.seed()  # noqa: NPY002  # or every child would draw the same from the global generator
-    run_fit_job(planned, int(repeat), span_of(numbers), table, parts, output, limit, due)
-    if not is_users:  # a user's code may have files to flush, so it exits normally
-        os._exit(0)  # a normal exit unloads numba, which adds 5 % to a short job
-
-
-def _import_library_classes(spec: dict[str, Any]) -> None:
-    """Import them before forking, since the import takes longer than most fits."""
-    names = [each["method"] for each in spec.get("chain", [spec]) if each["is_class"]]
-    for name in names + [name for step in spec["steps"] for name in step["classes"]]:
-        if name.startswith(("sklearn.", "imblearn.")):
-            pkgutil.resolve_name(name)
+    try:
+        run_fit_job(planned, int(repeat), span_of(numbers), table, parts, output, limit, due)
+    finally:
+        # All built-in methods share their imports, and a fit records the libraries that are loaded.
+        if not is_users and "sklearn" in sys.modules:
+            libraries.stop_noting()
 
 
 def run_fit_job(

@@ -52,6 +52,13 @@ def runs_users_code(method: Method, steps: list[Step]) -> bool:
     return not method.is_built_in or any(not name.startswith("sklearn.") for name in classes)
 
 
+def own_packages(method: Method) -> set[str]:
+    """Return the packages of the modules that a user has named as methods, or as steps."""
+    parts = (part.method for part in method.parts({}))
+    names = (each.name for each in parts if not each.is_built_in and type(each) is Method)
+    return {name.partition(".")[0] for name in names if not name.endswith(".py")}
+
+
 def compiled_folder(code: str, depends: list[str]) -> Path:
     """Return the cache folder for the kernels that a user's own code compiles."""
     return cache_folder() / fingerprint(code, depends)

@@ -31,22 +31,26 @@ def _prctl(option: int, value: int) -> None:
 
 
 def continue_supervised(
-    output: Path, numbers: Sequence[int] = (), singly: bool = False
+    output: Path,
+    numbers: Sequence[int] = (),
+    singly: bool = False,
+    between: Callable[[], None] = lambda: None,
 ) -> list[int]:
     """Fork, and return in the child that is to write `output`. The parent waits, and exits.
 
     The child gets those of `numbers` that are not stored. If it fails at one, a new child gets the
-    later ones. With `singly`, each number has a child of its own.
+    later ones. With `singly`, each number has a child of its own. The parent calls `between`
+    after one child and before the next.
     """
-    _prctl(_SET_CHILD_SUBREAPER, 1)  # orphans become ours, even those in a session of their own
     due, status = _unstored(output, numbers) or list(numbers[-1:]), 0
     signals: list[int] = []  # the requests to stop that have arrived
     share = slice(1 if singly else None)
     while True:
+        _prctl(_SET_CHILD_SUBREAPER, 1)  # orphans become ours, even those in a session of their own
         if due:
             announce(due[0])
         if not (worker := os.fork()):
-            _become_worker()
+            become_worker()
             return due[share]
         child_status = _wait_for(worker, signals)
         if signals:
@@ -61,6 +65,8 @@ def continue_supervised(
         if signals or output.exists() or not due:
             # Snakemake deletes a failed job's file, with every fold that is in it.
             os._exit(0 if output.exists() else status)
+        _restore_signals()
+        between()
 
 
 def announce(number: int) -> None:
@@ -76,7 +82,7 @@ def continue_in_turns(
     signals: list[int] = []
     for work in works:
         if not (worker := os.fork()):
-            _become_worker()
+            become_worker()
             return work
         child_status = _wait_for(worker, signals)
         if signals:
@@ -89,9 +95,44 @@ def continue_in_turns(
     os._exit(status)
 
 
-def _become_worker() -> None:
-    for stop in _STOP_SIGNALS:
-        signal.signal(stop, _STOP_SIGNALS[stop])
+def continue_after_trial(attempt: Callable[[], bool]) -> bool:
+    """Make an attempt that may spoil a process, and return whether it succeeded.
+
+    The attempt is made in a fork. If it succeeds, that fork returns, and this process only waits
+    and exits with the fork's status. If it fails in any way, this process returns unchanged.
+    """
+    reader, writer = os.pipe()
+    if not (worker := os.fork()):
+        become_worker()
+        with suppress(BaseException):
+            if attempt():
+                os.write(writer, b".")
+                os.close(reader)
+                os.close(writer)
+                return True
+        os._exit(1)
+    signals: list[int] = []
+    status = _exit_status(worker, signals)
+    os.set_blocking(reader, False)
+    with suppress(BlockingIOError):
+        os.read(reader, 1)
+        os._exit(status if status >= 0 else 128 - status)
+    if signals:
+        os._exit(128 + signals[0])
+    os.close(reader)
+    os.close(writer)
+    _restore_signals()
+    return False
+
+
+def _restore_signals() -> None:
+    for stop, handler in _STOP_SIGNALS.items():
+        signal.signal(stop, handler)
+
+
+def become_worker() -> None:
+    """Make this fork heed signals as a new process would, and end if its parent does."""
+    _restore_signals()
     _prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
     faulthandler.enable()
 
@@ -100,8 +141,8 @@ def _unstored(output: Path, numbers: Sequence[int]) -> list[int]:
     return [number for number in numbers if not single_fold_file(output, number).exists()]
 
 
-def _wait_for(worker: int, signals: list[int]) -> int:
-    """Return 0 if the worker ended well, and otherwise 1. The log says how it failed."""
+def _exit_status(worker: int, signals: list[int]) -> int:
+    """Wait for the worker. Requests to stop are passed on to it, and added to `signals`."""
 
     def pass_on(number: int, _: object) -> None:
         signals.append(number)
@@ -113,7 +154,12 @@ def _wait_for(worker: int, signals: list[int]) -> int:
         pass
     for stop in _STOP_SIGNALS:
         signal.signal(stop, lambda number, _: signals.append(number))
-    status = os.waitstatus_to_exitcode(ended[1])
+    return os.waitstatus_to_exitcode(ended[1])
+
+
+def _wait_for(worker: int, signals: list[int]) -> int:
+    """Return 0 if the worker ended well, and otherwise 1. The log says how it failed."""
+    status = _exit_status(worker, signals)
     if -status in _STOP_SIGNALS and not signals:
         time.sleep(_SECONDS_FOR_A_SIGNAL)  # a scheduler signals a job's processes one at a time
     if status and not signals:

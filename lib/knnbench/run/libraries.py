@@ -1,0 +1,209 @@
+"""Importing libraries before a fork, so that folds and jobs need not each import them.
+
+Only libraries are shared. A user's own files are run anew in each fold's process, so their state,
+their threads and their patches reach no other fold. The libraries are known in two ways. The
+planner names those in the user's `import` statements (`plan/libraries.py`), and each process notes
+any others that it has imported, for the processes that are forked after it.
+"""
+
+import atexit
+import ctypes
+import fcntl
+import gc
+import importlib
+import json
+import os
+import pickle
+import random
+import signal
+import sys
+import tempfile
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from importlib.machinery import PathFinder
+from pathlib import Path
+from typing import IO, Any
+
+from knnbench.methods.import_scope import is_user_file
+from knnbench.run.supervisor import continue_after_trial
+
+PLAN_VARIABLE = "_KNNBENCH_LIBRARIES"
+_IMPORT_SECONDS = 120
+# The environment variables that were set or deleted (None) before a module was imported. Many
+# libraries read their settings, such as OMP_NUM_THREADS, only then.
+Settings = dict[str, str | None]
+
+
+@dataclass
+class _Imports:
+    """What this process knows of imports. As a finder of modules, it sees each one begin."""
+
+    notes: IO[bytes] | None = None  # an unnamed file, shared by all forks, with a line from each
+    path: list[str] = field(default_factory=list)  # `sys.path` before a user's code has run
+    environment: dict[str, str] = field(default_factory=dict)
+    shared: set[str] = field(default_factory=set)  # the modules that were imported before the fork
+    begun: dict[str, Settings] = field(default_factory=dict)
+    private: set[str] = field(default_factory=set)
+
+    def find_spec(self, name: str, *_: Any, **__: Any) -> None:
+        present = dict(os.environ)
+        changed = {key for key, _ in present.items() ^ self.environment.items()}
+        self.begun.pop(name, None)
+        self.begun[name] = {key: present.get(key) for key in changed}
+
+
+_imports = _Imports()
+
+
+def start() -> None:
+    """Call this before importing any library, whose handlers must run before ours at exit."""
+    atexit.register(_before_exit)
+
+
+def import_planned() -> None:
+    """Import the libraries that the planner has named, and begin to watch for others."""
+    names = json.loads(os.environ.pop(PLAN_VARIABLE, "{}")).get("names", [])
+    _share({name: {} for name in names})
+    _imports.path = list(sys.path)
+    with suppress(OSError):
+        _imports.notes = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        fcntl.fcntl(_imports.notes, fcntl.F_SETFL, os.O_APPEND)
+    sys.meta_path.insert(0, _imports)
+
+
+def import_noted() -> None:
+    """Import the libraries that earlier forks have noted."""
+    if not _imports.notes:
+        return
+    notes, noted = _imports.notes.fileno(), dict[str, Settings]()
+    for line in os.pread(notes, os.fstat(notes).st_size, 0).splitlines():
+        with suppress(ValueError):  # the line is still being written, or the disk was full
+            noted |= json.loads(line)
+    if not _share({name: each for name, each in noted.items() if name not in _imports.shared}):
+        stop_noting()
+
+
+def keep_private(packages: Iterable[str]) -> None:
+    """Treat these packages as a user's own code, even if they are installed."""
+    _imports.private.update(packages)
+
+
+def stop_noting() -> None:
+    """Share none of the further imports of this process, or of its forks."""
+    _imports.notes = None
+
+
+def _share(libraries: dict[str, Settings]) -> bool:
+    """Import the libraries, unless that would make this process unsafe to fork."""
+    is_shared = not libraries or continue_after_trial(lambda: _import_for_forks(libraries))
+    _imports.shared.update(sys.modules, libraries if is_shared else ())
+    _imports.environment = dict(os.environ)
+    _imports.begun.clear()
+    sys.stdout.flush()  # or each fork would write what an import has printed
+    gc.freeze()
+    return is_shared
+
+
+def _import_for_forks(libraries: dict[str, Settings]) -> bool:
+    """Import the libraries, and return whether a fork is now as good as a new process."""
+    import numpy as np
+
+    def random_states() -> object:
+        return random.getstate(), pickle.dumps(np.random.get_state())  # noqa: NPY002
+
+    states, before, collects = random_states(), set(sys.modules), gc.isenabled()
+    gc.disable()
+    signal.alarm(_IMPORT_SECONDS)  # which ends the trial
+    for name, settings in libraries.items():
+        _import(name, settings)
+    signal.alarm(0)
+    gc.freeze()
+    if collects:
+        gc.enable()
+    # A library may have imported a user's file, whose edits would then be missed, or have seeded a
+    # global generator, which each fork seeds anew.
+    new = set(sys.modules) - before - {"__mp_main__"}  # multiprocessing's name for our script
+    has_users_code = any(map(_is_users, new))
+    return not has_users_code and random_states() == states and not _has_threads()
+
+
+def _import(name: str, settings: Settings) -> None:
+    parent, _, last = name.rpartition(".")
+    # The planner's list has `package.name` for `from package import name`, which may be no module.
+    if name in sys.modules or last in getattr(sys.modules.get(parent), "__dict__", {}):
+        return
+    usual = {key: os.environ.get(key) for key in settings}
+    _apply(settings)
+    try:
+        importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        if not f"{name}.".startswith(f"{error.name}."):
+            raise
+    _apply(usual)
+
+
+def _apply(settings: Settings) -> None:
+    for key, value in settings.items():
+        if value is None:
+            os.environ.pop(key, None)
+        else:
+            os.environ[key] = value
+
+
+def _has_threads() -> bool:
+    """Look for threads that a fork would lack, and might wait for, such as those of OpenMP."""
+    # OpenBLAS ends its threads before any fork, and starts them again when they are needed.
+    if not (child := os.fork()):
+        os._exit(0)
+    os.waitpid(child, 0)
+    for _ in range(20):  # a thread that has ended may still be listed for a moment
+        with suppress(OSError):
+            names = [file.read_text() for file in Path("/proc/self/task").glob("*/comm")]
+            if (
+                sum("jemalloc" not in name for name in names) <= 1
+            ):  # Arrow's allocator expects forks
+                return False
+        time.sleep(0.01)
+    return True
+
+
+def _file_of(name: str) -> str | None:
+    # Read `__dict__`, because `getattr` would trigger the import of a lazy module.
+    file = getattr(sys.modules.get(name), "__dict__", {}).get("__file__")
+    return file if isinstance(file, str) and Path(file).is_absolute() else None
+
+
+def _is_users(name: str) -> bool:
+    file = _file_of(name)
+    return name.partition(".")[0] in _imports.private or bool(file and is_user_file(file))
+
+
+def _hides_a_library(name: str) -> bool:
+    """Tell whether a user's code has put another module in the place of an installed one."""
+    if "." in name or name in sys.stdlib_module_names:
+        return False
+    usual = PathFinder.find_spec(name, _imports.path)
+    return bool(usual and usual.origin and usual.origin != _file_of(name))
+
+
+def _note_imports() -> None:
+    """Note the libraries that this process has imported since it was forked."""
+    new = {name: each for name, each in _imports.begun.items() if name not in _imports.shared}
+    new = {name: each for name, each in new.items() if _file_of(name) and not _is_users(name)}
+    if _imports.notes and new and not any(map(_hides_a_library, {*sys.modules} - _imports.shared)):
+        with suppress(OSError):
+            _imports.notes.write(f"{json.dumps(new)}\n".encode())
+
+
+def _before_exit() -> None:
+    """Keep Python from taking the shared libraries apart, which takes longer than a small fold.
+
+    All else ends as usual, so the files that a user's code has left open are still written.
+    """
+    _note_imports()
+    needed = {*sys.stdlib_module_names, "__main__"}
+    unneeded = (name for name in _imports.shared if name.partition(".")[0] not in needed)
+    kept = [sys.modules.pop(name, None) for name in unneeded]
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(kept))
