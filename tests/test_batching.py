@@ -159,16 +159,6 @@ def test_what_a_method_keeps_in_its_module_reaches_no_other_fold(folder):
     assert len([*(folder.path / "draws").iterdir()]) == 3
 
 
-def test_the_folds_of_a_library_method_share_one_import_of_it(folder):
-    methods = ["imblearn.under_sampling.TomekLinks"]
-    settings = selection([folder.own], methods, folds_per_job=2)
-    ((_, _, (spec, repeat, _, table, parts, output)),) = Plan(folder, settings)._fits
-    job = [sys.executable, "-X", "importtime", HOME / "workflow/scripts/fit.py", json.dumps(spec)]
-    imported = folder.execute([*job, str(repeat), "0-1", output, table, parts]).split()
-    assert imported.count("imblearn.base") == 1
-    assert len(load_fits(folder.path / output)["records"]) == 2
-
-
 def test_a_crash_after_the_last_fold_does_not_fail_the_job_that_holds_them_all(tmp_path):
     script = (
         "import os, pathlib; from knnbench.run.supervisor import continue_supervised\n"

@@ -3,7 +3,8 @@
 import pytest
 
 import knnbench
-from knnbench.core.fingerprint import code_fingerprint, forget_module_paths
+from knnbench.core import fingerprint
+from knnbench.core.fingerprint import code_fingerprint
 
 TOY = {
     "task.py": '''
@@ -47,9 +48,8 @@ def toy(tmp_path, monkeypatch):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(source)
     monkeypatch.setattr(knnbench.__spec__, "submodule_search_locations", [str(tmp_path)])
-    forget_module_paths()
-    yield tmp_path
-    forget_module_paths()
+    monkeypatch.setattr(fingerprint, "_our_module_path", fingerprint._find_module)
+    return tmp_path
 
 
 @pytest.mark.parametrize(

@@ -3,12 +3,13 @@
 A bundle's SPEC holds those of its runs, by their folders.
 """
 
-from knnbench.run.startup import import_numba, shared_imports
+from knnbench.run.startup import import_numba, shared_imports, whole_job
 
 with shared_imports():
     import_numba()
-    from knnbench.core.errors import exit_on_input_error
-    from knnbench.run.fit_job import main
+    from knnbench.run.fit_job import main, prepare_checks
 
-with exit_on_input_error():
+    prepare_checks()
+
+with whole_job():
     main()

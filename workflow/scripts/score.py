@@ -3,14 +3,15 @@
 import sys
 from pathlib import Path
 
-from knnbench.run.startup import import_numba, shared_imports
+from knnbench.run.startup import import_numba, shared_imports, whole_job
 
 with shared_imports():
     import_numba()
-    from knnbench.core.errors import exit_on_input_error
-    from knnbench.run.score import main
+    from knnbench.run.score import main, prepare_checks
     from knnbench.run.supervisor import continue_supervised
 
+    prepare_checks()
+
 continue_supervised(Path(sys.argv[4]))
-with exit_on_input_error():
+with whole_job():
     main()

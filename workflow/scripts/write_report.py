@@ -3,11 +3,10 @@
 import sys
 from pathlib import Path
 
-from knnbench.run.startup import shared_imports
+from knnbench.run.startup import shared_imports, whole_job
 
 with shared_imports():
-    from knnbench.core.errors import exit_on_input_error
     from knnbench.report.study import write_report
 
-with exit_on_input_error():
+with whole_job():
     write_report(*map(Path, sys.argv[1:]))

@@ -110,11 +110,17 @@ def is_installed(path: Path) -> bool:
 
 def forget_module_paths() -> None:
     """Forget where modules were found. Call this after `sys.path` has changed."""
-    module_path.cache_clear()
+    _other_module_path.cache_clear()
 
 
-@cache
 def module_path(module: str, even_if_installed: bool) -> Path | None:
+    is_ours = (
+        module.partition(".")[0] == "knnbench"
+    )  # it is imported, so `sys.path` does not matter
+    return (_our_module_path if is_ours else _other_module_path)(module, even_if_installed)
+
+
+def _find_module(module: str, even_if_installed: bool) -> Path | None:
     top, *rest = module.split(".")
     if top in sys.stdlib_module_names or top == "__main__":
         return None
@@ -130,6 +136,9 @@ def module_path(module: str, even_if_installed: bool) -> Path | None:
             if path.is_file():
                 return path
     return None
+
+
+_our_module_path, _other_module_path = cache(_find_module), cache(_find_module)
 
 
 def _read(name: str, path: Path) -> tuple[str, list[str], bool]:

@@ -9,7 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from knnbench.core.fingerprint import PACKAGE, sources
 from knnbench.data.table import load_description
+from knnbench.neighbours.compiled import cache_folder
 from knnbench.run import libraries
 from knnbench.run.bundle_job import continue_for_each
 from knnbench.run.fit import fits, method_of, partition_of
@@ -22,6 +24,7 @@ from knnbench.run.keys import (
     step_code,
     step_sources,
 )
+from knnbench.run.startup import load_noted
 from knnbench.run.supervisor import announce, continue_supervised
 from knnbench.store import layout
 from knnbench.store.fits import parts_checksum, save_fit_of_job
@@ -42,14 +45,18 @@ def main() -> None:
     is_users = runs_users_code(method, planned["steps"])
     libraries.keep_private(own_packages(method))
     # A user's code may keep state between calls, so each of its folds gets a new process.
-    due = continue_supervised(output, span_of(numbers), is_users, between=libraries.import_noted)
+    due = continue_supervised(output, span_of(numbers), is_users, between=load_noted)
     np.random.seed()  # noqa: NPY002  # or every child would draw the same from the global generator
-    try:
-        run_fit_job(planned, int(repeat), span_of(numbers), table, parts, output, limit, due)
-    finally:
-        # All built-in methods share their imports, and a fit records the libraries that are loaded.
-        if not is_users and "sklearn" in sys.modules:
-            libraries.stop_noting()
+    run_fit_job(planned, int(repeat), span_of(numbers), table, parts, output, limit, due)
+    # All built-in methods share their imports, and each fit records the libraries that are loaded.
+    if not is_users and "sklearn" in sys.modules:
+        libraries.notes.close()
+
+
+def prepare_checks() -> None:
+    """Read our own code, with which every fit compares its plan, before any fork."""
+    cache_folder()
+    sources(*(f"knnbench.tasks.{file.stem}:fit" for file in PACKAGE.glob("tasks/[!_]*.py")))
 
 
 def run_fit_job(

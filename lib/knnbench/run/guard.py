@@ -8,6 +8,7 @@ import numba
 
 from knnbench.core.errors import InputError
 from knnbench.core.fingerprint import Source, code_digest
+from knnbench.methods.import_scope import is_user_file
 from knnbench.methods.load_tracking import LoadTracker, code_checksum
 from knnbench.run.keys import compiled_folder, depends_checksum
 from knnbench.store.loaded_code import changed_files, current_generation, note_loaded
@@ -48,7 +49,7 @@ class Guard:
             raise RuntimeError(f"the method called sys.exit({stop.code!r})") from stop
         finally:
             loaded = self._tracker.loaded() if self._tracker else {}
-            known = {source.path.resolve() for source in fingerprinted}
+            known = {each.path.resolve() for each in fingerprinted if is_user_file(str(each.path))}
             others = {path: state for path, state in loaded.items() if path.resolve() not in known}
             note_loaded(self._compiled, others)
         self._require_unchanged(fingerprinted, loaded)

@@ -6,9 +6,6 @@ planner names those in the user's `import` statements (`plan/libraries.py`), and
 any others that it has imported, for the processes that are forked after it.
 """
 
-import atexit
-import ctypes
-import fcntl
 import gc
 import importlib
 import json
@@ -17,20 +14,23 @@ import pickle
 import random
 import signal
 import sys
-import tempfile
 import time
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.machinery import PathFinder
+from itertools import takewhile
 from pathlib import Path
-from typing import IO, Any
+from types import ModuleType
+from typing import Any
 
 from knnbench.methods.import_scope import is_user_file
+from knnbench.run.notes import Notes
 from knnbench.run.supervisor import continue_after_trial
 
 PLAN_VARIABLE = "_KNNBENCH_LIBRARIES"
 _IMPORT_SECONDS = 120
+_OUR_SCRIPT = "__mp_main__"  # multiprocessing gives the main module this second name
 # The environment variables that were set or deleted (None) before a module was imported. Many
 # libraries read their settings, such as OMP_NUM_THREADS, only then.
 Settings = dict[str, str | None]
@@ -40,10 +40,10 @@ Settings = dict[str, str | None]
 class _Imports:
     """What this process knows of imports. As a finder of modules, it sees each one begin."""
 
-    notes: IO[bytes] | None = None  # an unnamed file, shared by all forks, with a line from each
     path: list[str] = field(default_factory=list)  # `sys.path` before a user's code has run
     environment: dict[str, str] = field(default_factory=dict)
     shared: set[str] = field(default_factory=set)  # the modules that were imported before the fork
+    last_shared: str = ""
     begun: dict[str, Settings] = field(default_factory=dict)
     private: set[str] = field(default_factory=set)
 
@@ -54,12 +54,7 @@ class _Imports:
         self.begun[name] = {key: present.get(key) for key in changed}
 
 
-_imports = _Imports()
-
-
-def start() -> None:
-    """Call this before importing any library, whose handlers must run before ours at exit."""
-    atexit.register(_before_exit)
+notes, _imports = Notes(), _Imports()
 
 
 def import_planned() -> None:
@@ -67,22 +62,16 @@ def import_planned() -> None:
     names = json.loads(os.environ.pop(PLAN_VARIABLE, "{}")).get("names", [])
     _share({name: {} for name in names})
     _imports.path = list(sys.path)
-    with suppress(OSError):
-        _imports.notes = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
-        fcntl.fcntl(_imports.notes, fcntl.F_SETFL, os.O_APPEND)
+    notes.open()
     sys.meta_path.insert(0, _imports)
 
 
 def import_noted() -> None:
     """Import the libraries that earlier forks have noted."""
-    if not _imports.notes:
-        return
-    notes, noted = _imports.notes.fileno(), dict[str, Settings]()
-    for line in os.pread(notes, os.fstat(notes).st_size, 0).splitlines():
-        with suppress(ValueError):  # the line is still being written, or the disk was full
-            noted |= json.loads(line)
-    if not _share({name: each for name, each in noted.items() if name not in _imports.shared}):
-        stop_noting()
+    noted = {name: settings for note in notes.unread() for name, settings in note.items()}
+    missing = {name: settings for name, settings in noted.items() if name not in _imports.shared}
+    if missing and not _share(missing):
+        notes.close()
 
 
 def keep_private(packages: Iterable[str]) -> None:
@@ -90,15 +79,11 @@ def keep_private(packages: Iterable[str]) -> None:
     _imports.private.update(packages)
 
 
-def stop_noting() -> None:
-    """Share none of the further imports of this process, or of its forks."""
-    _imports.notes = None
-
-
 def _share(libraries: dict[str, Settings]) -> bool:
     """Import the libraries, unless that would make this process unsafe to fork."""
     is_shared = not libraries or continue_after_trial(lambda: _import_for_forks(libraries))
     _imports.shared.update(sys.modules, libraries if is_shared else ())
+    _imports.last_shared = next(reversed(sys.modules))
     _imports.environment = dict(os.environ)
     _imports.begun.clear()
     sys.stdout.flush()  # or each fork would write what an import has printed
@@ -124,7 +109,7 @@ def _import_for_forks(libraries: dict[str, Settings]) -> bool:
         gc.enable()
     # A library may have imported a user's file, whose edits would then be missed, or have seeded a
     # global generator, which each fork seeds anew.
-    new = set(sys.modules) - before - {"__mp_main__"}  # multiprocessing's name for our script
+    new = set(sys.modules) - before - {_OUR_SCRIPT}
     has_users_code = any(map(_is_users, new))
     return not has_users_code and random_states() == states and not _has_threads()
 
@@ -188,22 +173,21 @@ def _hides_a_library(name: str) -> bool:
     return bool(usual and usual.origin and usual.origin != _file_of(name))
 
 
-def _note_imports() -> None:
+def _new_modules() -> list[str]:
+    """List the modules that were imported since the fork, beginning with the last."""
+    # Stop at the last shared module: a fork must copy the memory of each object that it reads.
+    names = list(takewhile(_imports.last_shared.__ne__, reversed(sys.modules)))
+    return [name for name in names if name not in _imports.shared]
+
+
+def users_modules() -> list[ModuleType]:
+    names = (name for name in _new_modules() if name != _OUR_SCRIPT and _is_users(name))
+    return [sys.modules[name] for name in names]
+
+
+def note_imports() -> None:
     """Note the libraries that this process has imported since it was forked."""
     new = {name: each for name, each in _imports.begun.items() if name not in _imports.shared}
     new = {name: each for name, each in new.items() if _file_of(name) and not _is_users(name)}
-    if _imports.notes and new and not any(map(_hides_a_library, {*sys.modules} - _imports.shared)):
-        with suppress(OSError):
-            _imports.notes.write(f"{json.dumps(new)}\n".encode())
-
-
-def _before_exit() -> None:
-    """Keep Python from taking the shared libraries apart, which takes longer than a small fold.
-
-    All else ends as usual, so the files that a user's code has left open are still written.
-    """
-    _note_imports()
-    needed = {*sys.stdlib_module_names, "__main__"}
-    unneeded = (name for name in _imports.shared if name.partition(".")[0] not in needed)
-    kept = [sys.modules.pop(name, None) for name in unneeded]
-    ctypes.pythonapi.Py_IncRef(ctypes.py_object(kept))
+    if new and not any(map(_hides_a_library, _new_modules())):
+        notes.write(new)

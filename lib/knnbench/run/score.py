@@ -11,6 +11,7 @@ from knnbench.core.fingerprint import Source, code_fingerprint, fingerprint, qua
 from knnbench.methods.loading import import_dotted
 from knnbench.methods.method import code_of
 from knnbench.models.classifier import Classifier
+from knnbench.neighbours.compiled import cache_folder
 from knnbench.run.fit import partition_of
 from knnbench.run.guard import Guard, changed
 from knnbench.run.steps.noise import corrupted
@@ -71,6 +72,12 @@ class Scorer:
             arrays = self._task.score(fold, fits[key], self._classifier)
             found[key] = Entry(arrays, loaded_versions())
         return found
+
+
+def prepare_checks() -> None:
+    """Read our own code, with which every job compares its plan, before any fork."""
+    cache_folder()
+    sources(__name__)
 
 
 def main() -> None:

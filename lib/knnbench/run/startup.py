@@ -1,14 +1,19 @@
-"""Starting a job quickly: most of a short job's time would go into imports."""
+"""Starting and ending a job quickly: most of a short job's time would go into imports."""
 
+import atexit
 import gc
 import importlib
+import io
+import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from knnbench.run import handover
 
 _BLAS = "scipy.linalg.cython_blas"
+_BUFFERED = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)
+_has_succeeded = False
 
 
 @contextmanager
@@ -19,16 +24,62 @@ def shared_imports() -> Iterator[None]:
     server, as on a cluster, the script simply runs from top to bottom.
     """
     handover.exit_after_handing_over()
+    atexit.register(_before_exit)  # the first handler to be registered is the last to run
     # Imports create objects that live to the end. The collector would go through them again and
     # again, and would copy their memory in every fork.
     gc.disable()
-    from knnbench.run import libraries, template
+    from knnbench.run import kernels, libraries, template
 
-    libraries.start()
     yield
     libraries.import_planned()
+    kernels.notes.open()
     gc.enable()
-    template.continue_for_each_job()
+    template.continue_for_each_job(before_fork=load_noted)
+
+
+def load_noted() -> None:
+    """Load the libraries and the kernels that earlier forks of this process have needed."""
+    from knnbench.run import kernels, libraries
+
+    libraries.import_noted()
+    kernels.load_noted()
+    gc.freeze()
+
+
+@contextmanager
+def whole_job() -> Iterator[None]:
+    """Run the rest of a script. An input error ends it with the message alone."""
+    global _has_succeeded
+    from knnbench.core.errors import exit_on_input_error
+
+    with exit_on_input_error():
+        yield
+    _has_succeeded = True
+
+
+def _before_exit() -> None:
+    """Spare Python from taking the libraries apart, which takes longer than a small fold.
+
+    A user's modules still end as usual, so any files that they have left open are written.
+    """
+    if not _has_succeeded:
+        return
+    import ctypes
+
+    from knnbench.run import kernels, libraries
+
+    libraries.note_imports()
+    kernels.note_loaded()
+    for module in libraries.users_modules():
+        while vars(module):
+            vars(module).popitem()  # from the end, so that objects go before the imports they use
+    gc.collect()
+    streams = [each for each in gc.get_objects() if issubclass(type(each), _BUFFERED)]
+    for stream in (*streams, sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__):
+        with suppress(AttributeError, OSError, ValueError):  # it is missing or closed
+            stream.flush()  # type: ignore[union-attr]
+    ctypes.CDLL(None).fflush(None)
+    os._exit(0)
 
 
 def import_numba() -> None:

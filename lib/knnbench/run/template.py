@@ -9,22 +9,22 @@ import signal
 import socket
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 
-from knnbench.run import libraries
 from knnbench.run.handover import NUMBER, TEMPLATE_VARIABLE, read_job
 from knnbench.run.supervisor import become_worker
 
 _DESCRIPTORS = 5  # the connection to the job's own process, the job, and its standard streams
 
 
-def continue_for_each_job() -> None:
+def continue_for_each_job(before_fork: Callable[[], None]) -> None:
     """In a template, return in a new process for each job. In any other process, just return."""
     if not os.environ.pop(TEMPLATE_VARIABLE, None):
         return
     server = socket.socket(fileno=0)
     while server.recv(1, socket.MSG_PEEK):
-        libraries.import_noted()
+        before_fork()
         descriptors = socket.recv_fds(server, 1, _DESCRIPTORS)[1]
         if not os.fork():
             server.detach()
