@@ -8,7 +8,7 @@ from importlib import metadata
 from pathlib import Path
 
 LATEST_RELEASE = "a7dbb48"
-AGAINST_A_COMMIT = ("searches", "large_folds", "studies")
+AGAINST_A_COMMIT = ("searches", "large_folds", "studies", "own_method", "first_command")
 HELPERS = ("baseline", "data", "other_commit", "timing", "workspace")
 PARTS = sorted({path.stem for path in Path(__file__).parent.glob("[!_]*.py")} - set(HELPERS))
 
