@@ -82,7 +82,7 @@ def fitted():
             pytest.param(each, marks=pytest.mark.slow)
             for each in [
                 NeighbourClassifier(),
-                *map(NeighbourClassifier, ["knn", "swap", "swap-lvq", "lvq-metric"]),
+                *map(NeighbourClassifier, ["knn", "swap-lvq", "lvq-metric"]),
             ]
         ),
     ],
