@@ -144,8 +144,9 @@ def test_any_number_of_threads_gives_the_same_result(name, budget_mb, monkeypatc
 @pytest.mark.parametrize("name", EVOLUTIONARY)
 @pytest.mark.parametrize("rows", [1, 2, 3, 20])
 def test_no_empty_subset_is_returned_even_when_it_is_the_fittest(name, rows):
-    found = fit(name, X[:rows], np.arange(rows), evaluations=400, alpha=0.0, population=5)
-    assert len(found.sample_indices_) >= 1
+    train, select = TrainingSet(euclidean(X[:rows]), np.arange(rows)), find_method(name).function
+    found = select(train, np.random.default_rng(0), evaluations=400, alpha=0.0, population=5)
+    assert found.selected.any()
 
 
 @pytest.mark.parametrize("name", EVOLUTIONARY)

@@ -61,7 +61,7 @@ def select(
     Parameters
     ----------
     size
-        The number of prototypes, or their share of the rows if it is below 1. At 0, each class
+        The number of prototypes or, as a float, their share of the rows. At 0, each class
         gets one.
     steps
         The number of gradient steps, each on 128 rows.

@@ -86,7 +86,7 @@ def select(
     Parameters
     ----------
     size
-        The number of prototypes, or their share of the rows if it is below 1. At 0, it follows from
+        The number of prototypes or, as a float, their share of the rows. At 0, it follows from
         the numbers of rows and classes, or from `max_bytes`.
     max_bytes
         The greatest size of the prototypes, their classes and the projection together. A model may
