@@ -33,7 +33,7 @@ TAKES_SAMPLE_WEIGHT = True
 BATCH = 128
 # The lengths of the first step: of a typical prototype, and of the matrix, whose own length is 1.
 PROTOTYPE_STEP, MATRIX_STEP = 0.1, 0.02
-PER_CLASS = 1
+PER_CLASS = 3
 
 
 def job_cost(size: ProblemSize, params: Params) -> Cost:
@@ -52,7 +52,7 @@ def select(
     *,
     size: Size = 0,
     steps: Count = 500,
-    steepness: Annotated[float, {"minimum": 0, "maximum": 100}] = 0,
+    steepness: Annotated[float, {"minimum": 0, "maximum": 100}] = 4,
     max_rank: Count = 256,
     class_weight: ClassWeight = "uniform",
 ) -> Prototypes:
@@ -61,8 +61,8 @@ def select(
     Parameters
     ----------
     size
-        The number of prototypes or, as a float, their share of the rows. At 0, each class
-        gets one.
+        The number of prototypes or, as a float, their share of the rows. At 0, each class gets
+        three.
     steps
         The number of gradient steps, each on 128 rows.
     steepness

@@ -5,7 +5,7 @@ The method is our own. It belongs to the family of GMLVQ (P. Schneider, M. Biehl
 Unlike those, it learns from the probabilities that `knn-metric` gives to real and made-up rows.
 """
 
-from bisect import bisect
+from collections.abc import Iterator
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -13,8 +13,11 @@ from numpy.random import Generator
 from threadpoolctl import threadpool_limits
 
 from knnbench.core.errors import InputError
+from knnbench.methods.classification import knn_metric
 from knnbench.methods.costs import Cost, Params, ProblemSize
+from knnbench.methods.generation.common import teacher as teaching
 from knnbench.methods.generation.common.joint_descent import BATCH, Parameters, descend_jointly
+from knnbench.methods.generation.common.model_shape import Budget, Shape, wanted_shape
 from knnbench.methods.generation.common.rounding import PRECISIONS, Precision, rounded
 from knnbench.methods.generation.common.starting_model import (
     MOST_ROWS,
@@ -22,52 +25,51 @@ from knnbench.methods.generation.common.starting_model import (
     principal_axes,
     rough_centres,
 )
-from knnbench.methods.generation.common.teacher import (
-    Examples,
-    labelled_examples,
-    taught_examples,
-)
-from knnbench.methods.model_size import model_bytes
-from knnbench.methods.parameters import Size, count_of
+from knnbench.methods.generation.common.teacher import Examples
+from knnbench.methods.parameters import Size
 from knnbench.methods.selection.common.interface import Prototypes, TrainingSet
 from knnbench.methods.selection.common.quotas import apportion
-from knnbench.methods.weights import ClassWeight, row_weights
+from knnbench.methods.weights import ClassWeight
 
 REFERENCES = ["schneider2009gmlvq", "kusner2014snc", "gupta2017protonn", "bucilua2006compression"]
 TAKES_SAMPLE_WEIGHT = True
 
-DENSITY = 1.25  # the default number of prototypes is this times the root of rows times classes
-LEAST_RANK, MOST_RANK = 16, 48  # between these, the default rank is the number of classes
-FARTHEST = 30.0  # deviations from the mean, at which a value is clipped during the descent
+STEPS, STEPS_PER_PROTOTYPE, ROWS_PER_STEP = (600, 12_000), 6, 3
+FARTHEST = 30.0  # values are clipped at this many times a typical row's largest one
 CLASS_EMPHASIS = 3.0  # the weight of the classes' means among the rows, for the principal axes
 FIRST_SHARPNESS = 2.0  # a row's mean squared distance to its prototype, at the start
-# Rounding may change this share of the examples' classes, and lose a tenth as much accuracy.
+# Rounding is harmless if it changes the class of this share of the examples at most, and loses a
+# tenth as much accuracy. If it loses more than this, a smaller model in wider types is better.
 CHANGED_SHARE = 0.015
-JITTER, MOST_JITTER = 0.03, 0.9
-STEPS = 6
-_CHECKED_ROWS = 5000
+CHECKED_ROWS = 5000
 
 
-class Shape(NamedTuple):
-    count: int  # of prototypes
-    rank: int
+class Rounding(NamedTuple):
+    precision: Precision
+    model: Prototypes
+    changed: float  # the share of the examples whose class it changes
+    lost: float  # the accuracy that it loses on them
 
     @property
-    def steps(self) -> int:
-        return int(np.clip(STEPS * self.count, 600, 12_000))
+    def is_harmless(self) -> bool:
+        return self.changed <= CHANGED_SHARE and self.lost <= CHANGED_SHARE / 10
 
 
 def job_cost(size: ProblemSize, params: Params) -> Cost:
     limit = params["max_bytes"]
-    shape = _wanted_shape(size.train, size.columns, size.outputs, params["size"], 0, limit)
-    count = min(shape.count, limit // min(size.columns, LEAST_RANK) + 1) if limit else shape.count
-    examples = size.train + _made_up_rows(size.columns, count)
-    step_seconds = 3e-4 + BATCH * (count * (5e-9 + 3e-10 * shape.rank) + 1e-8 * size.columns)
+    count, rank = wanted_shape(
+        size.train, size.columns, size.outputs, params["size"], params["rank"], limit > 0
+    )
+    count, known = min(count, limit or count), min(size.train, MOST_ROWS)
+    teacher = knn_metric.job_cost(
+        size._replace(train=known, rows=known + 2 * teaching.MADE_UP_ROWS[1]),
+        {"k": teaching.TEACHER_K, "steps": 16},
+    )
+    step = 3e-4 + BATCH * (count * (5e-9 + 3e-10 * rank) + 4e-8 * size.columns)
+    examples = size.train + teaching.MADE_UP_ROWS[1]
     return Cost(
-        examples * (100 * size.columns + 200 * size.outputs + 2000) + 2e4 * count + 3e8,
-        shape._replace(count=count).steps * step_seconds
-        + examples * (2e-4 + 4 * size.train * size.pair_seconds)
-        + 2,
+        teacher.memory + examples * (64 * size.columns + 16 * size.outputs) + 1e4 * count + 1e8,
+        teacher.seconds + _steps(size.train, count) * step + 2e-7 * examples * size.columns + 1,
     )
 
 
@@ -101,122 +103,68 @@ def select(
         The weight of each class. "balanced" gives all classes the same total weight.
     """
     labels, y = np.unique(train.y, return_inverse=True)
-    (rows, columns), weights = train.X.shape, row_weights(train, class_weight)
-    wanted = _wanted_shape(rows, columns, len(labels), size, rank, max_bytes)
+    rows, columns = train.X.shape
+    shape = wanted_shape(rows, columns, len(labels), size, rank, max_bytes > 0)
     # What the user has set stays as it is, and every class needs a prototype.
-    least = Shape(wanted.count if size else len(labels), wanted.rank if rank else 1)
+    least = Shape(shape.prototypes if size else len(labels), shape.rank if rank else 1)
+    budget, precision = Budget(max_bytes or np.inf, least, columns, labels[-1]), PRECISIONS[0]
+    if not budget.allows(least, precision):
+        raise InputError(
+            f"`max_bytes` is {max_bytes:,}, but {least.prototypes:,} prototypes and a projection "
+            f"of {columns:,} columns to {least.rank:,} need {budget.size(least, precision):,} bytes"
+        )
 
-    def fitting(shape: Shape, precision: Precision) -> Shape:
-        if not max_bytes:
-            return shape
-        return _shape_within(max_bytes, shape, least, columns, labels[-1], precision)
-
-    shape = fitting(wanted, PRECISIONS[1])
     with threadpool_limits(1, "blas"):
         if teacher and 1 < len(labels) < rows:
-            made_up = _made_up_rows(columns, shape.count)
-            examples = taught_examples(train, y, class_weight, made_up, rng)
+            examples = teaching.taught_examples(train, y, class_weight, rng)
         else:
-            examples = labelled_examples(train, y, weights)
+            examples = teaching.labelled_examples(train, y, class_weight)
         while True:
-            model, precision = _learn(examples, y, shape, train.manhattan, rng)
-            # Rows that lie far from the origin need wider types, which leave room for less.
-            if not max_bytes or _bytes(shape, columns, labels[-1], precision) <= max_bytes:
-                return Prototypes(model.X, labels[model.y], model.projection)
-            shape = fitting(shape, precision)
+            shape = budget.shrunk(shape, precision)
+            model, origin = _learn(examples, y, shape, train.manhattan, rng)
+            by_size = sorted(PRECISIONS, key=lambda each: budget.size(shape, each))
+            allowed = []
+            for tried in _roundings(model, origin, by_size, examples, train.manhattan, rng):
+                allowed += [tried] * budget.allows(shape, tried.precision)
+                if tried.is_harmless:
+                    break
+            best = allowed[-1] if allowed[-1] is tried else min(allowed, key=lambda each: each.lost)
+            # Rows that lie far from the origin, or in very different units, need wider types.
+            precision = tried.precision
+            if best is tried or best.lost <= CHANGED_SHARE or not budget.allows(least, precision):
+                return Prototypes(best.model.X, labels[best.model.y], best.model.projection)
 
 
-def _made_up_rows(columns: int, prototypes: int) -> int:
-    """Wide rows take the teacher longer, and the forest that a fit is measured against no more."""
-    return max(4000 if columns < 400 else 1400, 8 * prototypes)
-
-
-def _wanted_shape(
-    rows: int, columns: int, classes: int, size: float, rank: int, max_bytes: int
-) -> Shape:
-    count = max(round(DENSITY * (rows * classes) ** 0.5), rows // 5 if max_bytes else 0)
-    rank = rank or int(np.clip(classes, LEAST_RANK, MOST_RANK)) * (2 if max_bytes else 1)
-    return Shape(count_of(size or count, rows), min(rank, columns))
-
-
-def _bytes(shape: Shape, columns: int, last_label: int, precision: Precision) -> int:
-    """Return the greatest size that a model of this shape can have."""
-
-    def widest(kind: type, *dimensions: int) -> np.ndarray:
-        values = np.zeros(dimensions, kind)
-        values[0, 0] = -np.iinfo(kind).max if issubclass(kind, np.integer) else 0.1
-        return values
-
-    prototypes = widest(precision.prototypes, *shape)
-    projection = widest(precision.projection, columns, shape.rank)
-    return model_bytes((prototypes, np.full(shape.count, last_label), projection))
-
-
-def _shape_within(
-    max_bytes: int, wanted: Shape, least: Shape, columns: int, last_label: int, precision: Precision
-) -> Shape:
-    """Shrink the wanted shape until it fits. The projection gets at most half of the bytes."""
-
-    def size(count: int, rank: int) -> int:
-        return _bytes(Shape(count, rank), columns, last_label, precision)
-
-    if (needed := size(*least)) > max_bytes:
-        raise InputError(
-            f"`max_bytes` is {max_bytes:,}, but {least.count:,} prototypes and a projection of "
-            f"{columns:,} columns to {least.rank:,} need {needed:,} bytes"
-        )
-    count, rank = wanted
-    while rank > least.rank and (
-        2 * size(1, rank) > max_bytes + size(1, 1) or size(least.count, rank) > max_bytes
-    ):
-        rank -= 1
-    counts = range(least.count, count + 1)
-    return Shape(counts[bisect(counts, max_bytes, key=lambda each: size(each, rank)) - 1], rank)
+def _steps(rows: int, prototypes: int) -> int:
+    return int(np.clip(max(STEPS_PER_PROTOTYPE * prototypes, rows / ROWS_PER_STEP), *STEPS))
 
 
 def _learn(
     examples: Examples, y: np.ndarray, shape: Shape, manhattan: bool, rng: Generator
-) -> tuple[Prototypes, Precision]:
-    """Return a rounded model of the examples, of which the first have the classes `y`."""
+) -> tuple[Prototypes, np.ndarray]:
+    """Learn from the examples, of which the first have the classes `y`.
+
+    Return the model and an origin. Its prototypes lie among `(row - origin) @ projection`.
+    """
     X, targets, weights, scales = examples
     origin = np.median(X[: len(y)], axis=0)
     rows = (X - origin) * scales
-    reach = FARTHEST * np.quantile(np.abs(rows).max(axis=1), 0.9) or 1.0
-    rows = rows.clip(-reach, reach)
-    centre = rows[: len(y)].mean(axis=0)
-    unit = float(np.linalg.norm(rows[: len(y)].std(axis=0))) or 1.0
-    rows, scales = ((rows - centre) / unit).astype(np.float32), scales / unit
-    origin = origin + centre / unit / np.where(scales > 0, scales, np.inf)
+    reach = FARTHEST * np.quantile(np.abs(rows).max(axis=1), 0.9) or np.inf
+    rows = rows.clip(-reach, reach).astype(np.float32)
+    centre, unit = rows.mean(axis=0), float(np.linalg.norm(rows.std(axis=0))) or 1.0
+    rows = (rows - centre) / unit
+    origin += centre / np.where(scales > 0, scales, np.inf)
 
     labels = np.append(y, targets[len(y) :].argmax(axis=1))
-    counts = apportion(shape.count, labels, np.sqrt(np.bincount(labels, weights)))
+    counts = apportion(shape.prototypes, labels, np.sqrt(np.bincount(labels, weights)))
     start = _start(rows, targets, labels, counts, shape.rank, rng)
-    kept, classes = counts > 0, np.repeat(np.arange(len(counts)), counts)
+    kept, steps = counts > 0, _steps(len(y), shape.prototypes)
     learned = descend_jointly(
-        start,
-        counts[kept],
-        rows,
-        targets[:, kept],
-        weights,
-        shape.steps,
-        _jitter(rows),
-        manhattan,
-        rng,
+        start, counts[kept], rows, targets[:, kept], weights, steps, manhattan, rng
     )
-    prototypes, projection = (each.astype(np.float64) for each in learned.model())
-    projection *= scales[:, np.newaxis]
-
-    sample = rng.permutation(len(X))[:_CHECKED_ROWS]
-    centred = X[sample] - origin
-    before = classes[nearest_prototypes(centred @ projection, prototypes, manhattan)]
-    sizes = {each: _bytes(shape, len(scales), 0, each) for each in PRECISIONS}
-    for precision in sorted(PRECISIONS, key=sizes.__getitem__):
-        places, matrix = rounded(prototypes, projection, origin, precision)
-        after = classes[nearest_prototypes(centred @ matrix, places - origin @ matrix, manhattan)]
-        lost = np.average(targets[sample, before] - targets[sample, after], weights=weights[sample])
-        if np.mean(before != after) <= CHANGED_SHARE and lost <= CHANGED_SHARE / 10:
-            break
-    return Prototypes(places, classes, matrix), precision
+    prototypes, matrix = (each.astype(np.float64) for each in learned.model())
+    classes = np.repeat(np.arange(len(counts)), counts)
+    return Prototypes(prototypes, classes, matrix * (scales / unit)[:, np.newaxis]), origin
 
 
 def _start(
@@ -240,8 +188,32 @@ def _start(
     return Parameters(prototypes, matrix, np.zeros((len(matrix), 1)), zoom)
 
 
-def _jitter(rows: np.ndarray) -> np.ndarray:
-    """Return the deviation of the noise for each column. It grows with the number that matter."""
-    variances = rows.var(axis=0)
-    columns = variances.sum() ** 2 / (variances @ variances or 1)
-    return min(JITTER * columns**0.5, MOST_JITTER) * np.sqrt(variances)
+def _roundings(
+    model: Prototypes,
+    origin: np.ndarray,
+    precisions: list[Precision],
+    examples: Examples,
+    manhattan: bool,
+    rng: Generator,
+) -> Iterator[Rounding]:
+    """Round the model to each precision in turn, and measure the harm on some examples."""
+    assert model.projection is not None
+    sample = rng.permutation(len(examples.X))[:CHECKED_ROWS]
+    centred, targets = examples.X[sample] - origin, examples.targets
+
+    def classified(prototypes: np.ndarray, projection: np.ndarray) -> np.ndarray:
+        unit = np.abs(prototypes).max() or 1.0  # keeps their squares within single precision
+        rows = (centred @ projection / unit).clip(-1e15, 1e15)
+        return model.y[nearest_prototypes(rows, prototypes / unit, manhattan)]
+
+    before = classified(model.X, model.projection)
+    for precision in precisions:
+        prototypes, projection = rounded(model.X, model.projection, origin, precision)
+        after = classified(prototypes - origin @ projection, projection)
+        losses = targets[sample, before] - targets[sample, after]
+        yield Rounding(
+            precision,
+            Prototypes(prototypes, model.y, projection),
+            changed=float(np.mean(before != after)),
+            lost=float(np.average(losses, weights=examples.weights[sample])),
+        )

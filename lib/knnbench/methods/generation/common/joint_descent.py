@@ -1,6 +1,7 @@
 """Learning prototypes and a projection together, by Adam on the soft nearest-prototype rule."""
 
 import logging
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,12 @@ BATCH = 128
 # The lengths of the first steps, where the projected rows start with a total variance of 1.
 PROTOTYPE_RATE, MATRIX_RATE, STRETCH_RATE, ZOOM_RATE = 0.15, 0.04, 0.03, 0.02
 WARM_UP_STEPS = 20
-NOISE_ROWS = 1024  # a batch is jittered by a random stretch of so many rows of noise
+# The noise on a column, as a share of its spread, is JITTER times the root of the number of columns
+# that matter, up to MOST_JITTER. A batch takes it from a random stretch of NOISE_ROWS rows.
+JITTER, MOST_JITTER, NOISE_ROWS = 0.04, 0.6, 2048
+# A row and its targets move part of the way toward a random other row, as in mixup. That is safe
+# only where many columns matter, so the longest move rises from 0 to 1/2 between these numbers.
+MIXED_COLUMNS = 50, 120
 MOMENTUM, SECOND_MOMENTUM = 0.9, 0.99
 # Plain Adam moves all values equally fast, even those whose gradient is only noise. To slow those
 # down, this share of each second moment is replaced by the mean over its array.
@@ -80,7 +86,6 @@ def descend_jointly(
     targets: np.ndarray,
     weights: np.ndarray,
     steps: int,
-    jitter: np.ndarray,
     manhattan: bool,
     rng: Generator,
 ) -> Parameters:
@@ -89,21 +94,42 @@ def descend_jointly(
     moments = [np.zeros((2, each.size + 1), np.float32) for each in parameters]
     starts, per_axis = np.append(0, counts.cumsum()), start.matrix.shape[1] ** -0.5
     rates = PROTOTYPE_RATE * per_axis, MATRIX_RATE * per_axis, STRETCH_RATE, ZOOM_RATE
-    batches = rng.choice(len(rows), (steps, BATCH), p=weights / weights.sum())
-    noise = rng.standard_normal((NOISE_ROWS + BATCH, rows.shape[1]), np.float32) * jitter
-    offsets = rng.integers(NOISE_ROWS, size=steps)
-    for step, (batch, hardness) in enumerate(
-        zip(batches, np.geomspace(*HARDNESS, steps), strict=True), start=1
-    ):
+    batches = _batches(rows, targets, weights, steps, rng)
+    for step, hardness in enumerate(np.geomspace(*HARDNESS, steps), start=1):
         if step % 1000 == 0:
             _log.info("learning the prototypes and the metric: step %d of %d", step, steps)
-        jittered = rows[batch] + noise[offsets[step - 1] :][:BATCH]
-        slopes = gradients(parameters, starts, jittered, targets[batch], hardness, manhattan)
+        slopes = gradients(parameters, starts, *next(batches), hardness, manhattan)
         pace = min(1, step / WARM_UP_STEPS) * (1 - step / (steps + 1))
         for values, slope, moment, rate in zip(parameters, slopes, moments, rates, strict=True):
             slope = slope.ravel()
             _adam_step(values.ravel(), slope, float(slope @ slope), moment, rate * pace, step)
     return parameters
+
+
+def _batches(
+    rows: np.ndarray, targets: np.ndarray, weights: np.ndarray, steps: int, rng: Generator
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yield the rows and targets of each step. They are disturbed, so that none is memorised."""
+    sample = rows[rng.permutation(len(rows))[:NOISE_ROWS]]
+    variances = sample.var(axis=0)
+    columns = float(variances.sum() ** 2 / (variances @ variances or 1))
+    # Noise as wide as a skewed column's deviation would hide the differences among most of its
+    # values. The quartiles of a normal distribution are 1.35 deviations apart.
+    quartile_range = np.ptp(np.quantile(sample, [0.25, 0.75], axis=0), axis=0)
+    noise = rng.standard_normal((NOISE_ROWS + BATCH, rows.shape[1]), np.float32)
+    noise *= min(JITTER * columns**0.5, MOST_JITTER) * np.minimum(
+        variances**0.5, quartile_range / 1.35
+    )
+    longest_move = float(np.interp(columns, MIXED_COLUMNS, (0, 0.5)))
+
+    chosen = rng.choice(len(rows), (steps, BATCH), p=weights / weights.sum())
+    for batch, offset in zip(chosen, rng.integers(NOISE_ROWS, size=steps), strict=True):
+        pair = rows[batch] + noise[offset : offset + BATCH], targets[batch]
+        if longest_move:
+            moves = longest_move * rng.random((BATCH, 1), np.float32)
+            for values in pair:
+                values += moves * (values[::-1] - values)
+        yield pair
 
 
 @kernel_for_threads

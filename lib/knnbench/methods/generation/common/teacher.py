@@ -17,13 +17,17 @@ from knnbench.methods.weights import ClassWeight, row_weights
 from knnbench.neighbours.distance import Points, euclidean
 from knnbench.neighbours.search.nearest import k_nearest
 
-TEACHER_K = 24  # fewer neighbours than by default, since the teacher predicts many rows
-TRENDS = True
+TEACHER_K = 32  # fewer neighbours than by default, since the teacher predicts many rows
+# With this many rows, and a lower 1-NN error than this, the labels teach better than the teacher.
+MANY_ROWS, CLEAN_ERROR = 2000, 0.12
+# The number of made-up rows, within these bounds, times the values that each is compared with.
+MADE_UP_ROWS, TEACHER_WORK = (500, 4000), 1e9
 # A row's chance to seed a new one, which is higher by 1 if it has a neighbour of another class.
 INTERIOR = 0.2
 NEIGHBOURS = 10  # a row is mixed with some of this many nearest rows
 SWAPPED_SHARE = 0.4  # of the inputs of a made-up row, which are taken from the neighbours
-SHARPNESS = 3  # the teacher's probabilities are raised to this power, to stress the boundaries
+SHARPNESS = 2  # the teacher's probabilities are raised to this power, to stress the boundaries
+MANY_COLUMNS = 100
 TAIL, FENCE = 0.02, 4.0  # values beyond the TAIL quantiles by FENCE times their span are outliers
 
 
@@ -34,32 +38,35 @@ class Examples(NamedTuple):
     scales: np.ndarray  # [column of X] factors that make a first metric
 
 
-def labelled_examples(train: TrainingSet, y: np.ndarray, weights: np.ndarray) -> Examples:
-    """Return the training rows with their own classes, and scales that standardise them."""
-    targets = np.eye(y.max() + 1, dtype=np.float32)[y]
-    return Examples(train.X, targets, weights, standardising_scales(train))
+def labelled_examples(train: TrainingSet, y: np.ndarray, class_weight: ClassWeight) -> Examples:
+    """Return the training rows with their classes `y`, and scales that standardise them."""
+    targets = (y[:, np.newaxis] == np.arange(y.max() + 1)).astype(np.float32)
+    return Examples(train.X, targets, row_weights(train, class_weight), standardising_scales(train))
 
 
 def taught_examples(
-    train: TrainingSet, y: np.ndarray, class_weight: ClassWeight, count: int, rng: Generator
+    train: TrainingSet, y: np.ndarray, class_weight: ClassWeight, rng: Generator
 ) -> Examples:
-    """Add `count` made-up rows, and let `knn-metric` give the targets and the inputs' weights.
+    """Let `knn-metric` weight the inputs, and give the targets of real and made-up rows.
 
-    It gives the targets of `count` training rows at most, and the others keep their own classes.
+    It judges no more training rows than are made up, and the others keep their own classes.
     """
-    weights = row_weights(train, class_weight)
-    X, targets, _, scales = labelled_examples(train, y, weights)
-    order = rng.permutation(len(y))
-    known = np.union1d(order[:MOST_ROWS], np.unique(y, return_index=True)[1])  # of every class
-    teacher = knn_metric.classify(
-        train.take(known), rng, k=TEACHER_K, trends=TRENDS, class_weight=class_weight
-    )
+    X, targets, weights, scales = labelled_examples(train, y, class_weight)
+    order, one_of_each_class = rng.permutation(len(y)), np.unique(y, return_index=True)[1]
+    known = np.union1d(order[:MOST_ROWS], one_of_each_class)
+    teacher = knn_metric.classify(train.take(known), rng, k=TEACHER_K, class_weight=class_weight)
     assert isinstance(teacher, knn_metric.MetricClassifier)  # since there are several classes
     scales = scales * np.sqrt(teacher.input_weights[train.layout.sources])
 
     space = euclidean((X[known] - X[0]) * scales)
     near = known[k_nearest(space, NEIGHBOURS, return_distance=False).rows]
-    chances = weights[known] * (INTERIOR + (y[near] != y[known, np.newaxis]).any(axis=1))
+    differs = y[near] != y[known, np.newaxis]
+    if len(y) >= MANY_ROWS and np.average(differs[:, 0], weights=weights[known]) < CLEAN_ERROR:
+        return Examples(X, targets, weights, scales)
+
+    values = min(len(y), knn_metric.GLOBAL_ROWS) * len(train.points.caps)
+    count = int(np.clip(TEACHER_WORK / values, *MADE_UP_ROWS))
+    chances = weights[known] * (INTERIOR + differs.any(axis=1))
     seeds = rng.choice(len(known), count, p=chances / chances.sum())
     made_up = mixed_rows(train.points, known[seeds], near[seeds], rng)
 
@@ -103,4 +110,7 @@ def standardising_scales(train: TrainingSet) -> np.ndarray:
     reach = np.where(high > low, FENCE * (high - low), np.inf)
     deviation = deviations(train.X.clip(low - reach, high + reach))
     is_level = ~np.isnan(train.layout.levels) & np.isfinite(deviation)
+    # Among the many like columns of an image or an embedding, the faintest hold only noise.
+    if len(numbers := deviation[~is_level & np.isfinite(deviation)]) >= MANY_COLUMNS:
+        deviation = np.maximum(deviation, np.quantile(numbers, 0.25))
     return 1 / np.where(is_level, train.layout.scales, deviation)
