@@ -1,6 +1,8 @@
 """The `knnbench` command."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import os
 import signal
@@ -9,6 +11,7 @@ from importlib.metadata import version
 
 from knnbench.core.errors import exit_on_input_error
 from knnbench.home import HOME
+from knnbench.methods.import_scope import ImportScope
 
 COMMANDS = (
     *("fit", "predict", "reduce", "convert"),
@@ -18,7 +21,21 @@ COMMANDS = (
 )
 
 
+def _collect_garbage_rarely() -> None:
+    """Imports make many lasting objects, and going through them is a third of a short command."""
+
+    @atexit.register
+    def skip_last_collection() -> None:
+        # The files that a user's method has left open may be closed only by that collection.
+        if not ImportScope.current:
+            gc.freeze()
+
+    gc.set_threshold(100_000)
+
+
 def main(argv: list[str] | None = None) -> None:
+    if argv is None:  # the command is the whole process
+        _collect_garbage_rarely()
     parser = argparse.ArgumentParser(
         prog="knnbench",
         description="Tools for nearest-neighbour studies. To run a study, use `snakemake`.",

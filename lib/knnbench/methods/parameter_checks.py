@@ -8,8 +8,6 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Annotated, Any, Literal, get_args, get_origin
 
-import jsonschema
-
 from knnbench.core.errors import InputError, about, unknown_name
 from knnbench.methods.method import LibraryMethod, Method
 
@@ -43,7 +41,8 @@ def resolve_params(method: Method, params: Mapping[str, Any]) -> dict[str, Any]:
         with about(f"{method.name}: parameter {name}"):
             if isinstance(value, bool) and _is_yaml_boolean(method.defaults[name]):
                 raise InputError(f"it takes a word, not {value}; put the word in quotes")
-            resolved[name] = _validate_value(function, name, value)
+            is_valid = method.is_built_in and name not in params
+            resolved[name] = _validate_value(function, name, value, is_valid)
     budget, population = resolved.get("evaluations"), resolved.get("population")
     if isinstance(budget, int) and isinstance(population, int) and budget < population:
         raise InputError(
@@ -94,12 +93,12 @@ def _annotation(function: Callable[..., Any], name: str) -> Any:
     return hint
 
 
-def _validate_value(function: Callable[..., Any], name: str, value: Any) -> Any:
+def _validate_value(function: Callable[..., Any], name: str, value: Any, is_valid: bool) -> Any:
     """Check a value against the parameter's annotation, and convert it to the annotated type."""
     hint = _annotation(function, name)
     value = value.tolist() if hasattr(value, "tolist") else value  # a NumPy value, as in a grid
     kind, schema = _schema(hint)
-    for error in jsonschema.Draft202012Validator(schema).iter_errors(value):
+    for error in () if is_valid else _errors(schema, value):
         wants_text = kind is str or any(isinstance(each, str) for each in schema.get("enum", []))
         unquoted = wants_text and isinstance(value, int | float)
         accepted = schema.get("description")
@@ -113,6 +112,12 @@ def _validate_value(function: Callable[..., Any], name: str, value: Any) -> Any:
     for respell in (extra for extra in extras if _is_our_function(extra)):
         return respell(value)
     return kind(value) if kind in _JSON_TYPES else value
+
+
+def _errors(schema: dict[str, Any], value: Any) -> Iterable[Any]:
+    import jsonschema  # slow to import, and not needed for the defaults of built-in methods
+
+    return jsonschema.Draft202012Validator(schema).iter_errors(value)
 
 
 def _is_our_function(extra: Any) -> bool:

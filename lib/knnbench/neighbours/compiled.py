@@ -1,9 +1,10 @@
 """The `kernel` decorator: numba compilation with a disk cache that cannot go stale."""
 
+import gc
 import hashlib
 import os
-from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -55,9 +56,8 @@ caching.IndexDataCacheFile = partial(_cache_files, caching.IndexDataCacheFile)
 
 def _compile(function: Function, **options: Any) -> Function:
     # numba compiles callees and constants into a kernel, so the folder depends on all that the
-    # module imports. The setting is changed only while decorating, so other packages keep their own
-    # folder.
-    is_ours, previous = function.__module__.startswith("knnbench."), numba.config.CACHE_DIR
+    # module imports.
+    is_ours, previous = _is_ours(function), numba.config.CACHE_DIR
     root = _built_in_folder() if is_ours else cache_folder()
     if not is_ours and Path(previous).is_relative_to(root):
         # the job's folder, which also depends on the files that the method reads
@@ -65,8 +65,23 @@ def _compile(function: Function, **options: Any) -> Function:
     folder = root / code_fingerprint(function.__module__)
     if is_ours:  # our kernels are never passed as values, so skip compiling that wrapper
         options["no_cfunc_wrapper"] = True
+    dispatcher = _dispatcher(function, folder, options)
+    if is_ours and dispatcher is not function:
+        unwrapped = options | {"no_cpython_wrapper": True}
+        _serve_kernels(
+            dispatcher, cache(lambda: _dispatcher(function, folder / "callees", unwrapped))
+        )
+    return cast(Function, dispatcher)
+
+
+def _is_ours(function: Callable[..., Any]) -> bool:
+    return function.__module__.startswith("knnbench.")
+
+
+def _dispatcher(function: Callable[..., Any], folder: Path, options: dict[str, Any]) -> Any:
     # Given a folder that it cannot write, numba would pick one of its own, which can go stale.
-    is_cached = is_writable(folder)
+    is_cached, previous = is_writable(folder), numba.config.CACHE_DIR
+    # The setting is changed only while decorating, so other packages keep their own folder.
     numba.config.CACHE_DIR = str(folder)
     try:
         # No fastmath: it reorders sums differently on each CPU, which would decide ties.
@@ -78,12 +93,21 @@ def _compile(function: Function, **options: Any) -> Function:
         # A caller's lock is held while its callee's is taken. Our kernels never call each other in
         # a cycle, so each has its own lock. Users' kernels might, so they share one to avoid a
         # deadlock.
-        lock = Path(f"{name}.lock") if is_ours else cache_folder() / "lock"
+        lock = Path(f"{name}.lock") if _is_ours(function) else cache_folder() / "lock"
         if is_cached:
             dispatcher.compile = partial(_compile_once, dispatcher.compile, name, lock)
-        if is_ours:
+        if _is_ours(function):
             dispatcher.compile = partial(_compile_for_any_value, dispatcher.compile)
-    return cast(Function, dispatcher)
+    return dispatcher
+
+
+def _serve_kernels(dispatcher: Any, unwrapped: Callable[[], Any]) -> None:
+    """Have other kernels call a version without the wrapper that converts Python's objects.
+
+    Most kernels are called only by others, and their wrappers take long to compile.
+    """
+    dispatcher.get_call_template = lambda *types: unwrapped().get_call_template(*types)
+    dispatcher.get_overload = lambda signature: unwrapped().get_overload(signature)
 
 
 def _compile_for_any_value(compile_or_load: Callable[[Any], Any], signature: Any) -> Any:
@@ -98,7 +122,7 @@ def _compile_once(
     done = name.with_name(hashlib.sha256(f"{name.name}{signature}".encode()).hexdigest()[:16])
     if done.exists():
         return compile_or_load(signature)
-    with global_compiler_lock, ExitStack() as held:
+    with global_compiler_lock, _without_collecting(), ExitStack() as held:
         # The lock only saves time. Where files cannot be locked, each job compiles for itself.
         with suppress(OSError, NotImplementedError):
             held.enter_context(_file_lock(lock, os.getpid()))
@@ -106,6 +130,19 @@ def _compile_once(
         with suppress(OSError):
             done.touch()
     return compiled
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Look for the compiler's garbage once, and not each time that it has made a few objects."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.collect(1)
+            gc.enable()
 
 
 @cache
