@@ -224,3 +224,31 @@ def test_a_failure_in_a_bundle_is_named_and_loses_no_other_run(folder):
         assert failure.startswith(f"- enn on {folder.own['name']}: ")
         assert "cannot be written" in failure
     assert "of 6 folds, 4 done, 0 pending, 2 failed" in status
+
+
+TURNS = """
+import os
+from pathlib import Path
+from knnbench.run.bundle_job import continue_for_each
+from knnbench.run.supervisor import continue_supervised
+from knnbench.neighbours import compiled
+
+run, output = continue_for_each(["a", "b", "c"], Path("marker"))
+continue_supervised(output)
+with open("turns", "a") as turns: turns.write(run)
+if run != "b":  # another process holds the lock of a kernel, until this one has to wait for it
+    lock = compiled._file_lock(Path("lock"), 0)
+    lock.acquire()
+    compiled._file_lock = lambda *_: type(lock)("lock", is_singleton=False)
+    compiled.before_waiting.append(lambda: os.system("echo -n ! >>turns") or lock.release())
+    compiled._compile_once(print, Path(run), Path("lock"), "signature")
+output.parent.mkdir(parents=True)
+output.touch()
+"""
+
+
+def test_a_bundle_waits_for_a_kernel_only_if_none_of_its_runs_can_go_on(folder):
+    (folder.path / "turns.py").write_text(TURNS)
+    folder.execute([folder.python, "-P", "turns.py"])
+    assert (folder.path / "turns").read_text() == "abca!c!"
+    assert (folder.path / "marker").exists()

@@ -6,7 +6,13 @@ import twins
 from knnbench.models.voting import leave_one_out, voters
 from knnbench.neighbours.distance import euclidean
 from knnbench.neighbours.majority import majority
-from knnbench.neighbours.search import branch_and_bound, matrix_product, nearest, single_nearest
+from knnbench.neighbours.search import (
+    branch_and_bound,
+    few_rows,
+    matrix_product,
+    nearest,
+    single_nearest,
+)
 from knnbench.neighbours.search.nearest import NO_ROW, k_nearest
 from knnbench.neighbours.search.request import Request
 from knnbench.neighbours.subset_index import index as index_module
@@ -140,6 +146,8 @@ def assert_k_nearest_among(points, k, among, distances, **asked):
         (branch_and_bound, 1, 3),
         (matrix_product, 1, 24),
         (matrix_product, 3, 24),
+        (few_rows, 1, 3),
+        (few_rows, 3, 3),
         (None, 1, 3),
         (None, 3, 3),
     ],
@@ -155,6 +163,7 @@ def test_each_back_end_searches_among_a_subset(kind, rows, back_end, k, columns,
     monkeypatch.setattr(branch_and_bound, "_MIN_SIZE", 1)
     monkeypatch.setattr(branch_and_bound, "_MAX_SHARE", 1)
     monkeypatch.setattr(matrix_product, "_MIN_VALUES", 0)
+    monkeypatch.setattr(few_rows, "_MAX_ROWS", 1000)
     rng = np.random.default_rng(rows)
     points, _ = twins.awkward_data(rng, kind, rows, columns)
     # The first equal the rows of the same numbers, which must not be left out for them.

@@ -4,7 +4,7 @@ import gc
 import hashlib
 import os
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -19,6 +19,8 @@ from knnbench.core.fingerprint import PACKAGE, code_fingerprint
 from knnbench.neighbours.kernel_files import KernelFiles
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+# These are called when a kernel that Python needs is being compiled by another process.
+before_waiting: list[Callable[[], None]] = []
 
 
 @cache
@@ -104,10 +106,19 @@ def _dispatcher(function: Callable[..., Any], folder: Path, options: dict[str, A
 def _serve_kernels(dispatcher: Any, unwrapped: Callable[[], Any]) -> None:
     """Have other kernels call a version without the wrapper that converts Python's objects.
 
-    Most kernels are called only by others, and their wrappers take long to compile.
+    Most kernels are called only by others, and their wrappers take long to compile. A version that
+    Python has already called is used as it is.
     """
-    dispatcher.get_call_template = lambda *types: unwrapped().get_call_template(*types)
-    dispatcher.get_overload = lambda signature: unwrapped().get_overload(signature)
+
+    def version_for(types: Any) -> Any:
+        is_compiled = tuple(map(numba.types.unliteral, types)) in dispatcher.overloads
+        return dispatcher if is_compiled else unwrapped()
+
+    kind = type(dispatcher)
+    dispatcher.get_call_template = lambda types, keywords: kind.get_call_template(
+        version_for(types), types, keywords
+    )
+    dispatcher.get_overload = lambda types: kind.get_overload(version_for(types), types)
 
 
 def _compile_for_any_value(compile_or_load: Callable[[Any], Any], signature: Any) -> Any:
@@ -122,10 +133,17 @@ def _compile_once(
     done = name.with_name(hashlib.sha256(f"{name.name}{signature}".encode()).hexdigest()[:16])
     if done.exists():
         return compile_or_load(signature)
+    is_outermost = not global_compiler_lock.is_locked()
     with global_compiler_lock, _without_collecting(), ExitStack() as held:
         # The lock only saves time. Where files cannot be locked, each job compiles for itself.
         with suppress(OSError, NotImplementedError):
-            held.enter_context(_file_lock(lock, os.getpid()))
+            file_lock = _file_lock(lock, os.getpid())
+            try:
+                held.enter_context(file_lock.acquire(timeout=0))
+            except TimeoutError:
+                for callback in before_waiting if is_outermost else ():
+                    callback()
+                held.enter_context(file_lock)
         compiled = compile_or_load(signature)
         with suppress(OSError):
             done.touch()
@@ -146,7 +164,7 @@ def _without_collecting() -> Iterator[None]:
 
 
 @cache
-def _file_lock(path: Path, process: int) -> AbstractContextManager[Any]:
+def _file_lock(path: Path, process: int) -> Any:
     """Return a lock for this process, since a forked child may not use its parent's."""
     from filelock import FileLock  # slow to import, and not needed once the cache is warm
 

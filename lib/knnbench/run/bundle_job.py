@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from knnbench.run.supervisor import continue_in_turns
+from knnbench.neighbours import compiled
+from knnbench.run.supervisor import continue_in_turns, postpone
 from knnbench.store import layout
 
 
@@ -16,7 +17,14 @@ def continue_for_each(folders: Iterable[str], marker: Path) -> tuple[str, Path]:
     due = [folder for folder, file in files.items() if not file.exists()]
     for folder in due:  # so that a log is there only for a run that this job has reached
         logs[folder].unlink(missing_ok=True)
-    folder = continue_in_turns(due, marker, lambda failed: _quote(logs[failed]))
+    # While another job compiles a run's kernels, this one can compile those of its other runs.
+    compiled.before_waiting.append(postpone)
+    folder = continue_in_turns(
+        due,
+        marker,
+        tell_failure=lambda run: _quote(logs[run]),
+        tell_postponement=lambda run: logs[run].unlink(missing_ok=True),
+    )
     logs[folder].parent.mkdir(parents=True, exist_ok=True)
     with logs[folder].open("wb") as log:
         for stream in (1, 2):

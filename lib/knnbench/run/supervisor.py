@@ -10,6 +10,7 @@ import os
 import signal
 import sys
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -23,6 +24,8 @@ FAILED = "--- Failed with exit status {} ---"
 INTERRUPTED = "--- Interrupted ---"
 _SECONDS_FOR_A_SIGNAL = 1
 _STOP_SIGNALS = {stop: signal.getsignal(stop) for stop in (signal.SIGINT, signal.SIGTERM)}
+_POSTPONED = os.EX_TEMPFAIL
+_may_postpone = False
 
 
 def _prctl(option: int, value: int) -> None:
@@ -56,6 +59,8 @@ def continue_supervised(
         if signals:
             _log(INTERRUPTED)
             child_status = status = 128 + signals[0]
+        elif child_status == _POSTPONED:
+            os._exit(_POSTPONED)
         elif not (child_status or output.exists()) and (not due or _unstored(output, due[share])):
             child_status = _fail("the method ended its process before it gave a result")
         status = status or child_status
@@ -75,24 +80,45 @@ def announce(number: int) -> None:
 
 
 def continue_in_turns(
-    works: Sequence[str], marker: Path, tell_failure: Callable[[str], None]
+    works: Sequence[str],
+    marker: Path,
+    tell_failure: Callable[[str], None],
+    tell_postponement: Callable[[str], None],
 ) -> str:
-    """Fork for each work in turn, and return it in the child. If all succeed, create `marker`."""
-    status = 0
+    """Fork for each work in turn, and return it in the child. If all succeed, create `marker`.
+
+    A work may `postpone` itself, unless all the others that are left have just done so.
+    """
+    global _may_postpone
+    status, waiting, postponed = 0, deque(works), 0
     signals: list[int] = []
-    for work in works:
+    while waiting:
+        work = waiting.popleft()
+        _may_postpone = postponed < len(waiting)
         if not (worker := os.fork()):
             become_worker()
             return work
         child_status = _wait_for(worker, signals)
         if signals:
             os._exit(128 + signals[0])
+        if child_status == _POSTPONED:
+            waiting.append(work)
+            postponed += 1
+            tell_postponement(work)
+            continue
+        postponed = 0
         if child_status:
             status = child_status
             tell_failure(work)
     if not status:
         marker.touch()
     os._exit(status)
+
+
+def postpone() -> None:
+    """End this process if other works can run first. Its work is then started again later."""
+    if _may_postpone:
+        os._exit(_POSTPONED)
 
 
 def continue_after_trial(attempt: Callable[[], bool]) -> bool:
@@ -158,8 +184,10 @@ def _exit_status(worker: int, signals: list[int]) -> int:
 
 
 def _wait_for(worker: int, signals: list[int]) -> int:
-    """Return 0 if the worker ended well, and otherwise 1. The log says how it failed."""
+    """Return 0 if the worker ended well, `_POSTPONED`, or else 1. The log says how it failed."""
     status = _exit_status(worker, signals)
+    if status == _POSTPONED and _may_postpone:
+        return status
     if -status in _STOP_SIGNALS and not signals:
         time.sleep(_SECONDS_FOR_A_SIGNAL)  # a scheduler signals a job's processes one at a time
     if status and not signals:

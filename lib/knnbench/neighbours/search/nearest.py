@@ -3,7 +3,13 @@
 import numpy as np
 
 from knnbench.neighbours.distance import Points
-from knnbench.neighbours.search import branch_and_bound, brute_force, matrix_product, single_nearest
+from knnbench.neighbours.search import (
+    branch_and_bound,
+    brute_force,
+    few_rows,
+    matrix_product,
+    single_nearest,
+)
 from knnbench.neighbours.search.request import NO_ROW, Neighbours, Request, empty_neighbours
 
 __all__ = ["NO_ROW", "Neighbours", "k_nearest"]
@@ -14,6 +20,7 @@ BACK_ENDS = (
     branch_and_bound.search,
     matrix_product.search,
     single_nearest.search,
+    few_rows.search,
 )
 
 
