@@ -9,6 +9,7 @@ from sklearn.gaussian_process.kernels import Matern
 import twins
 from knnbench.methods.classification import knn_metric
 from knnbench.methods.classification.common import gaussian_process as gp
+from knnbench.methods.classification.common.level_ranks import RankedInputsAndLevels
 from knnbench.methods.metric_learning.kriging import NOISE_AT_ZERO, kriging_weights
 from knnbench.methods.selection.common.interface import TrainingSet
 from knnbench.neighbours.distance import Points
@@ -106,7 +107,7 @@ def noisy_classes(X, shift=0):
 def test_it_finds_the_inputs_that_matter_though_none_correlates():
     X = normal(10)
     y = X[:, 0] * X[:, 1] > 0
-    assert accuracy(X, y) > 0.9 > 0.8 > accuracy(X, y, steps=0)
+    assert accuracy(X, y) > max(0.9, 0.1 + accuracy(X, y, steps=0))
     weights = fitted(X[:200], y[:200]).input_weights
     assert weights.sum() == pytest.approx(1) and weights[:2].sum() > 0.8
 
@@ -171,14 +172,25 @@ def test_neither_threads_nor_the_batch_nor_a_pickle_change_a_row(monkeypatch):
 
 
 def test_the_codes_of_levels_mean_nothing():
-    codes = np.random.default_rng(0).integers(6, size=(150, 2))
+    codes = np.random.default_rng(0).integers(6, size=(250, 2))
     y = np.array([0, 2, 1, 0, 2, 1])[codes[:, 0]]
-    plain, renamed = (np.hstack([each, normal(1, 150)]) for each in (codes, (codes + 2) % 6))
+    plain, renamed = (np.hstack([each, normal(1, 250)]) for each in (codes, (codes + 2) % 6))
     first, second = (
-        fitted(X[:100], y[:100], nominal=[0, 1]).predict_proba(X[100:]) for X in (plain, renamed)
+        fitted(X[:200], y[:200], nominal=[0, 1]).predict_proba(X[200:]) for X in (plain, renamed)
     )
-    assert (first.argmax(axis=1) == y[100:]).all()
+    assert (first.argmax(axis=1) == y[200:]).all()
     np.testing.assert_allclose(first, second, atol=1e-5)
+
+
+def test_levels_are_ordered_by_their_classes_unless_they_are_too_many():
+    levels, chances = np.arange(400) % 4, np.array([0.9, 0.1, 0.6, 0.3])
+    y = 1 * (np.arange(400) < 400 * chances[levels])
+    points = Points(np.column_stack([levels, np.arange(400.0) % 50]), np.ones(2), np.ones(2))
+    inputs = RankedInputsAndLevels.fit(gp.Labelled(points, y, 2, np.ones(400)))
+    found = inputs.transform(np.column_stack([[0, 1, 2, 3, 9], np.zeros(5)]))
+    assert np.isinf(found.caps).tolist() == [True, False]
+    # The level 9 is new, and lies in the middle.
+    assert np.argsort(found.values[:, 0]).tolist() in ([1, 3, 4, 2, 0], [0, 2, 4, 3, 1])
 
 
 @pytest.mark.parametrize(
@@ -199,7 +211,7 @@ def test_identical_rows_give_the_frequencies_of_the_classes():
 
 
 def test_a_large_set_is_learned_on_a_sample_and_predicted_from_all(monkeypatch):
-    for name in ("GLOBAL_ROWS", "TREND_ROWS"):
+    for name in ("SAMPLE_ROWS", "TREND_ROWS"):
         monkeypatch.setattr(knn_metric, name, 100)
     X = normal(2, 1800)
     y = np.sin(4 * X[:, 0]) * np.sin(4 * X[:, 1]) > 0

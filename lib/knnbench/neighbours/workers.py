@@ -1,8 +1,8 @@
 """Splitting a range of work among threads, for kernels that release the GIL."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 Result = TypeVar("Result")
 
@@ -48,6 +48,11 @@ class Workers:
         for other in others:
             other.result()
         return [results[start] for start in sorted(results)]
+
+    def map(self, work: Callable[..., Result], *arguments: Sequence[Any]) -> list[Result]:
+        """Like the built-in `map`, with each call as one piece."""
+        calls = list(zip(*arguments, strict=True))
+        return self.share_out(lambda place, _: work(*calls[place]), len(calls), piece=1)
 
     def share_out_uneven(
         self, work: Callable[[int, int], Result], count: int, step: int

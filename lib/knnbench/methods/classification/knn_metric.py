@@ -1,108 +1,74 @@
 """Nearest neighbours under several learned metrics, blended into calibrated probabilities.
 
-The method is our own. Each *view* is a form of the inputs with a learned weight for each. In each
-view, a row's classes are estimated by kriging from its k nearest rows, and from many rows at once.
+The method is our own. A *view* is a form of the inputs with a learned weight for each. In these
+views, a row's classes are estimated by kriging from its k nearest rows, and from many rows at once.
 The estimates are averaged in the shares that give the lowest leave-one-out error, and the average
-is sharpened to the most likely probabilities.
+is sharpened into the most likely probabilities.
 """
 
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Annotated, NamedTuple
+from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from numpy.random import Generator
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
-from knnbench.methods.classification.common import gaussian_process
-from knnbench.methods.classification.common.gaussian_process import Labelled
+from knnbench.methods.classification.common.gaussian_process import BATCH, Labelled, learn_metric
+from knnbench.methods.classification.common.level_ranks import RankedInputsAndLevels
+from knnbench.methods.classification.common.view_fits import GlobalFit, LocalFits, View
 from knnbench.methods.classification.knn import KnnClassifier
 from knnbench.methods.costs import Cost, Params, ProblemSize
 from knnbench.methods.metric_learning.blending import blend
-from knnbench.methods.metric_learning.input_weights import (
-    even_weights,
-    weight_by_correlation,
-    weighted,
-)
-from knnbench.methods.metric_learning.kriging import kriging_weights
+from knnbench.methods.metric_learning.input_weights import even_weights, weight_by_correlation
 from knnbench.methods.metric_learning.representations import (
     InputsWithClassTrends,
-    RankedInputs,
-    Representation,
     StandardisedInputs,
     Standardiser,
-    WithCaches,
 )
 from knnbench.methods.parameters import Threads
 from knnbench.methods.predictor import ExactModel
 from knnbench.methods.selection.common.interface import TrainingSet
 from knnbench.methods.weights import ClassWeight, row_weights
-from knnbench.neighbours.distance import Points
 from knnbench.neighbours.search.nearest import Neighbours, k_nearest
 from knnbench.neighbours.workers import Workers
 
 REFERENCES = ["rasmussen2006gaussian", "breiman1996stacked"]
 TAKES_SAMPLE_WEIGHT = True
 
-GLOBAL_ROWS, TREND_ROWS, BLENDING_ROWS = 2000, 4000, 2000  # larger sets are sampled
-BLOCK = 512  # the rows that are predicted at a time
-NOISES = np.array([[0.1, 1.0], [0.03, 1.0]])  # of the linear and the curved local fits
-VOTE_DECAY = 4.0  # a neighbour at the mean distance has the vote exp(-VOTE_DECAY)
-TREND_WEIGHT = 2.0  # the weight of the trends, where the inputs together have 1
-GLOBAL_PRIOR = 5.0  # a global fit's share before blending, where each local estimate has 1
-DEPARTURE_PENALTY = 2.0  # for leaving those shares, in units of one row's squared error
+# The global fits and the blend use a sample of a larger set, and the trends use a larger sample.
+SAMPLE_ROWS, TREND_ROWS = 2000, 4000
+BLOCK = 512  # the rows that a thread predicts at a time
+TREND_WEIGHT = 2.0  # the weight of each trend, where the inputs together have 1
+EVEN_SHARE = 0.25  # the part of that 1 which is spread evenly over the inputs
+DEPARTURE_PENALTY = 4.0  # for leaving the prior shares, in units of one row's squared error
 FLOOR = 0.02  # is spread over the classes' scores, so that no class is ruled out
 POWER_PENALTY = 2.5  # draws the power that sharpens the scores toward 1
 
 
 def job_cost(size: ProblemSize, params: Params) -> Cost:
-    sampled, k = min(size.train, GLOBAL_ROWS), params["k"]
-    predicted = size.rows - size.train + min(size.train, BLENDING_ROWS)
-    pairs = 4 * params["steps"] * gaussian_process.BATCH**2 + 2 * sampled**2
-    pairs += 3 * predicted * (size.train + k * k)
+    sample, k = min(size.train, SAMPLE_ROWS), params["k"]
+    predicted = size.rows - size.train + sample
+    pairs = params["steps"] * BATCH * (4 * BATCH + size.train)
+    pairs += 2 * predicted * (size.train + sample + k * k)
     return Cost(
-        64 * sampled**2 + size.rows * (128 * size.columns + 32 * size.outputs) + 1e6 * size.outputs,
-        2 * pairs * size.pair_seconds + 1e-9 * predicted * k**3 + 2e-10 * sampled**3 + 0.5,
+        64 * sample**2
+        + size.rows * (128 * size.columns + 32 * size.outputs + 2000)
+        + 1000 * sample * size.outputs,
+        4 * pairs * size.pair_seconds + 1e-9 * predicted * k**3 + 3e-10 * sample**3 + 0.5,
     )
-
-
-class GlobalFit(NamedTuple):
-    rows: np.ndarray
-    coefficients: np.ndarray  # [row, class]
-
-
-@dataclass(frozen=True)
-class View(WithCaches):
-    inputs: Representation
-    weights: np.ndarray
-    global_fit: GlobalFit | None = None
-
-    @cached_property
-    def points(self) -> Points:
-        return weighted(self.inputs.points, self.weights)
-
-    def transform(self, coordinates: np.ndarray) -> np.ndarray:
-        return weighted(self.inputs.transform(coordinates), self.weights).values
-
-    def global_scores(self, queries: np.ndarray) -> np.ndarray:
-        assert self.global_fit
-        rows, coefficients = self.global_fit
-        return gaussian_process.predict_from_all_rows(self.points.take(rows), coefficients, queries)
 
 
 @dataclass(frozen=True)
 class MetricClassifier(ExactModel):
-    views: list[View]  # the first is on the standardised inputs
-    k: int
-    classes: np.ndarray  # those that the training rows have
-    n_classes: int  # with those that they lack
-    y: np.ndarray  # positions in `classes`
-    row_weights: np.ndarray  # their mean in each class is 1
+    views: list[View]  # those that weight the inputs alone; the first is on their values
+    fits: list[LocalFits | GlobalFit]
+    shares: np.ndarray  # of the estimates of all the fits
+    power: float
+    classes: np.ndarray  # those that the training rows have, which the fits number from 0
     class_weights: np.ndarray
+    n_classes: int  # including any that the training rows lack
     n_jobs: int
-    shares: np.ndarray  # of the local estimates of each view, and then of the global fits
-    power: float = 1.0
 
     def predict(self, queries: np.ndarray) -> np.ndarray:
         return self.predict_proba(queries).argmax(axis=1)
@@ -111,8 +77,8 @@ class MetricClassifier(ExactModel):
         probabilities = np.zeros((len(queries), self.n_classes))
 
         def predict_block(first: int, last: int) -> None:
-            scores = np.matvec(self._estimates(queries[first:last]), self.shares)
-            logits = self.power * _log_scores(scores) + np.log(self.class_weights)
+            estimates = _stacked([fit.scores(queries[first:last]) for fit in self.fits])
+            logits = self.power * _blended_logs(estimates, self.shares) + np.log(self.class_weights)
             probabilities[first:last, self.classes] = softmax(logits, axis=1)
 
         with Workers(self.n_jobs) as workers:
@@ -125,40 +91,14 @@ class MetricClassifier(ExactModel):
     @property
     def input_weights(self) -> np.ndarray:
         """Each coordinate's share of the weight, averaged over the views."""
-        weights = [view.weights[: len(self.views[0].weights)] for view in self.views]
-        return np.mean([each / each.sum() for each in weights], axis=0)
-
-    def _estimates(self, coordinates: np.ndarray) -> np.ndarray:
-        """Return all estimates of the classes' probabilities, as [query, class, estimate]."""
-        local, overall = [], []
-        for view in self.views:
-            queries = view.transform(coordinates)
-            local.append(self.local_scores(view, queries, k_nearest(view.points, self.k, queries)))
-            if view.global_fit:
-                overall.append(view.global_scores(queries))
-        return _as_probabilities(np.dstack(local + overall))
-
-    def local_scores(self, view: View, queries: np.ndarray, near: Neighbours) -> np.ndarray:
-        """Return the local fits and then a weighted vote, as [query, class, estimate]."""
-        fits = kriging_weights(view.points, self.row_weights, queries, near.rows, NOISES)
-        distances = near.squared_distances ** (0.5 if view.points.manhattan else 1)
-        relative = distances / np.maximum(distances.mean(axis=1, keepdims=True), 1e-300)
-        votes = self.row_weights[near.rows] * np.exp(-VOTE_DECAY * relative)
-        cells = (
-            np.arange(len(queries))[:, np.newaxis] * len(self.classes) + self.y[near.rows]
-        ).ravel()
-        sums = [
-            np.bincount(cells, each.ravel(), len(queries) * len(self.classes))
-            for each in [*fits.reshape(len(queries), NOISES.size, -1).swapaxes(0, 1), votes]
-        ]
-        return np.stack(sums, axis=1).reshape(len(queries), len(self.classes), -1)
+        return np.mean([view.weights / view.weights.sum() for view in self.views], axis=0)
 
 
 def classify(
     train: TrainingSet,
     rng: Generator,
     *,
-    k: Annotated[int, {"minimum": 1, "maximum": 512}] = 64,
+    k: Annotated[int, {"minimum": 1, "maximum": 512}] = 32,
     steps: Annotated[int, {"minimum": 0, "maximum": 1000}] = 16,
     ranks: bool = True,
     trends: bool = True,
@@ -176,7 +116,8 @@ def classify(
         The number of steps of gradient descent in which a metric is learned. At 0, the weights of
         the inputs keep their initial values.
     ranks
-        Whether to add a metric on the ranks of the inputs.
+        Whether to add a metric on the ranks of the inputs, which orders the levels of a nominal
+        input by their classes.
     trends
         Whether to add a metric that also sees each class's ridge regression on the inputs.
     global_fit
@@ -191,96 +132,91 @@ def classify(
     class_weights = np.bincount(y, given) / counts
     data = Labelled(train.points, y, len(classes), given / class_weights[y])
     order = rng.permutation(len(y))
+    values = StandardisedInputs(train.points)
+    inputs = [values, RankedInputsAndLevels.fit(data)] if ranks else [values]
+    sample, streams = order[:SAMPLE_ROWS], rng.spawn(len(inputs))
 
-    forms = [StandardisedInputs(train.points), *[RankedInputs(train.points)] * ranks]
-    streams, sample = rng.spawn(len(forms)), order[:GLOBAL_ROWS]
     with Workers(n_jobs) as workers:
-        learned = workers.share_out(
-            lambda at, _: _learn_view(forms[at], data, sample, steps, global_fit, streams[at]),
-            len(forms),
-            piece=1,
+        learned = workers.map(
+            lambda each, stream: _learn_view(each, data, sample, steps, stream), inputs, streams
         )
         views = [view for view, _ in learned]
+        # Among near rows, minor inputs matter more than they do overall, so local fits get weights
+        # that are more even.
+        local_views = [View(view.inputs, np.sqrt(view.weights)) for view in views]
         if trends:
-            views.append(_with_trends(forms[0], views[0].weights, data, order[:TREND_ROWS]))
-        prior = np.array(
-            [1.0] * (NOISES.size + 1) * len(views) + [GLOBAL_PRIOR] * global_fit * len(forms)
-        )
-        model = MetricClassifier(
-            views, k, classes, train.n_classes, y, data.row_weights, class_weights, n_jobs,
-            prior / prior.sum(),
-        )  # fmt: skip
+            local_views[0] = _with_trends(values, views[0].weights, data, order[:TREND_ROWS])
+        fitted: list[tuple[LocalFits | GlobalFit, np.ndarray]] = []
+        for view in local_views:
+            local = LocalFits(view, k, y, len(classes), data.row_weights)
+            fitted.append((local, _left_out_scores(local, sample, workers)))
+        if global_fit:
+            fitted += workers.map(lambda each: GlobalFit.fit(*each, data, sample), learned)
 
-        # The only row of a class cannot be predicted from the others.
-        tested = np.flatnonzero(counts[y[sample]] > 1)[:BLENDING_ROWS]
-        if not len(tested):
-            return model
-
-        def left_out(first: int, last: int) -> np.ndarray:
-            places = tested[first:last]
-            rows = sample[places]
-            local = [
-                model.local_scores(
-                    view, view.points.values[rows], k_nearest(view.points, k, rows=rows)
-                )
-                for view in views
-            ]
-            overall = [scores[places] for _, scores in learned if scores is not None]
-            return _as_probabilities(np.dstack(local + overall))
-
-        estimates = np.vstack(workers.share_out(left_out, len(tested), BLOCK))
-    return _calibrated(model, estimates, data.take(sample[tested]))
+    fits, estimates = [fit for fit, _ in fitted], _stacked([scores for _, scores in fitted])
+    prior = np.concatenate([fit.prior for fit in fits])
+    shares, power = prior / prior.sum(), 1.0
+    # The only row of a class cannot be predicted from the others.
+    if (is_tested := counts[y[sample]] > 1).any():
+        estimates, tested = estimates[is_tested], data.take(sample[is_tested])
+        shares = _best_shares(estimates, tested, shares)
+        power = _best_power(_blended_logs(estimates, shares), tested)
+    return MetricClassifier(
+        views, fits, shares, power, classes, class_weights, train.n_classes, n_jobs
+    )
 
 
 def _learn_view(
-    inputs: StandardisedInputs,
+    inputs: StandardisedInputs | RankedInputsAndLevels,
     data: Labelled,
     sample: np.ndarray,
     steps: int,
-    global_fit: bool,
     rng: Generator,
-) -> tuple[View, np.ndarray | None]:
-    """Return a view, and the leave-one-out scores of any global fit for the rows `sample`."""
+) -> tuple[View, float]:
+    """Return a view with learned weights, and the noise of the classes under it."""
     data = data._replace(points=inputs.points)
-    sampled, start = data.take(sample), even_weights(len(inputs.points.caps))
+    sampled, even = data.take(sample), even_weights(len(inputs.points.caps))
     targets = sampled.indicators()
-    start = weight_by_correlation(start, sampled.points, Standardiser(targets)(targets))
-    weights, noise = gaussian_process.learn_metric(data, start, steps, rng)
-    if not global_fit:
-        return View(inputs, weights), None
-    sampled = sampled._replace(points=weighted(sampled.points, weights))
-    coefficients, left_out = gaussian_process.fit_all_rows(sampled, noise)
-    return View(inputs, weights, GlobalFit(sample, coefficients)), left_out
+    start = weight_by_correlation(even, sampled.points, Standardiser(targets)(targets))
+    if inputs.points.manhattan:  # views that start differently make different errors
+        start = np.sqrt(start)
+    weights, noise = learn_metric(data, start, steps, rng)
+    return View(inputs, weights), noise
 
 
 def _with_trends(
-    inputs: StandardisedInputs, weights: np.ndarray, data: Labelled, rows: np.ndarray
+    values: StandardisedInputs, weights: np.ndarray, data: Labelled, rows: np.ndarray
 ) -> View:
-    extended = InputsWithClassTrends.fit(inputs, data.take(rows).indicators(), rows)
-    trends = np.full(extended.slopes.shape[1], TREND_WEIGHT)
-    return View(extended, np.append(weights / weights.sum(), trends))
+    inputs = InputsWithClassTrends.fit(values, data.take(rows).indicators(), rows)
+    of_inputs = (1 - EVEN_SHARE) * weights / weights.sum() + EVEN_SHARE / len(weights)
+    return View(inputs, np.append(of_inputs, np.full(inputs.slopes.shape[1], TREND_WEIGHT)))
 
 
-def _calibrated(model: MetricClassifier, estimates: np.ndarray, data: Labelled) -> MetricClassifier:
-    """Choose the shares and the power, from the leave-one-out estimates for some rows."""
-    errors = estimates - data.indicators()[:, :, np.newaxis]
-    errors *= np.sqrt(data.row_weights)[:, np.newaxis, np.newaxis]
-    penalty = DEPARTURE_PENALTY * data.n_classes  # a row has an error for each class
-    shares = blend(errors.reshape(-1, len(model.shares)), model.shares, penalty, optimism=0)
-    logs, rows = _log_scores(estimates @ shares), np.arange(len(data.y))
-
-    def cost(power: float) -> float:
-        likelihood = data.row_weights @ log_softmax(power * logs, axis=1)[rows, data.y]
-        return POWER_PENALTY * (power - 1) ** 2 - likelihood
-
-    return replace(model, shares=shares, power=float(minimize_scalar(cost, bounds=(0.1, 10)).x))
+def _left_out_scores(fit: LocalFits, rows: np.ndarray, workers: Workers) -> np.ndarray:
+    blocks = [rows[start : start + BLOCK] for start in range(0, len(rows), BLOCK)]
+    return np.vstack(workers.map(fit.left_out_scores, blocks))
 
 
-def _as_probabilities(scores: np.ndarray) -> np.ndarray:
-    """Clip [query, class, estimate] at 0, and scale it to sum to 1 over the classes."""
-    positive = np.maximum(scores, 1e-300)
+def _stacked(scores: list[np.ndarray]) -> np.ndarray:
+    """Join the fits' scores, and make probabilities of each estimate by clipping and scaling it."""
+    positive = np.maximum(np.dstack(scores), 1e-300)
     return positive / positive.sum(axis=1, keepdims=True)
 
 
-def _log_scores(scores: np.ndarray) -> np.ndarray:
-    return np.log(scores + FLOOR / scores.shape[1])
+def _blended_logs(estimates: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    return np.log(np.matvec(estimates, shares) + FLOOR / estimates.shape[1])
+
+
+def _best_shares(estimates: np.ndarray, data: Labelled, prior: np.ndarray) -> np.ndarray:
+    errors = estimates - data.indicators()[:, :, np.newaxis]
+    errors *= np.sqrt(data.row_weights)[:, np.newaxis, np.newaxis]
+    penalty = DEPARTURE_PENALTY * data.n_classes  # a row has an error for each class
+    return blend(errors.reshape(-1, len(prior)), prior, penalty, optimism=0)
+
+
+def _best_power(logs: np.ndarray, data: Labelled) -> float:
+    def cost(power: float) -> float:
+        of_truth = log_softmax(power * logs, axis=1)[np.arange(len(logs)), data.y]
+        return POWER_PENALTY * (power - 1) ** 2 - data.row_weights @ of_truth
+
+    return float(minimize_scalar(cost, bounds=(0.1, 10)).x)

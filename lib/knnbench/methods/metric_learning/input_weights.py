@@ -16,7 +16,7 @@ RATE, MOMENTUM, SECOND_MOMENTUM, LONGEST_STEP = 0.25, 0.6, 0.9, 3.0
 SHARED_MOMENT = 0.3
 # The explained variance that is credited to all columns together, so that none gets a weight of 0.
 UNCORRELATED = 0.3
-NEGLIGIBLE = 0.01  # the lightest columns are dropped, up to this share of the total weight
+NEGLIGIBLE = 0.01  # the share of the weight that `weighted` may drop
 
 
 def even_weights(columns: int) -> np.ndarray:
@@ -55,13 +55,13 @@ def keep_heaviest(weights: np.ndarray, count: int) -> np.ndarray:
     return kept * weights.sum() / kept.sum()
 
 
-def weighted(points: Points, weights: np.ndarray) -> Points:
+def weighted(points: Points, weights: np.ndarray, negligible: float = NEGLIGIBLE) -> Points:
     """Scale the columns so that their ordinary distance is the weighted one.
 
-    Columns with a negligible weight are dropped.
+    The lightest columns are dropped, up to the share `negligible` of the total weight.
     """
     order = np.argsort(weights, kind="stable")
-    kept = np.sort(order[weights[order].cumsum() > NEGLIGIBLE * weights.sum()])
+    kept = np.sort(order[weights[order].cumsum() > negligible * weights.sum()])
     stretch = weights[kept] if points.manhattan else np.sqrt(weights[kept])
     values = np.take(points.values, kept, axis=1) * stretch
     one_group = (kept == kept[-1]).astype(float)

@@ -13,6 +13,8 @@ from knnbench.neighbours.compiled import kernel_for_threads, kernel_in_place
 from knnbench.neighbours.distance import Points, aligned_zeros, measure_tile, padded
 from knnbench.neighbours.vectors.lanes import LANES, broadcast, load, store
 
+# The noise levels of the linear fits, and of the fits that bend toward the nearest rows.
+NOISES = np.array([[0.1, 1.0], [0.03, 1.0]])
 # A neighbour's noise is proportional to this plus its distance, which is scaled to average 1. So
 # the farther a query lies from all rows, the flatter its fit is.
 NOISE_AT_ZERO = 0.05

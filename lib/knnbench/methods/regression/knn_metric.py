@@ -22,7 +22,7 @@ from knnbench.methods.metric_learning.input_weights import (
     weight_by_correlation,
     weighted,
 )
-from knnbench.methods.metric_learning.kriging import local_fits
+from knnbench.methods.metric_learning.kriging import NOISES, local_fits
 from knnbench.methods.metric_learning.representations import (
     InputsWithTrends,
     RankedInputs,
@@ -42,8 +42,6 @@ REFERENCES = ["weinberger2007mlkr"]
 TAKES_SAMPLE_WEIGHT = True
 
 LEARNING_ROWS, BLENDING_ROWS = 4000, 400  # larger sets are sampled
-# The noise levels of the linear fits, and of the fits that bend toward the nearest rows.
-NOISES = np.array([[0.1, 1.0], [0.03, 1.0]])
 # With this much noise, a fit becomes a distance-weighted mean.
 HUGE_NOISES = np.array([[1e9], [1e9]])
 LEAST_WEIGHT = 1e-9  # of a row, relative to the mean, so that its noise stays finite
