@@ -34,7 +34,7 @@ from knnbench.methods.weights import ClassWeight
 REFERENCES = ["schneider2009gmlvq", "kusner2014snc", "gupta2017protonn", "bucilua2006compression"]
 TAKES_SAMPLE_WEIGHT = True
 
-STEPS, STEPS_PER_PROTOTYPE, ROWS_PER_STEP = (600, 12_000), 6, 3
+STEPS, STEPS_PER_PROTOTYPE, ROWS_PER_STEP = (600, 15_000), 8, 3
 FARTHEST = 30.0  # values are clipped at this many times a typical row's largest one
 CLASS_EMPHASIS = 3.0  # the weight of the classes' means among the rows, for the principal axes
 FIRST_SHARPNESS = 2.0  # a row's mean squared distance to its prototype, at the start

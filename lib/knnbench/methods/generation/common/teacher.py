@@ -19,7 +19,8 @@ from knnbench.neighbours.search.nearest import k_nearest
 
 TEACHER_K = 32  # fewer neighbours than by default, since the teacher predicts many rows
 # With this many rows, and a lower 1-NN error than this, the labels teach better than the teacher.
-MANY_ROWS, CLEAN_ERROR = 2000, 0.12
+# Its weights for the inputs are then used only if they leave less than a share of that error.
+MANY_ROWS, CLEAN_ERROR, CLEARLY_LOWER = 2000, 0.12, 0.9
 # The number of made-up rows, within these bounds, times the values that each is compared with.
 MADE_UP_ROWS, TEACHER_WORK = (500, 4000), 1e9
 # A row's chance to seed a new one, which is higher by 1 if it has a neighbour of another class.
@@ -56,17 +57,26 @@ def taught_examples(
     known = np.union1d(order[:MOST_ROWS], one_of_each_class)
     teacher = knn_metric.classify(train.take(known), rng, k=TEACHER_K, class_weight=class_weight)
     assert isinstance(teacher, knn_metric.MetricClassifier)  # since there are several classes
-    scales = scales * np.sqrt(teacher.input_weights[train.layout.sources])
+    learned_scales = scales * np.sqrt(teacher.input_weights[train.layout.sources])
 
-    space = euclidean((X[known] - X[0]) * scales)
-    near = known[k_nearest(space, NEIGHBOURS, return_distance=False).rows]
-    differs = y[near] != y[known, np.newaxis]
-    if len(y) >= MANY_ROWS and np.average(differs[:, 0], weights=weights[known]) < CLEAN_ERROR:
-        return Examples(X, targets, weights, scales)
+    def neighbours(scales: np.ndarray, k: int, rows: np.ndarray | None = None) -> np.ndarray:
+        space = euclidean((X[known] - X[0]) * scales)
+        return known[k_nearest(space, k, rows=rows, return_distance=False).rows]
 
+    if len(y) >= MANY_ROWS:
+        tested = rng.choice(len(known), MANY_ROWS, p=weights[known] / weights[known].sum())
+        plain, learned = (
+            np.mean(y[neighbours(each, 1, tested)[:, 0]] != y[known[tested]])
+            for each in (scales, learned_scales)
+        )
+        if min(plain, learned) < CLEAN_ERROR:
+            is_better = learned < CLEARLY_LOWER * plain
+            return Examples(X, targets, weights, learned_scales if is_better else scales)
+
+    near = neighbours(learned_scales, NEIGHBOURS)
     values = min(len(y), knn_metric.GLOBAL_ROWS) * len(train.points.caps)
     count = int(np.clip(TEACHER_WORK / values, *MADE_UP_ROWS))
-    chances = weights[known] * (INTERIOR + differs.any(axis=1))
+    chances = weights[known] * (INTERIOR + (y[near] != y[known, np.newaxis]).any(axis=1))
     seeds = rng.choice(len(known), count, p=chances / chances.sum())
     made_up = mixed_rows(train.points, known[seeds], near[seeds], rng)
 
@@ -79,7 +89,7 @@ def taught_examples(
         np.vstack([X, train.layout.to_matrix(made_up)]),
         np.vstack([targets, sharpened[len(taught) :]], dtype=np.float32),
         np.append(weights, np.ones(count)),
-        scales,
+        learned_scales,
     )
 
 
