@@ -34,6 +34,7 @@ from benchmarks.data import CATALOGUE, fetch
 from benchmarks.timing import Row
 from knnbench.core.files import atomic_write
 from knnbench.data.table import Table
+from knnbench.methods.model_size import model_bytes
 from knnbench.preprocessing.preprocessor import Metric, fit_preprocessor
 from knnbench.run.training import Trainer
 from knnbench.tasks.common.lookup import all_methods, find_method, find_task
@@ -155,7 +156,9 @@ def _ours(method: str, table: Table, rows: np.ndarray) -> Fitted:
         (lambda inputs: model.predict_proba(inputs)[:, np.unique(known.targets)])
         if model.has_probabilities
         else None,
-        lambda: len(pickle.dumps(model.predictor or (model.prototypes, model.projection))),
+        lambda: model_bytes(
+            model.predictor or (model.prototypes.values, model.y, model.projection)
+        ),
     )
 
 
