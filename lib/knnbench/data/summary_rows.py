@@ -32,14 +32,14 @@ def summary_warnings(words: pd.DataFrame, frame: pd.DataFrame) -> list[Message]:
 
 def _statistic_of(row: np.ndarray, above: np.ndarray) -> str | None:
     """Return "sum" or "mean" if most numbers of the row are that. One may be an id or a year."""
-    known = np.isfinite(above)
-    counts = np.maximum(known.sum(axis=0), 1)
+    sums, means, spread = np.zeros((3, len(row)))
     with np.errstate(all="ignore"):
-        sums = above.sum(axis=0, where=known)
-        spread = np.sqrt(np.square(above - sums / counts).sum(axis=0, where=known) / counts)
+        for place, column in enumerate(above.T):  # a copy of them all would take much memory
+            if len(known := column[np.isfinite(column)]):
+                sums[place], means[place], spread[place] = known.sum(), known.mean(), known.std()
         # In a column that is nearly all zeros, any row is close to the mean.
         compared = np.isfinite(row) & (row != 0) & (spread > 0)
-        for name, expected in {"sum": sums, "mean": sums / counts}.items():
+        for name, expected in {"sum": sums, "mean": means}.items():
             fits = compared & (np.abs(row - expected) <= _TOLERANCE * spread)
             if fits.sum() >= max(2, 0.75 * compared.sum()):
                 return name

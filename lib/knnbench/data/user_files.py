@@ -121,6 +121,7 @@ def _read_file(
     text = text_of(content, options)
     if text is not None and (not text or text.isspace()):
         raise InputError("it is empty")
+    content = b"" if text else content  # it is as large as the text, which is all that is needed
     if text and is_arff(text):
         return _from_arff(read_arff(text, options.get("time_column")), options)
     if text and "separator" not in options and is_libsvm(text):
