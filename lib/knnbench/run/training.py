@@ -42,6 +42,8 @@ class Trainer:
 
     def fit_all(self, attempt: int = 0) -> Model:
         """Fit on all rows. Each `attempt` gives the method other random numbers."""
+        for held_out in vars(self).get("_folds", ()):  # each is nearly as large as the table
+            held_out.release_points()
         fold = replace(self.all_rows, number=attempt) if attempt else self.all_rows
         return self.task.train(fold, self.method)
 
@@ -77,7 +79,7 @@ class Trainer:
         classes = len(self.table.output_names)
 
         def unit(fold: Fold, fitted: Model) -> float:
-            rows = fold.points.values[:_ROWS_FOR_UNIT]
+            rows = fold.preprocessor.transform(self.table.inputs[fold.train[:_ROWS_FOR_UNIT]])
             return typical_distance(fitted.class_distances(rows, classes)[0])
 
         distances, rows = [np.empty((0, classes))], np.empty(0, int)

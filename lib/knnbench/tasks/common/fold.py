@@ -66,7 +66,7 @@ class Fold:
     def X_test(self) -> np.ndarray:
         return self.preprocessor.matrix(self.queries)
 
-    @property
+    @cached_property
     def preprocessor(self) -> Preprocessor:
         return self._preprocessed[0]
 
@@ -79,6 +79,11 @@ class Fold:
     def queries(self) -> np.ndarray:
         """The coordinates of the test rows."""
         return self.preprocessor.transform(self.data.table.inputs[self.test])
+
+    def release_points(self) -> None:
+        """Free the memory of `points`. They are computed again if they are needed."""
+        if preprocessed := vars(self).pop("_preprocessed", None):
+            vars(self)["preprocessor"] = preprocessed[0]
 
     def mask_of(self, rows: Sequence[int] | np.ndarray) -> np.ndarray:
         """Return, for each training row, whether its number in the data set is among `rows`."""
