@@ -49,7 +49,7 @@ def predicting(folder: Path) -> Iterator[Row]:
     program, training = Path(sys.executable).with_name("knnbench"), folder / "training.csv"
     flags = ["--target", "label", "--method", "kmeans", "--size", "100", "--no-estimate"]
     execute([program, "fit", _written(training, 2000, INPUTS), *flags, "-o", "model.npz"], folder)
-    command = [program, "predict", "model.npz", "--probabilities"]
+    command: list[str | Path] = [program, "predict", "model.npz", "--probabilities"]
     execute([*command, training], folder)  # compiles the kernels
     for kind, output in [("csv", "csv"), ("parquet", "parquet"), ("npy", "csv")]:
         for rows in (100_000, 1_000_000):

@@ -215,9 +215,10 @@ def test_the_training_file_decides_types_gaps_and_the_decimal_mark():
     assert "'NA' is not a number" in refusal("x;code\nNA;01\n")
 
 
-def test_a_decimal_comma_holds_for_later_blocks_but_is_not_guessed():
+def test_a_decimal_mark_holds_for_later_blocks_but_is_not_guessed():
     content = "size;colour\n3,5;blue\n1;red\n9,000;red\n"
     assert predict(content).predicted.tolist() == ANSWERS
+    assert predict(content.replace(",", ".")).predicted.tolist() == ANSWERS
     assert "line 2, column 'size': '9,000' could be" in refusal("size;colour\n9,000;red\n")
 
 

@@ -65,7 +65,7 @@ class Encoder:
 
     def scaled(self, inputs: np.ndarray) -> np.ndarray:
         """Apply each `Coordinate`, without the steps that concern a whole row."""
-        inputs = np.require(inputs, np.float64, "CW")
+        inputs = np.require(inputs, np.float64, ["C", "W"])
         if inputs.shape[1] != len(self.levels):
             raise ValueError(f"rows must have {len(self.levels)} inputs, not {inputs.shape[1]}")
         scaled = np.empty((len(inputs), len(self.coordinates)))
@@ -104,7 +104,7 @@ class Encoder:
         return [self.coordinates[name].copy() for name in Coordinate._fields]
 
     @cached_property
-    def _steps(self) -> tuple[np.ndarray, ...]:
+    def _steps(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """The arguments of `_scale` between `inputs` and `scaled`."""
         source, fill, decimals, origin, factor, divisor, level = self._fields
         # A nominal coordinate with a cap is compared as a level number, and needs no conversion.

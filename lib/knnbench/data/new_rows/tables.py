@@ -187,13 +187,13 @@ class _CellReader:
         return Block(pa.table(columns, self._header), inputs)
 
     def _notation(self, frame: pd.DataFrame, numbers: list[pa.Array]) -> Notation:
-        """A decimal comma that one block proves also holds for the later blocks."""
+        """A decimal mark that one block proves also holds for the later blocks."""
         given = self._semicolons, self._request.options.get("decimal"), self._usual
+        joined = as_text(pa.chunked_array(numbers, pa.large_string()))
         try:
-            joined = as_text(pa.chunked_array(numbers, pa.large_string()))
             notation = notation_of([trimmed(joined)], *given)
         except InputError:  # again, for a message that names the line and the column
             notation = notation_of((trimmed(frame.iloc[:, n]) for n in self._numeric), *given)
-        if notation != PLAIN:
+        if notation != PLAIN or (self._semicolons and joined.str.contains(".", regex=False).any()):
             self._usual = notation
         return notation
