@@ -74,7 +74,7 @@ def taught_examples(
             return Examples(X, targets, weights, learned_scales if is_better else scales)
 
     near = neighbours(learned_scales, NEIGHBOURS)
-    values = min(len(y), knn_metric.GLOBAL_ROWS) * len(train.points.caps)
+    values = min(len(y), knn_metric.SAMPLE_ROWS) * len(train.points.caps)
     count = int(np.clip(TEACHER_WORK / values, *MADE_UP_ROWS))
     chances = weights[known] * (INTERIOR + (y[near] != y[known, np.newaxis]).any(axis=1))
     seeds = rng.choice(len(known), count, p=chances / chances.sum())
