@@ -51,7 +51,12 @@ def said(rows, measure=TEST_ACCURACY, baselines=()):
         ([[90, 90, 90]] * 3, [], "is level with bee", "have the same scores"),
         ([[90, 90, 80]] * 9, [], "is level with bee", "joint first .*, with bee, .* not than bee"),
         ([[90, 89], [70, 79]], [], "^bee keeps 100 % .* 4.0 points above ant", "joint first"),
-        ([[81, 80], [81, 80], [60, 80]], [], "^ant .* 6.0 points below bee", "is not signif"),
+        (
+            [[81, 80], [81, 80], [60, 80]],
+            [],
+            "^ant ranks first .* but is 6.0 points below",
+            "is not signif",
+        ),
         ([[90.004, 90]] * 2, [], "0.004 points above", "ranks first"),
         ([[1, 2, 3]], [], "^cat keeps 99.99 % of the rows", "ranks first"),
     ],
@@ -125,11 +130,11 @@ def test_names_in_the_figure_of_costs_cover_nothing_and_none_is_lost(monkeypatch
         assert not any(box.count_contains(axes.transData.transform(points)) for box in boxes)
 
 
-def warned(facts, **study):
+def warned(facts, gap=2, **study):
     """ant ranks first, but only because of d0 and d1. `facts` are added to the data sets."""
     results = made_up("selection", numbered("d", 3), METHODS[:2])
     folds = results.folds
-    folds["test_accuracy"] = 80 + ((folds.method == "ant") != (folds.dataset == "d2"))
+    folds["test_accuracy"] = 80 + gap * ((folds.method == "ant") != (folds.dataset == "d2"))
     for dataset in results.study["datasets"]:
         dataset |= facts.get(dataset["name"], {})
     full = FullStudy(replace(results, study=results.study | study))
@@ -151,6 +156,7 @@ def test_a_caveat_is_a_warning_only_if_the_result_depends_on_its_data_sets(fact)
     assert len(warning.text) < 140
     [], [note] = warned({"d2": fact})
     assert "d2" in note.text
+    [], [_] = warned({"d0": fact, "d1": fact}, gap=0.1)  # the two are level in practice
     [_], [] = warned(dict.fromkeys(numbered("d", 3), fact))
 
 

@@ -164,6 +164,6 @@ def _read(arguments: Namespace) -> "CompareInput":
     choices = Choices(**stated)
     table = read_score_table(arguments.scores, file_options(arguments), choices)
     reject_levels_as_datasets(list(table.scores.index), choices)
-    if sentences := shared_rows(stored_datasets(arguments.scores), list(table.scores.index)):
-        table.notes.append(" ".join(sentences))
-    return CompareInput(table, direction_of(table, arguments.scores, arguments.lower_is_better))
+    warning = shared_rows(stored_datasets(arguments.scores), list(table.scores.index))
+    direction = direction_of(table, arguments.scores, arguments.lower_is_better)
+    return CompareInput(table, direction, warning)

@@ -1,14 +1,13 @@
 """What a reader should know before trusting a study's ranking.
 
 A caveat is a warning on the first screen only if it could change the conclusion. One that concerns
-certain data sets could do so if the result is different without them.
+certain data sets could do so if the result is different without them, by more than the
+measure's region of practical equivalence.
 """
 
 from collections.abc import Collection, Iterable, Iterator
 from itertools import product
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from knnbench.models.classifier import Classifier
 from knnbench.report.by_class import dropped_by_run
@@ -56,10 +55,10 @@ def _change_without(standing: Standing, datasets: Collection[str]) -> str | None
     if scores.empty:
         return ""
     rest = standing._replace(result=compare(scores, standing.measure.lower_is_better))
-    winner, rival = standing.ranking[0], standing.rival
-    if winner not in rest.result.leaders:
-        return f"On the other data sets, {rest.ranking[0]} ranks first."
-    if rival and np.sign(rest.lead(winner, rival)) < np.sign(standing.lead(winner, rival)):
+    winner, rival, rope = standing.result.ranking[0], standing.rival, standing.result.rope
+    if rest.lead(other := rest.result.ranking[0], winner) > rope:
+        return f"On the other data sets, {other} ranks first."
+    if rival and standing.lead(winner, rival) > rope and rest.lead(winner, rival) <= 0:
         return f"On the other data sets, {winner} has no lead over {rival}."
     return None
 
@@ -121,7 +120,7 @@ def _missing_table(full: FullStudy) -> list[Block]:
 
 
 def _about_winner(summary: Summary, standing: Standing) -> Iterator[Caveat]:
-    winner = standing.ranking[0] if len(standing.result.scores) else None
+    winner = next(iter(standing.result.ranking), None)
     if datasets := [dataset for dataset, method in dropped_by_run(summary) if method == winner]:
         line = f"{winner} dropped a whole class in some folds of {_few(datasets)}."
         yield Caveat(line, "It could never predict that class. The section By class has details.")

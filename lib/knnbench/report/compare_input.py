@@ -1,5 +1,6 @@
 """Describe what `knnbench compare` read, so that a user can check it before trusting the tests."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from knnbench.report.wording import counted, listed
@@ -22,6 +23,7 @@ class Direction(NamedTuple):
 class CompareInput(NamedTuple):
     table: ScoreTable
     direction: Direction
+    warning: Sequence[str] = ()  # about data sets that share rows: one line, and its details
 
     @property
     def measure(self) -> str:
@@ -44,16 +46,16 @@ class CompareInput(NamedTuple):
         if table.conditions:
             stated = (f"{name} is {value}" for name, value in table.conditions.items())
             sentences.append(f"Used only the scores where {listed(stated)}.")
-        return sentences + self.choices()
+        return [*sentences, *table.notes, *self.warning, *self.choices()]
 
     def choices(self) -> list[str]:
-        """Return what the reader decided, or doubts, that could change the ranking."""
+        """Return a sentence for each row or column that was skipped, or counted despite a doubt."""
         suspects = (
             f"Counted {name!r}, although it is close to {what}. If it is a summary, add "
             f"{flag('ignore', name)}."
             for name, what in self.table.suspects.items()
         )
-        return [*self.table.notes, *_skipped(self.table), *suspects]
+        return [*_skipped(self.table), *suspects]
 
     def as_dict(self) -> dict[str, Any]:
         table = self.table
@@ -67,7 +69,7 @@ class CompareInput(NamedTuple):
             "conditions": table.conditions,
             "ignored": table.ignored,
             "suspects": table.suspects,
-            "notes": table.notes,
+            "notes": [*table.notes, *self.warning],
         }
 
 

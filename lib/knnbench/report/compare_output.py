@@ -15,7 +15,7 @@ from knnbench.report import significance_tables
 from knnbench.report.bibliography import bibliography, keys_of_tests, references
 from knnbench.report.compare_input import CompareInput
 from knnbench.report.conclusions import finding, left_out, rank_against_mean
-from knnbench.report.document import Document, Section, Table, Text, collapsed
+from knnbench.report.document import Document, Section, Table, Text, collapsed, warning
 from knnbench.report.export import write_document
 from knnbench.report.score_tables import means_table, score_table
 from knnbench.report.wording import decimals_for, listed, listed_briefly
@@ -139,6 +139,7 @@ def write_comparison(
     if gaps := left_out(result):
         line = f"Means and tests leave out {listed_briefly(result.left_out, 3, 'data set')}."
         first_screen.append(Text(line, "warning", " ".join(gaps)))
+    first_screen += warning(*compare_input.warning)
     first_screen += [Text(sentence, "warning") for sentence in compare_input.choices()]
     first_screen.append(Text(compare_input.direction.sentence, "note"))
     is_long = len(result.methods) > MAX_ON_LEADERBOARD

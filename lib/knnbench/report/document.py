@@ -92,6 +92,11 @@ def collapsed(block: Table | Picture) -> Collapsible:
     return Collapsible(block.title, [block])
 
 
+def warning(line: str = "", detail: str = "") -> list[Block]:
+    """Return a warning of one line, whose details open on a click, or nothing without a line."""
+    return [Text(line, "warning", detail)] if line else []
+
+
 @dataclass(frozen=True)
 class Section:
     title: str

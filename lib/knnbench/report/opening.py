@@ -8,7 +8,7 @@ import pandas as pd
 from knnbench.measures.measure import Measure
 from knnbench.report.conclusions import finding, rank_against_mean
 from knnbench.report.costs import Cost
-from knnbench.report.document import Block, Cell, Picture, Table, Text
+from knnbench.report.document import Block, Cell, Picture, Table, Text, warning
 from knnbench.report.figures.canvas import Styles, marker_svg
 from knnbench.report.figures.ranks import cd_diagram
 from knnbench.report.figures.trade_off import pareto_front, trade_off
@@ -38,15 +38,9 @@ class Standing(NamedTuple):
     drawn: int = 0  # the number of costs that get a figure
 
     @property
-    def ranking(self) -> list[str]:
-        """The methods by mean rank, and by mean score where their ranks are equal."""
-        means = self.result.scores.mean() * (1 if self.measure.lower_is_better else -1)
-        return sorted(means.index, key=lambda each: (self.result.mean_ranks[each], means[each]))
-
-    @property
     def rival(self) -> str | None:
         """The method that the winner is compared with: the best baseline, or the runner-up."""
-        others = self.ranking[1:]
+        others = self.result.ranking[1:]
         return min(others, key=lambda each: each not in self.baselines, default=None)
 
     def lead(self, method: str, other: str) -> float:
@@ -63,21 +57,19 @@ def opening(standing: Standing, styles: Styles, datasets: int, scope: str = "") 
         return [Text(finding(result, measure.name), "finding")]
     if left_out := datasets - len(result.scores):
         scope += f" (leaving out {left_out} with missing scores)"
-    if len(shown := standing.ranking) > MAX_ON_LEADERBOARD:
+    if len(shown := result.ranking) > MAX_ON_LEADERBOARD:
         shown = [each for each in shown if each in (*shown[:_LEADERS], standing.rival)]
     blocks: list[Block] = [headline(standing, scope), _leaderboard(standing, shown, styles)]
     if result.testable:
         blocks.append(cd_diagram(result, styles, measure, shown))
     for cost, means in standing.costs[: standing.drawn] if len(shown) > 1 else []:
         blocks.append(_against_cost(standing, cost, means, shown, styles))
-    if sentences := rank_against_mean(result, measure):
-        blocks.append(Text(sentences[0], "warning", sentences[1]))
-    return blocks
+    return blocks + warning(*rank_against_mean(result, measure))
 
 
 def headline(standing: Standing, scope: str = "") -> Text:
     """Say how large the result is, and then how sure it is."""
-    measure, winner, rival = standing.measure, standing.ranking[0], standing.rival
+    measure, winner, rival = standing.measure, standing.result.ranking[0], standing.rival
     mean = standing.result.scores[winner].mean()
     decimals, claims = max(decimals_for(mean, 3), min(measure.decimals, 1)), []
     for cost, means in standing.costs[:1]:
@@ -88,6 +80,8 @@ def headline(standing: Standing, scope: str = "") -> Text:
         gap += " points" if measure.unit == " %" else measure.unit
         words = ("worse than", "better than") if measure.lower_is_better else ("below", "above")
         claims.append(f"is {gap} {words[lead > 0]} {rival}" if lead else f"is level with {rival}")
+        if lead < 0:
+            claims = [f"{' and '.join(['ranks first', *claims[:-1]])}, but {claims[-1]}"]
     value = number(mean, decimals) + measure.unit.replace(" ", NBSP)
     size = f"{', and '.join(claims)}, with" if claims else "has"
     size = f"{winner} {size} a mean {measure.name.removeprefix('the ')} of {value}."
@@ -101,34 +95,37 @@ def _certainty(result: Comparison, winner: str, rival: str | None, datasets: str
     count, tied = len(result.methods), [each for each in result.leaders if each != winner]
     if result.identical == [result.methods]:
         return f"The {count} methods have the same scores on {datasets}."
-    place = f"It ranks {'joint ' * bool(tied)}first of {count} methods on {datasets}"
+    place = f"ranks {'joint ' * bool(tied)}first of {count} methods on {datasets}"
     place += f", with {listed_briefly(tied, 2, 'method')}" if tied else ""
     if not result.testable:
-        return f"{place}, but a test of significance needs more data sets."
+        return f"It {place}, but a test of significance needs more data sets."
     beaten = [worse for better, worse in result.wins if better == winner]
-    others = rival if count == 2 else "all the others" if beaten else "any other"
-    if 0 < len(beaten) < count - 1:
+    if not beaten:
+        others = rival if count == 2 else "any other"
+        return f"No winner is clear: it {place}, but is not significantly better than {others}."
+    others = rival if count == 2 else "all the others"
+    if len(beaten) < count - 1:
         others = f"{len(beaten)} of the other {count - 1}, "
         others += f"including {rival}" if rival in beaten else f"though not than {rival}"
-    return f"{place}, {'and is' if beaten else 'but is not'} significantly better than {others}."
+    return f"It {place}, and is significantly better than {others}."
 
 
 def _leaderboard(standing: Standing, shown: list[str], styles: Styles) -> Table:
-    result, measure, count = standing.result, standing.measure, len(standing.ranking)
+    result, measure, ranking = standing.result, standing.measure, standing.result.ranking
     columns = {
-        "Mean rank": rank_cells(result, standing.ranking),
-        measure.title: score_cells(result.scores.mean()[standing.ranking], measure),
+        "Mean rank": rank_cells(result, ranking),
+        measure.title: score_cells(result.scores.mean()[ranking], measure),
     }
     for cost, means in standing.costs:
-        columns[cost.title] = [Cell(cost.text(each), each) for each in means[standing.ranking]]
+        columns[cost.title] = [Cell(cost.text(each), each) for each in means[ranking]]
     rows = [
         [Cell(method, marker=marker_svg(styles[method])), *cells]
-        for method, *cells in zip(standing.ranking, *columns.values(), strict=True)
+        for method, *cells in zip(ranking, *columns.values(), strict=True)
         if method in shown
     ]
     note = f"Means over {counted(len(result.scores), 'data set')}, ranked by {measure.name}."
     note += " Times are per fold." * bool(standing.costs)
-    note += f" The table of means has all {count} methods." * (len(shown) < count)
+    note += f" The table of means has all {len(ranking)} methods." * (shown != ranking)
     return Table("leaderboard", "Leaderboard", ["Method", *columns], rows, note)
 
 

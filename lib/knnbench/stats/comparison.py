@@ -72,9 +72,11 @@ class Comparison:
             return {}
         return dict(zip(self.methods, self._ranks.mean(axis=0).tolist(), strict=True))
 
-    @property
+    @cached_property
     def ranking(self) -> list[str]:
-        return sorted(self.mean_ranks, key=self.mean_ranks.__getitem__)
+        """The methods by mean rank, and by their mean score where their ranks are equal."""
+        ranks, scores = self.mean_ranks, self._signed_by_method
+        return sorted(ranks, key=lambda method: (ranks[method], -scores[method].mean()))
 
     @property
     def leaders(self) -> list[str]:
