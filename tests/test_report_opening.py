@@ -41,15 +41,15 @@ def said(rows, measure=TEST_ACCURACY, baselines=()):
         (CLEAR, ["cat"], "keeps 4.0 % of the rows, and is 10.0 points above cat", "all the others"),
         (CLEAR, [], "is 2.0 points above bee, with a mean test accuracy of 90.0 %", "first of 3"),
         (CLEAR, ["ant"], "2.0 points above bee", "on 20 data sets"),
-        (CLEAR[:4], ["cat"], "10.0 points above cat", "1 of the other 2, including cat"),
-        (CLEAR[:4], ["bee"], "2.0 points above bee", "1 of the other 2, though not than bee"),
+        (CLEAR[:4], ["cat"], "10.0 points above cat", "significantly better than only cat"),
+        (CLEAR[:4], ["bee"], "2.0 points above bee", "significantly better than only cat"),
         (CLEAR[:2], [], "2.0 points above", "is not significantly better than any other"),
         (CLEAR[:1], [], "2.0 points above", "on 1 data set, but a test .* needs more"),
         ([[90, 88]] * 5, [], "above bee", "is not significantly better than bee"),
         ([[90, 88]] * 6, [], "above bee", "and is significantly better than bee"),
         ([[90]] * 3, [], "ant keeps 4.0 % of the rows, with a mean", "only method"),
         ([[90, 90, 90]] * 3, [], "is level with bee", "have the same scores"),
-        ([[90, 90, 80]] * 9, [], "is level with bee", "joint first .*, with bee, .* not than bee"),
+        ([[90, 90, 80]] * 9, [], "is level with bee", "joint first .*, with bee, .* than only cat"),
         ([[90, 89], [70, 79]], [], "^bee keeps 100 % .* 4.0 points above ant", "joint first"),
         (
             [[81, 80], [81, 80], [60, 80]],
@@ -65,6 +65,13 @@ def test_the_sentences_are_true(rows, baselines, size, certainty):
     first, second = re.split(r"(?<=%\.) ", said(rows, baselines=baselines))
     assert re.search(size, first)
     assert re.search(certainty, second)
+
+
+@pytest.mark.parametrize(("baseline", "verdict"), [("e", "including"), ("b", "though not than")])
+def test_a_count_of_beaten_methods_says_whether_the_rival_is_one(baseline, verdict):
+    result = compare(pd.DataFrame([[5, 5, 1, 1, 1]] * 20, columns=[*"abcde"]))
+    text = headline(Standing(result, TEST_ACCURACY, baselines=[baseline])).detail
+    assert text.endswith(f"better than 3 of the other 4, {verdict} {baseline}.")
 
 
 def test_the_sentences_follow_a_measure_for_which_lower_is_better():
@@ -104,7 +111,7 @@ def test_a_classification_study_opens_with_sizes_and_times_and_shows_one_test():
     folds = folds.assign(model_bytes=size, predict_seconds=size / 1e6)
     document = document_of(Results(study | {"task": "classification"}, folds))
     finding, board, *pictures = document.opening
-    assert text_of([finding]).startswith("ant stores 2.5 kB")
+    assert text_of([finding]).startswith("ant has a model of 2.5 kB")
     assert board.header[3:] == ["Model size", "Prediction time", "Fit time"]
     assert [each.name for each in pictures] == [
         "test-accuracy-ranks", "accuracy-model-size", "accuracy-prediction-time",

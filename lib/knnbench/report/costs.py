@@ -33,7 +33,7 @@ _BYTES = {"B": 1.0, "kB": 1e3, "MB": 1e6, "GB": 1e9}
 _COSTS = {
     "reduction": Cost("reduction", "Rows kept", {"%": 1}, "keeps {} of the rows", True),
     "seconds": Cost("time", "CPU time", _TIMES, "takes {} per fold"),
-    "model_bytes": Cost("model-size", "Model size", _BYTES, "stores {}"),
+    "model_bytes": Cost("model-size", "Model size", _BYTES, "has a model of {}"),
     "predict_seconds": Cost("prediction-time", "Prediction time", _TIMES, "predicts a fold in {}"),
 }
 

@@ -18,6 +18,7 @@ from knnbench.report.wording import (
     counted,
     decimals_apart,
     decimals_for,
+    listed,
     listed_briefly,
     number,
 )
@@ -104,7 +105,9 @@ def _certainty(result: Comparison, winner: str, rival: str | None, datasets: str
         others = rival if count == 2 else "any other"
         return f"No winner is clear: it {place}, but is not significantly better than {others}."
     others = rival if count == 2 else "all the others"
-    if len(beaten) < count - 1:
+    if len(beaten) < min(3, count - 1):
+        others = f"only {listed(beaten)}"
+    elif len(beaten) < count - 1:
         others = f"{len(beaten)} of the other {count - 1}, "
         others += f"including {rival}" if rival in beaten else f"though not than {rival}"
     return f"It {place}, and is significantly better than {others}."

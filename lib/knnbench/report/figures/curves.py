@@ -18,7 +18,7 @@ from knnbench.report.document import Picture
 from knnbench.report.figures.canvas import FAINT, Styles, add_legend, finish, panels
 
 _MAX_TICKS = 8
-_LOGARITHMIC_FROM = 20  # the ratio of the highest value to the lowest
+_LOGARITHMIC_FROM = 10  # the ratio of the highest value to the lowest
 
 
 def points_of(table: pd.DataFrame, is_joined: bool = True) -> pd.DataFrame:

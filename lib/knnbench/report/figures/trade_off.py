@@ -68,7 +68,7 @@ def _label(axes: Axes, points: pd.DataFrame, names: Sequence[str]) -> list[str]:
     to_points = 72 / axes.figure.dpi
     centres = dict(zip(points.index, axes.transData.transform(points) * to_points, strict=True))
     frame, labelled, taken = axes.bbox.get_points() * to_points, [], list[Bbox]()
-    for name in names:
+    for name in [*names[:1], *sorted(names[1:], key=len)]:  # a long name would crowd out several
         centre, half = centres[name], _LABEL_SIZE * np.array([0.3 * len(name), 0.55])
         marks = [Bbox([at - 4, at + 4]) for other, at in centres.items() if other != name]
         for reach, direction in product([_NEAR, 16, 28, 42], _DIRECTIONS):
