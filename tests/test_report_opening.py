@@ -122,6 +122,18 @@ def test_a_classification_study_opens_with_sizes_and_times_and_shows_one_test():
         assert table_of(document, f"test-accuracy-{name}")
 
 
+def test_a_size_that_is_undefined_is_not_claimed_or_drawn():
+    study, folds = made_up("selection", numbered("d", 2), METHODS)
+    size = np.where((folds.method == "ant") & (folds.dataset == "d1"), np.nan, 900)
+    folds = folds.assign(model_bytes=size, predict_seconds=0.0)
+    finding, board, _, by_size, *_ = document_of(
+        Results(study | {"task": "classification"}, folds)
+    ).opening
+    assert finding.text.startswith("ant is ")
+    assert [row[3].text.split()[0] for row in board.rows] == ["undefined", "900", "900"]
+    assert "model size of ant is undefined" in by_size.note
+
+
 def test_names_in_the_figure_of_costs_cover_nothing_and_none_is_lost(monkeypatch):
     figures, names = [], numbered("a-method-", 14)
     monkeypatch.setattr(canvas, "finish", lambda wide, *rest: figures.extend([wide, rest[-1]]))

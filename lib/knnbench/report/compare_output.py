@@ -17,7 +17,7 @@ from knnbench.report.compare_input import CompareInput
 from knnbench.report.conclusions import finding, left_out, rank_against_mean
 from knnbench.report.document import Document, Section, Table, Text, collapsed, warning
 from knnbench.report.export import write_document
-from knnbench.report.score_tables import means_table, score_table
+from knnbench.report.score_tables import score_table
 from knnbench.report.wording import decimals_for, listed, listed_briefly
 from knnbench.stats.comparison import Comparison
 
@@ -124,7 +124,7 @@ def write_comparison(
     """Write the HTML report. `name` is the input file's name, and `command` repeats the report."""
     # These modules import matplotlib, which would slow down the text and JSON output.
     from knnbench.report.figures.canvas import method_styles
-    from knnbench.report.opening import MAX_ON_LEADERBOARD, Standing, opening
+    from knnbench.report.opening import MAX_ON_LEADERBOARD, Standing, opening, ranked_table
     from knnbench.report.rerun_instructions import how_to_install
     from knnbench.report.significance_section import describe_tests, significance_section
     from knnbench.run.provenance import installed_from
@@ -143,7 +143,7 @@ def write_comparison(
     first_screen += [Text(sentence, "warning") for sentence in compare_input.choices()]
     first_screen.append(Text(compare_input.direction.sentence, "note"))
     is_long = len(result.methods) > MAX_ON_LEADERBOARD
-    means = means_table(result.scores.mean().to_frame(measure.column), [measure], result)
+    means = [ranked_table(result, measure, styles, {}, "")] if len(result.scores) else []
     methods = [
         Text(" ".join(compare_input.sentences())),
         Text(f"{describe_tests(result)} The software was {listed(versions)}."),

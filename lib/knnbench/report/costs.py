@@ -1,11 +1,12 @@
 """How a report writes the costs that a task names in its outline."""
 
+import math
 from collections.abc import Collection
 from typing import NamedTuple
 
 from knnbench.measures.cost import PREDICT_SECONDS
 from knnbench.measures.measure import Measure
-from knnbench.report.wording import NBSP, decimals_for, number
+from knnbench.report.wording import decimals_for, number
 
 
 class Cost(NamedTuple):
@@ -21,11 +22,11 @@ class Cost(NamedTuple):
         return [smallest, *(each for each in larger if each[1] <= value)][-1]
 
     def text(self, value: float) -> str:
-        unit, size = self.unit(value)
+        unit, size = ("", 1) if math.isnan(value) else self.unit(value)
         decimals = min(decimals_for(value / size, 2), 3) if value else 0
         while unit == "%" and value < 100 <= round(value, decimals):
             decimals += 1
-        return f"{number(value / size, decimals)}{NBSP}{unit}".strip()
+        return f"{number(value / size, decimals)}\N{NO-BREAK SPACE}{unit}".strip()
 
 
 _TIMES = {"ms": 1e-3, "s": 1.0}

@@ -46,14 +46,11 @@ class FullStudy:
     def noise_cells(self, level: float) -> list[Cell]:
         return [Cell(per_cent(level), level)] if self.has_noise else []
 
-    def by_further_measures(
-        self, subject: str, blocks_of: Callable[[Measure], Iterable[Block]]
-    ) -> list[Block]:
-        """Return a collapsed block for each of the study's measures after the first."""
-        further = {each: list(blocks_of(each)) for each in self.summary().configured_measures[1:]}
-        return [
-            Collapsible(f"{subject}: {m.name}", blocks) for m, blocks in further.items() if blocks
-        ]
+    def by_measure(self, subject: str, blocks_of: Callable[[Measure], Iterable]) -> list[Block]:
+        """Return the blocks of each of the study's measures, collapsed unless it is the first."""
+        further = {m.name: list(blocks_of(m)) for m in self.summary().configured_measures[1:]}
+        closed = (Collapsible(f"{subject}: {name}", each) for name, each in further.items() if each)
+        return [*blocks_of(self.leading), *closed]
 
     def summary(self, noise: float | None = None, methods: Sequence[str] | None = None) -> Summary:
         """Summarise one noise level and some methods: by default the lowest, and those ranked."""

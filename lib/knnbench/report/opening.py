@@ -13,15 +13,7 @@ from knnbench.report.figures.canvas import Styles, marker_svg
 from knnbench.report.figures.ranks import cd_diagram
 from knnbench.report.figures.trade_off import pareto_front, trade_off
 from knnbench.report.score_tables import rank_cells, score_cells
-from knnbench.report.wording import (
-    NBSP,
-    counted,
-    decimals_apart,
-    decimals_for,
-    listed,
-    listed_briefly,
-    number,
-)
+from knnbench.report.wording import counted, decimals_apart, decimals_for, listed, number
 from knnbench.stats.comparison import Comparison
 from knnbench.stats.ties import differences_with_ties
 
@@ -63,8 +55,9 @@ def opening(standing: Standing, styles: Styles, datasets: int, scope: str = "") 
     blocks: list[Block] = [headline(standing, scope), _leaderboard(standing, shown, styles)]
     if result.testable:
         blocks.append(cd_diagram(result, styles, measure, shown))
-    for cost, means in standing.costs[: standing.drawn] if len(shown) > 1 else []:
-        blocks.append(_against_cost(standing, cost, means, shown, styles))
+    for cost, means in standing.costs[: standing.drawn]:
+        if means.count() > 1:
+            blocks.append(_against_cost(standing, cost, means, shown, styles))
     return blocks + warning(*rank_against_mean(result, measure))
 
 
@@ -74,7 +67,7 @@ def headline(standing: Standing, scope: str = "") -> Text:
     mean = standing.result.scores[winner].mean()
     decimals, claims = max(decimals_for(mean, 3), min(measure.decimals, 1)), []
     for cost, means in standing.costs[:1]:
-        claims.append(cost.phrase.format(cost.text(means[winner])))
+        claims += [cost.phrase.format(cost.text(means[winner]))] * pd.notna(means[winner])
     if rival:
         lead = standing.lead(winner, rival)
         gap = number(abs(lead), decimals_apart(abs(lead), [0], decimals))
@@ -83,7 +76,7 @@ def headline(standing: Standing, scope: str = "") -> Text:
         claims.append(f"is {gap} {words[lead > 0]} {rival}" if lead else f"is level with {rival}")
         if lead < 0:
             claims = [f"{' and '.join(['ranks first', *claims[:-1]])}, but {claims[-1]}"]
-    value = number(mean, decimals) + measure.unit.replace(" ", NBSP)
+    value = number(mean, decimals) + measure.unit.replace(" ", "\N{NO-BREAK SPACE}")
     size = f"{', and '.join(claims)}, with" if claims else "has"
     size = f"{winner} {size} a mean {measure.name.removeprefix('the ')} of {value}."
     datasets = counted(len(standing.result.scores), "data set") + scope
@@ -97,7 +90,7 @@ def _certainty(result: Comparison, winner: str, rival: str | None, datasets: str
     if result.identical == [result.methods]:
         return f"The {count} methods have the same scores on {datasets}."
     place = f"ranks {'joint ' * bool(tied)}first of {count} methods on {datasets}"
-    place += f", with {listed_briefly(tied, 2, 'method')}" if tied else ""
+    place += f", with {listed(tied)}" if 0 < len(tied) < 3 else ""
     if not result.testable:
         return f"It {place}, but a test of significance needs more data sets."
     beaten = [worse for better, worse in result.wins if better == winner]
@@ -113,31 +106,39 @@ def _certainty(result: Comparison, winner: str, rival: str | None, datasets: str
     return f"It {place}, and is significantly better than {others}."
 
 
+def ranked_table(
+    result: Comparison, measure: Measure, styles: Styles, columns: dict[str, list[Cell]], note: str
+) -> Table:
+    """Return the methods in order, with their ranks and means. `columns` follow, in that order."""
+    ranks, means = rank_cells(result, result.ranking), result.scores.mean()[result.ranking]
+    columns = {measure.title: score_cells(means, measure)} | columns
+    names = [Cell(method, marker=marker_svg(styles[method])) for method in result.ranking]
+    header = ["Method", f"Mean rank by {measure.name}", *columns]
+    title = f"Means over {counted(len(result.scores), 'data set')}, ranked by {measure.name}"
+    return Table("means", title, header, [*zip(names, ranks, *columns.values(), strict=True)], note)
+
+
 def _leaderboard(standing: Standing, shown: list[str], styles: Styles) -> Table:
-    result, measure, ranking = standing.result, standing.measure, standing.result.ranking
-    columns = {
-        "Mean rank": rank_cells(result, ranking),
-        measure.title: score_cells(result.scores.mean()[ranking], measure),
+    result, ranking = standing.result, standing.result.ranking
+    costs = {
+        cost.title: [Cell(cost.text(each), each) for each in means[ranking]]
+        for cost, means in standing.costs
     }
-    for cost, means in standing.costs:
-        columns[cost.title] = [Cell(cost.text(each), each) for each in means[ranking]]
-    rows = [
-        [Cell(method, marker=marker_svg(styles[method])), *cells]
-        for method, *cells in zip(ranking, *columns.values(), strict=True)
-        if method in shown
-    ]
-    note = f"Means over {counted(len(result.scores), 'data set')}, ranked by {measure.name}."
-    note += " Times are per fold." * bool(standing.costs)
+    whole = ranked_table(result, standing.measure, styles, costs, "")
+    note = f"{whole.title}." + " Times are per fold." * bool(costs)
     note += f" The table of means has all {len(ranking)} methods." * (shown != ranking)
-    return Table("leaderboard", "Leaderboard", ["Method", *columns], rows, note)
+    rows = [row for row in whole.rows if row[0].text in shown]
+    return Table(
+        "leaderboard", "Leaderboard", ["Method", "Mean rank", *whole.header[2:]], rows, note
+    )
 
 
 def _against_cost(
     standing: Standing, cost: Cost, means: pd.Series, shown: list[str], styles: Styles
 ) -> Picture:
     measure, (unit, size) = standing.measure, cost.unit(means.median())
-    points = pd.DataFrame({"x": means / size, "y": standing.result.scores.mean()})
-    named = list(dict.fromkeys([*shown, *pareto_front(points, measure)]))
+    points = pd.DataFrame({"x": means / size, "y": standing.result.scores.mean()}).dropna()
+    named = [m for m in dict.fromkeys([*shown, *pareto_front(points, measure)]) if m in points.x]
     name = f"{measure.slug.removeprefix('test-')}-{cost.slug}"
     within = cost.title if cost.title[1].isupper() else cost.title.lower()
     title = f"{measure.title.removesuffix(' %')} against {within}"
@@ -145,5 +146,7 @@ def _against_cost(
         f"{'Down' if measure.lower_is_better else 'Up'} and to the left is better. A method inside "
         "the shaded area is beaten in both means by one on its edge, the Pareto front."
     )
+    if unknown := list(means.index[means.isna()]):
+        note += f" The {within} of {listed(unknown)} is undefined."
     xlabel = f"{cost.title} {unit if unit in '%' else f'({unit})'}"
     return trade_off(points, xlabel, measure, named, styles, name, title, note)

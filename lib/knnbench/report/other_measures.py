@@ -7,6 +7,7 @@ import pandas as pd
 
 from knnbench.measures.measure import Measure
 from knnbench.report import overview
+from knnbench.report.conclusions import left_out
 from knnbench.report.document import Block, Cell, Collapsible, Table, Text, collapsed
 from knnbench.report.score_tables import (
     NO_TEST,
@@ -55,15 +56,8 @@ def _classifiers(summary: Summary) -> list[dict[str, str]]:
     return [first, *(each for each in shared if each != first)]
 
 
-def _has_more_than_the_leading_scoring(summary: Summary) -> bool:
-    default = list(summary.task.measures)[:1]
-    return len(_classifiers(summary)) > 1 or summary.study["measures"] != default
-
-
-def _scorings(summary: Summary) -> list[_Scoring]:
-    scores, scorings = summary.results.scores, []
-    if scores is None or not _has_more_than_the_leading_scoring(summary):
-        return []
+def _scorings(summary: Summary, scores: pd.DataFrame) -> list[_Scoring]:
+    scorings = []
     for place, scorer in enumerate(_classifiers(summary), 1):
         scored = scored_by(scores, scorer)
         sizes = _sizes_and_hits(summary.results.folds, scored, is_first=place == 1)
@@ -95,16 +89,14 @@ def _sizes_and_hits(folds: pd.DataFrame, scored: pd.DataFrame, is_first: bool) -
 
 
 def chosen_measures(summary: Summary) -> list[Block]:
-    if summary.results.scores is None and _has_more_than_the_leading_scoring(summary):
+    is_default = summary.study["measures"] == list(summary.task.measures)[:1]
+    if is_default and len(_classifiers(summary)) == 1:
+        return []
+    if summary.results.scores is None:
         absent = "This section needs the study's scores.parquet, which is not beside folds.parquet."
         return [Text(absent, "warning")]
-    if not (scorings := _scorings(summary)):
-        return []
-    details = [
-        Collapsible(scoring.measure.title, list(_details(scoring)))
-        for scoring in scorings
-        if not scoring.is_leading
-    ]
+    scorings = _scorings(summary, summary.results.scores)
+    details = [Collapsible(s.measure.title, [*_details(s)]) for s in scorings if not s.is_leading]
     if len(scorings[0].by_target) and summary.leading != summary.outline.measures[0]:
         details.insert(0, collapsed(_by_target(scorings[0])))
     table = _ranks_table(scorings, summary.methods)
@@ -139,7 +131,8 @@ def _test(result: Comparison) -> Cell:
 def _details(scoring: _Scoring) -> Iterator[Block]:
     summary, measure = scoring.summary, scoring.measure
     if gaps := summary.compare(measure).left_out:
-        yield Text(f"The tests leave out {listed(gaps)}, where a score is undefined.", "warning")
+        line = f"The tests leave out {listed(gaps)}, where a score is undefined."
+        yield Text(line, "warning", " ".join(left_out(summary.compare(measure))))
     yield from overview.tests(summary, measure, is_brief=True)
     if measure not in summary.outline.measures:  # the section By data set has those tables
         yield summary.score_table(measure, measure.note)

@@ -4,9 +4,9 @@ from knnbench.measures.columns import REDUCTION, SECONDS, TRAIN_ACCURACY
 from knnbench.measures.measure import Measure
 from knnbench.report.document import Block, Collapsible, collapsed
 from knnbench.report.figures.curves import curves, fit_scale, points_of
-from knnbench.report.opening import MAX_ON_LEADERBOARD
+from knnbench.report.opening import MAX_ON_LEADERBOARD, ranked_table
 from knnbench.report.regression_sections import ARRMSE, with_k
-from knnbench.report.score_tables import means_table
+from knnbench.report.score_tables import score_cells
 from knnbench.report.significance_section import significance_section
 from knnbench.report.study_means import Summary
 from knnbench.report.t_tests import t_tests_by_dataset
@@ -29,9 +29,11 @@ def note_on(summary: Summary, measure: Measure) -> str:
 
 def means(summary: Summary) -> list[Block]:
     measures, result = summary.measures, summary.compare(summary.leading)
-    note = " ".join(filter(None, (note_on(summary, measure) for measure in measures)))
-    table = summary.means(measures, list(result.scores.index))
-    return [*means_table(table, measures, result, note)]
+    table = summary.means(measures, list(result.scores.index)).loc[result.ranking]
+    columns = {each.title: score_cells(table[each.column], each) for each in measures[1:]}
+    notes = ["The best value in each column is bold.", *(note_on(summary, m) for m in measures)]
+    note = " ".join(filter(None, notes))
+    return [ranked_table(result, measures[0], summary.styles, columns, note)] if len(table) else []
 
 
 def tests(summary: Summary, measure: Measure | None = None, is_brief: bool = False) -> list[Block]:

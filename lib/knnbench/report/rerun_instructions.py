@@ -23,13 +23,18 @@ snakemake --cores all
 
 def rerun_instructions(summary: Summary) -> list[Block]:
     study = summary.study
+    install = how_to_install(study["versions"]["knnbench"], study.get("installed_from", {}))
     if "config" not in study:
-        return [Text(_unrecorded(summary), "note")]
+        text = (
+            "These results were stored by an earlier knnbench, and do not record the study's "
+            "config. They may also lack some versions, references and results by class. You can "
+            "write a config from the names, splits and parameters in the tables above."
+        )
+        return [Text(f"{text} {install}", "note")]
     config = study["config"]
     text = (
-        f"{how_to_install(study['versions']['knnbench'], study.get('installed_from', {}))} With "
-        "that release and the library versions above, the commands below reproduce every table, "
-        "apart from the times."
+        f"{install} With that release and the library versions above, the commands below reproduce "
+        "every table, apart from the times."
     )
     files = _own_files(study)
     if here := [file for file in files if not file.startswith(ELSEWHERE)]:
@@ -64,25 +69,6 @@ def how_to_install(version: str, origin: dict[str, str]) -> str:
     return (
         f"knnbench is not on PyPI. To install knnbench {version}, ask the authors of these results "
         f"for {copy}, and give its path to `pip install`."
-    )
-
-
-def _unrecorded(summary: Summary) -> str:
-    lacking = ["the study's config"]
-    if "scikit-learn" not in summary.study["versions"]:
-        lacking.append("scikit-learn's version")
-    if any(
-        each["catalogue_name"] and "reference" not in each for each in summary.datasets.values()
-    ):
-        lacking.append("the BibTeX authors and years of the data sets")
-    folds = summary.results.folds
-    if "dropped_classes" in folds and folds["dropped_classes"].isna().all():
-        lacking.append("the results by class")
-    return (
-        f"These results were stored by an earlier knnbench, and do not record {listed(lacking)}. "
-        "You can write a config from the names, splits and parameters in the tables above. To "
-        "record the rest, run the study again in its own folder. "
-        + how_to_install(summary.study["versions"]["knnbench"], {})
     )
 
 

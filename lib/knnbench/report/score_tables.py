@@ -9,7 +9,7 @@ import pandas as pd
 from knnbench.measures.measure import Measure
 from knnbench.report.conclusions import rank_against_mean
 from knnbench.report.document import Cell, Table
-from knnbench.report.wording import counted, decimals_apart, listed_briefly, number, p_value
+from knnbench.report.wording import decimals_apart, listed_briefly, number, p_value
 from knnbench.stats.comparison import Comparison, compare
 from knnbench.stats.ties import differences_with_ties
 
@@ -102,21 +102,3 @@ def score_table(
         notes += rank_against_mean(result, measure)
     header, title = ["Data set", *means.columns], f"{measure.title} by data set"
     return Table(measure.slug, title, header, rows, " ".join(filter(None, notes)), footer=footer)
-
-
-def means_table(
-    means: pd.DataFrame, measures: Sequence[Measure], result: Comparison, note: str = ""
-) -> list[Table]:
-    """Return methods by measures, ranked by the first, unless no data set is complete."""
-    if result.scores.empty:
-        return []
-    means, ranked = means.loc[result.ranking], measures[0]
-    columns = [
-        [Cell(method) for method in means.index],
-        rank_cells(result, means.index),
-        *(score_cells(means[measure.column], measure) for measure in measures),
-    ]
-    header = ["Method", f"Mean rank by {ranked.name}", *(measure.title for measure in measures)]
-    title = f"Means over {counted(len(result.scores), 'data set')}, ranked by {ranked.name}"
-    note = f"The best value in each column is bold. {note}"
-    return [Table("means", title, header, list(zip(*columns, strict=True)), note.strip())]

@@ -4,14 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from knnbench.measures.columns import SECONDS
-from knnbench.report import (
-    by_class,
-    other_measures,
-    overview,
-    regression_sections,
-    selection_sections,
-)
+from knnbench.report import by_class, other_measures, overview
 from knnbench.report import optional_sections as optional
+from knnbench.report import regression_sections as regression
+from knnbench.report import selection_sections as selection
 from knnbench.report.bibliography import bibliography, keys_of_study, keys_of_tests, references
 from knnbench.report.caveats import caveats
 from knnbench.report.costs import cost_of
@@ -29,7 +25,7 @@ from knnbench.report.wording import at_level
 from knnbench.store.results import Results, load_results
 
 # A section's parts name functions of these modules. Each takes the summary and returns blocks.
-_PART_MODULES = overview, other_measures, by_class, selection_sections, regression_sections
+_PART_MODULES = overview, other_measures, by_class, selection, regression
 _COMMON_SECTIONS = {
     "Means": ["means"],
     "Tests": ["tests"],
@@ -76,7 +72,7 @@ def _opening(full: FullStudy, summary: Summary) -> tuple[Standing, list[Block]]:
     result = summary.compare(measure)
     costs, drawn = [], [each for each in outline.costs if each != measure]
     for each in dict.fromkeys([*drawn, SECONDS]):
-        means = summary.by_dataset(each.column).loc[result.scores.index].mean()
+        means = summary.means([each], list(result.scores.index))[each.column]
         cost = cost_of(each, outline.costs)
         costs.append((cost, 100 - means if cost.is_remainder else means))
     baselines = [m["name"] for m in summary.study["methods"] if m["method"] in outline.baselines]

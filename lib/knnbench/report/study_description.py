@@ -1,6 +1,6 @@
 """The report's Protocol section: a methods paragraph, the data sets, parameters and versions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from knnbench.models.classifier import Classifier
@@ -40,31 +40,21 @@ def _by_group(descriptions: dict[str, str]) -> str:
 
 
 def _methods_paragraph(summary: Summary, result: Comparison) -> str:
-    splits = {name: _describe_split(each["split"]) for name, each in summary.datasets.items()}
-    unfinished = (
-        " Some runs did not finish, and their data sets were left out of means and tests."
-        if summary.missing
-        else ""
-    )
-    classifiers = {
-        each["name"]: _classifiers_of(summary, each)
-        for each in summary.study["methods"]
-        if each["classifiers"]
-    }
-    scoring = summary.outline.scoring.format(classifier=_by_group(classifiers))
-    proportions = ""
-    if summary.task.target_kind.is_stratified:
-        descriptions = {
-            name: _proportions(each["split"]) for name, each in summary.datasets.items()
-        }
-        proportions = f" In each split, the class proportions were {_by_group(descriptions)}."
-    distances = {name: _describe_distance(each) for name, each in summary.datasets.items()}
+    def by_dataset(describe: Callable[[dict[str, Any]], str], key: str = "") -> str:
+        return _by_group({n: describe(each.get(key, each)) for n, each in summary.datasets.items()})
+
+    scored = (each for each in summary.study["methods"] if each["classifiers"])
+    classifiers = _by_group({each["name"]: _classifiers_of(summary, each) for each in scored})
+    proportions = f" In each split, the class proportions were {by_dataset(_proportions, 'split')}."
+    unfinished = " Some runs did not finish, and their data sets were left out of means and tests."
     return (
         f"We evaluated {listed(summary.methods)} on {counted(len(summary.datasets), 'data set')} "
-        f"with knnbench {summary.study['versions']['knnbench']}, using {_by_group(splits)}. All "
-        f"methods had the same splits.{proportions} The distance was {_by_group(distances)}. "
-        f"Scaling and imputation were fitted on the training rows only. {scoring} A method's "
-        f"score on a data set is its mean over folds and repeats.{unfinished} "
+        f"with knnbench {summary.study['versions']['knnbench']}, using "
+        f"{by_dataset(_describe_split, 'split')}. All methods had the same splits."
+        f"{proportions * summary.task.target_kind.is_stratified} The distance was "
+        f"{by_dataset(_describe_distance)}. Scaling and imputation were fitted on the training "
+        f"rows only. {summary.outline.scoring.format(classifier=classifiers)} A method's score on "
+        f"a data set is its mean over folds and repeats.{unfinished * bool(summary.missing)} "
         f"{describe_tests(result)}"
     )
 
@@ -84,15 +74,17 @@ def _describe_distance(dataset: dict[str, Any]) -> str:
 
 
 def _classifiers_of(summary: Summary, method: dict[str, Any]) -> str:
-    return listed(_describe_classifier(summary, name) for name in method["classifiers"])
+    def describe(name: str) -> str:
+        each = Classifier(*map(summary.study["classifiers"][name].get, ("method", "params")))
+        if each.k:
+            return f"{each.k}-NN" if name == each.method else f"{name} ({each.k}-NN)"
+        return f"{name} ({each.method}, with {_settings(each.params) or 'its defaults'})"
+
+    return listed(map(describe, method["classifiers"]))
 
 
-def _describe_classifier(summary: Summary, name: str) -> str:
-    classifier = Classifier(*map(summary.study["classifiers"][name].get, ("method", "params")))
-    if classifier.k:
-        return f"{classifier.k}-NN" if name == classifier.method else f"{name} ({classifier.k}-NN)"
-    settings = ", ".join(f"{key} {value}" for key, value in classifier.params.items())
-    return f"{name} ({classifier.method}, with {settings or 'its defaults'})"
+def _settings(params: dict[str, Any]) -> str:
+    return ", ".join(f"{name} {value}" for name, value in params.items())
 
 
 def _describe_split(split: dict[str, Any]) -> str:
@@ -152,9 +144,6 @@ def _datasets_table(summary: Summary) -> Table:
 
 
 def _methods_table(summary: Summary) -> Table:
-    def settings(params: dict[str, Any]) -> str:
-        return ", ".join(f"{name} {value}" for name, value in params.items()) or "none"
-
     def row(method: dict[str, Any]) -> dict[str, Cell]:
         values = (method.get("tuning") or {}).get("values", {})
         by_fold = {key: f"tuned among {each}" for key, each in values.items()}
@@ -164,8 +153,8 @@ def _methods_table(summary: Summary) -> Table:
             "Name": method["name"],
             "Method": method["method"],
             "What it is": method.get("summary") or "No description is recorded.",
-            "Parameters": settings(method["params"] | by_fold),
-            "Changed from the defaults": settings(method["changed"] | by_fold),
+            "Parameters": _settings(method["params"] | by_fold) or "none",
+            "Changed from the defaults": _settings(method["changed"] | by_fold) or "none",
         }
         if method["classifiers"]:
             texts["Scored by"] = _classifiers_of(summary, method)

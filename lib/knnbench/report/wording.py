@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 
-MINUS, DASH, NBSP = "\N{MINUS SIGN}", "\N{EN DASH}", "\N{NO-BREAK SPACE}"
+MINUS, DASH = "\N{MINUS SIGN}", "\N{EN DASH}"
 _MAX_EXTRA_DECIMALS = 16
 
 

@@ -31,8 +31,7 @@ def section(full: FullStudy) -> list[Block]:
     blocks: list[Block] = []
     for number, (entry, names) in enumerate(full.grids().items(), 1):
         draw = partial(_sensitivity, full, entry, names, f"grid-{number}")
-        blocks += draw(full.leading, *[REDUCTION] * full.reduces)
-        blocks += full.by_further_measures(f"The grid of {entry}", draw)
+        blocks += full.by_measure(f"The grid of {entry}", draw)
     if blocks:
         warning = (
             "These scores come from the test rows, so the best point of a grid is optimistic. To "
@@ -64,9 +63,10 @@ def outside_the_ranking(full: FullStudy) -> list[Block]:
 
 
 def _sensitivity(
-    full: FullStudy, entry: str, names: list[str], tag: str, *measures: Measure
+    full: FullStudy, entry: str, names: list[str], tag: str, measure: Measure
 ) -> Iterator[Block]:
-    tag += "" if measures[0] == full.leading else f"-{measures[0].slug}"
+    measures = [measure, *[REDUCTION] * (full.reduces and measure == full.leading)]
+    tag += "" if measure == full.leading else f"-{measure.slug}"
     summary = full.summary(methods=names)
     complete = (set(full.by_dataset(measure, names).index) for measure in measures)
     if not (datasets := sorted(set.intersection(*complete))):

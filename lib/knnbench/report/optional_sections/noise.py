@@ -59,7 +59,7 @@ def with_noise_level_stated(full: FullStudy, blocks: Sequence[Block]) -> list[Bl
 def opening(full: FullStudy) -> list[Block]:
     """Say who wins at the highest level, as a warning if that is another method."""
     lowest, highest = (full.summary(full.levels[end]).compare(full.leading) for end in (0, -1))
-    if len(full.levels) == 1 or not (lowest.scores.size and highest.scores.size):
+    if lowest is highest or min(len(lowest.ranking), len(highest.ranking)) < 2:
         return []
     is_same, names = highest.leaders == lowest.leaders, highest.leaders
     verb = f"{'also ' * is_same}{'rank joint' if len(names) > 1 else 'ranks'} first"
@@ -74,14 +74,10 @@ def section(full: FullStudy) -> list[Block]:
     # The points of unranked grids would crowd the figures, so they appear only in the tables.
     drawn = [n for n, m in full.methods.items() if n in full.ranked or not m.get("point")]
     if len(full.levels) > 1:
-        blocks += _against_noise(full, full.leading, drawn)
-        blocks += full.by_further_measures(
-            "Against label noise", partial(_against_noise, full, drawn=drawn)
-        )
+        blocks += full.by_measure("Against label noise", partial(_against_noise, full, drawn=drawn))
     blocks += _removal(full, drawn)
     for level in full.levels[1:]:
-        tests = _tests(full, full.leading, level)
-        tests += full.by_further_measures("Tests", partial(_tests, full, level=level))
+        tests = full.by_measure("Tests", partial(_tests, full, level=level))
         blocks.append(Collapsible(f"Tests and data sets {at_level(level)}", tests))
     return blocks
 
@@ -123,7 +119,7 @@ def _against_noise(full: FullStudy, measure: Measure, drawn: list[str]) -> list[
 
 
 def _removed(folds: pd.DataFrame) -> list[float]:
-    """Return the mean of each column of `_REMOVAL`. A method that generates rows gets NaN."""
+    """Return the mean of each column of `_REMOVAL`. A method that selects no rows gets NaN."""
     wrong, kept = folds["corrupted_rows"].map(len), folds["corrupted_kept"].astype(float)
     others_kept = kept_rows(folds) - kept
     totals = np.array([wrong, wrong - kept, folds["train_rows"] - wrong, others_kept]).mean(axis=1)
@@ -152,7 +148,7 @@ def _removal(full: FullStudy, drawn: list[str]) -> list[Block]:
     )
     if generators:
         names = listed(method for method in methods if method in generators)
-        note += f" Methods that generate new rows are left out: {names}."
+        note += f" Methods that do not select rows are left out: {names}."
     title = "Corrupted rows that were removed"
     details = _removal_table(table, "corrupted-by-dataset", f"{title}, by data set", note)
     datasets = set.intersection(*(set(summary.counted_datasets) for summary in summaries.values()))

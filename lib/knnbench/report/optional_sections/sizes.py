@@ -46,11 +46,9 @@ def opening(full: FullStudy) -> list[Block]:
 def section(full: FullStudy) -> list[Block]:
     blocks: list[Block] = []
     if _pairs(full):
-        blocks += _equal_size(full, full.leading)
-        blocks += full.by_further_measures("At equal size", partial(_equal_size, full))
+        blocks += full.by_measure("At equal size", partial(_equal_size, full))
     if full.reduces and (swept := _sweeps(full)):
-        blocks += _against_size(full, swept, full.leading)
-        blocks += full.by_further_measures("Against size", partial(_against_size, full, swept))
+        blocks += full.by_measure("Against size", partial(_against_size, full, swept))
     return blocks
 
 
