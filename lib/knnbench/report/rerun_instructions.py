@@ -25,12 +25,7 @@ def rerun_instructions(summary: Summary) -> list[Block]:
     study = summary.study
     install = how_to_install(study["versions"]["knnbench"], study.get("installed_from", {}))
     if "config" not in study:
-        text = (
-            "These results were stored by an earlier knnbench, and do not record the study's "
-            "config. They may also lack some versions, references and results by class. You can "
-            "write a config from the names, splits and parameters in the tables above."
-        )
-        return [Text(f"{text} {install}", "note")]
+        return [Text(f"{_unrecorded(summary)} {install}", "note")]
     config = study["config"]
     text = (
         f"{install} With that release and the library versions above, the commands below reproduce "
@@ -69,6 +64,22 @@ def how_to_install(version: str, origin: dict[str, str]) -> str:
     return (
         f"knnbench is not on PyPI. To install knnbench {version}, ask the authors of these results "
         f"for {copy}, and give its path to `pip install`."
+    )
+
+
+def _unrecorded(summary: Summary) -> str:
+    catalogued = [each for each in summary.datasets.values() if each["catalogue_name"]]
+    by_class = summary.results.folds.get("dropped_classes")
+    is_lacking = {
+        "the study's config": True,
+        "scikit-learn's version": "scikit-learn" not in summary.study["versions"],
+        "the data sets' authors and years": any("reference" not in each for each in catalogued),
+        "the results by class": by_class is not None and by_class.isna().all(),
+    }
+    return (
+        "These results were stored by an earlier knnbench, and do not record "
+        f"{listed(filter(is_lacking.get, is_lacking))}. You can write a config from the names, "
+        "splits and parameters in the tables above. To record the rest, run the study again."
     )
 
 
