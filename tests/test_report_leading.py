@@ -97,6 +97,15 @@ def test_a_data_set_on_which_the_first_measure_is_undefined_is_named():
     assert "leave out d2, where AUC is undefined" in opening_of(results)
 
 
+@pytest.mark.parametrize("measures", [["auc"], ["kappa", "auc"]])
+def test_a_method_without_scores_is_a_warning_only_for_the_first_measure(measures):
+    results = reversed_by("selection", measures)
+    results.study["warnings"] = ["bee gives no scores, so it is not ranked by AUC."]
+    document, leads = document_of(results), len(measures) == 1
+    assert ("bee" in text_of(document.opening, "warning")) == leads
+    assert "bee gives no scores" in text_of(document.blocks())
+
+
 @pytest.fixture(scope="module")
 def studied(tmp_path_factory):
     """The last rows have a class of their own, and one input is nominal."""

@@ -38,7 +38,7 @@ def caveats(full: FullStudy, standing: Standing) -> tuple[list[Block], list[Bloc
     if sentences := shared_rows(ranked.datasets, ranked.counted_datasets):
         found.append(Caveat(*sentences))
     warnings, notes = list[Block](), list[Block]()
-    for line, detail, datasets in [*found, *_about_prototypes(every), *_about_code(full.study)]:
+    for line, detail, datasets in [*found, *_about_prototypes(every), *_about_code(ranked)]:
         change = "" if datasets is None else _change_without(standing, datasets)
         if change is None:
             notes.append(Text(f"{line} {detail}".strip(), "note"))
@@ -162,11 +162,13 @@ def _about_data(summary: Summary) -> Iterator[Caveat]:
 
 def _about_prototypes(summary: Summary) -> Iterator[Caveat]:
     few: dict[int, list[tuple[str, str]]] = {}  # the runs, by k
-    for method in summary.study["methods"]:
-        ks = {_neighbours(summary.study["classifiers"][name]) for name in method["classifiers"]}
-        for k, dataset in product(sorted(ks - {0, 1}), summary.datasets):
-            folds = summary.runs.get((dataset, method["name"]))
-            if folds is not None and (kept_rows(folds) <= k).any():
+    for method, dataset in product(summary.study["methods"], summary.datasets):
+        folds = summary.runs.get((dataset, method["name"]))
+        for each in map(summary.study["classifiers"].get, method["classifiers"]):
+            k = Classifier(each["method"], {}).k or 0
+            if each["method"] == "sklearn.neighbors.KNeighborsClassifier":
+                k = each["params"].get("n_neighbors", 5)
+            if k > 1 and folds is not None and (kept_rows(folds) <= k).any():
                 few.setdefault(k, []).append((dataset, method["name"]))
     for k, runs in few.items():
         line = f"{k}-NN had {k} prototypes or fewer in some folds of {_few(dict(runs))}."
@@ -181,17 +183,11 @@ def _about_prototypes(summary: Summary) -> Iterator[Caveat]:
         )
 
 
-def _neighbours(classifier: dict[str, Any]) -> int:
-    """Return k for a k-NN classifier, and 0 for any other."""
-    if classifier["method"] == "sklearn.neighbors.KNeighborsClassifier":
-        return classifier["params"].get("n_neighbors", 5)
-    return Classifier(classifier["method"], {}).k or 0
-
-
-def _about_code(study: dict[str, Any]) -> Iterator[Caveat]:
-    for warning in study["warnings"]:
+def _about_code(summary: Summary) -> Iterator[Caveat]:
+    for warning in summary.study["warnings"]:
         line, stop, detail = warning.partition(". ")
-        yield Caveat(line + stop.strip(), detail)
-    if sentence := mixed(study["releases"]):
+        is_aside = any(line.endswith(f"by {each.name}.") for each in summary.measures[1:])
+        yield Caveat(line + stop.strip(), detail, () if is_aside else None)
+    if sentence := mixed(summary.study["releases"]):
         advice = "To recompute a method or a classifier, run `knnbench forget` and then the study."
         yield Caveat(sentence, f"Stored fits and scores are kept after an upgrade. {advice}")

@@ -22,9 +22,7 @@ def finding(result: Comparison, measure_name: str) -> str:
     elif result.identical == [result.methods]:
         sentences.append("There is no difference to test.")
     else:
-        sentences += (
-            _two_methods(result) if result.default_test == "Wilcoxon" else _many_methods(result)
-        )
+        sentences += _two_methods(result) if len(result.methods) == 2 else _many_methods(result)
         sentences += [f"{listed(group)} tie on every data set." for group in result.identical]
     return " ".join(sentences)
 

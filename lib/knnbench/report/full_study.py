@@ -33,9 +33,8 @@ class FullStudy:
         # The points of an unranked grid are one method at several settings, and share its style.
         owners = {name: name for name in self.ranked}
         owners |= {name: self.methods[name].get("entry", name) for name in self.unranked}
-        owners |= {
-            n: n for table in self.study.get("published", []) for n in published_names(table)
-        }
+        for table in self.study.get("published", []):
+            owners |= {name: name for name in published_names(table)}
         styles = method_styles(list(dict.fromkeys(owners.values())))
         self.styles = {name: styles[owner] for name, owner in owners.items()}
         self.reduces = REDUCTION in self.task.report.measures

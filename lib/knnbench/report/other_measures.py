@@ -6,29 +6,16 @@ from typing import NamedTuple
 import pandas as pd
 
 from knnbench.measures.measure import Measure
-from knnbench.report import overview
+from knnbench.report import overview, score_tables, study_means
 from knnbench.report.conclusions import left_out
 from knnbench.report.document import Block, Cell, Collapsible, Table, Text, collapsed
-from knnbench.report.score_tables import (
-    NO_TEST,
-    means_with_ranks,
-    method_cells,
-    number_cell,
-    p_cell,
-)
-from knnbench.report.study_means import (
-    Summary,
-    first_classifiers,
-    measure_named,
-    ranked_only_if_scored,
-    scored_by,
-)
+from knnbench.report.study_means import Summary
 from knnbench.report.wording import counted, listed
 from knnbench.stats.comparison import Comparison
 from knnbench.store.results import Results
 
 _FOLD = ["dataset", "method", "repeat", "fold"]
-_UNDEFINED = number_cell(float("nan"), 0)
+_UNDEFINED = score_tables.number_cell(float("nan"), 0)
 
 
 class _Scoring(NamedTuple):
@@ -47,7 +34,7 @@ def _classifiers(summary: Summary) -> list[dict[str, str]]:
     all the methods share.
     """
     own = {method["name"]: method["classifiers"] for method in summary.study["methods"]}
-    first = first_classifiers(summary.study)
+    first = study_means.first_classifiers(summary.study)
     shared = [
         dict.fromkeys(own, name)
         for name in summary.study["classifiers"]
@@ -59,7 +46,7 @@ def _classifiers(summary: Summary) -> list[dict[str, str]]:
 def _scorings(summary: Summary, scores: pd.DataFrame) -> list[_Scoring]:
     scorings = []
     for place, scorer in enumerate(_classifiers(summary), 1):
-        scored = scored_by(scores, scorer)
+        scored = study_means.scored_by(scores, scorer)
         sizes = _sizes_and_hits(summary.results.folds, scored, is_first=place == 1)
         for name in summary.study["measures"]:
             measure = summary.task.measures[name]
@@ -73,8 +60,8 @@ def _scorings(summary: Summary, scores: pd.DataFrame) -> list[_Scoring]:
             is_mean = rows["target"].isna() if "target" in rows else rows["measure"].notna()
             values = rows.loc[is_mean, [*_FOLD, "value"]].rename(columns={"value": measure.column})
             results = Results(summary.study, sizes.merge(values, on=_FOLD))
-            own = Summary(ranked_only_if_scored(results, measure.column).part())
-            is_leading = place == 1 and measure_named(summary.task, name) == summary.leading
+            own = Summary(study_means.ranked_only_if_scored(results, measure.column).part())
+            is_leading = place == 1 and name == summary.study["measures"][0]
             scorings.append(_Scoring(measure, own, rows[~is_mean], is_leading))
     return scorings
 
@@ -106,11 +93,11 @@ def chosen_measures(summary: Summary) -> list[Block]:
 
 def _ranks_table(scorings: list[_Scoring], methods: list[str]) -> Table:
     rows = []
-    for scoring in scorings:
-        result = scoring.summary.compare(scoring.measure)
-        cells = dict(zip(result.scores, means_with_ranks(result, scoring.measure), strict=True))
+    for measure, summary, *_ in scorings:
+        result = summary.compare(measure)
+        cells = score_tables.means_with_ranks(result, measure)
         count, means = len(result.scores), [cells.get(each, _UNDEFINED) for each in methods]
-        rows.append([Cell(scoring.measure.title), Cell(str(count), count), _test(result), *means])
+        rows.append([Cell(measure.title), Cell(str(count), count), _test(result), *means])
     note = (
         "Each cell shows a method's mean above its mean rank, on the data sets where the measure "
         "is defined for every method. The best mean is bold. The p-value comes from the Friedman "
@@ -123,9 +110,9 @@ def _ranks_table(scorings: list[_Scoring], methods: list[str]) -> Table:
 
 def _test(result: Comparison) -> Cell:
     if not result.testable or result.identical == [result.methods]:
-        return NO_TEST
+        return score_tables.NO_TEST
     p = result.p(*result.methods) if result.default_test == "Wilcoxon" else result.friedman.p
-    return p_cell(p, result.alpha)
+    return score_tables.p_cell(p, result.alpha)
 
 
 def _details(scoring: _Scoring) -> Iterator[Block]:
@@ -144,7 +131,8 @@ def _by_target(scoring: _Scoring) -> Table:
     methods, rows = scoring.summary.methods, []
     for (dataset, target), scores in scoring.by_target.groupby(["dataset", "target"], sort=False):
         means = scores.groupby("method")["value"].agg(lambda each: each.mean(skipna=False))
-        rows.append([Cell(dataset), Cell(target), *method_cells(means, methods, scoring.measure)])
+        cells = score_tables.method_cells(means, methods, scoring.measure)
+        rows.append([Cell(dataset), Cell(target), *cells])
     name, title = f"{scoring.measure.slug}-by-target", f"{scoring.measure.title} of each target"
     note = "Means over the folds. The best score in each complete row is bold."
     return Table(name, title, ["Data set", "Target", *methods], rows, note, key_columns=2)

@@ -57,13 +57,13 @@ def rank_cells(result: Comparison, methods: Iterable[str]) -> list[Cell]:
     return score_cells(pd.Series([result.mean_ranks[method] for method in methods]), _RANK)
 
 
-def means_with_ranks(result: Comparison, measure: Measure) -> list[Cell]:
+def means_with_ranks(result: Comparison, measure: Measure) -> dict[str, Cell]:
     """Format each method's mean, with its mean rank in small print."""
-    means = score_cells(result.scores.mean(), measure)
-    for place, rank in enumerate(rank_cells(result, result.mean_ranks)):
-        detail, value = f"{'best rank' if rank.bold else 'rank'} {rank.text}", rank.number or 0
-        means[place] = replace(means[place], small_print=[detail], csv_extras={"rank": value})
-    return means
+    cells = dict(zip(result.methods, score_cells(result.scores.mean(), measure), strict=True))
+    for method, rank in zip(result.ranking, rank_cells(result, result.ranking), strict=True):
+        detail, value = f"{'best ' * rank.bold}rank {rank.text}", result.mean_ranks[method]
+        cells[method] = replace(cells[method], small_print=[detail], csv_extras={"rank": value})
+    return cells
 
 
 def score_table(

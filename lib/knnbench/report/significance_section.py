@@ -30,11 +30,8 @@ def significance_section(
         makers += [tables.all_pairs_table, tables.control_table] * (len(result.methods) > 2)
         others[:0] = [make(result, measure) for make in makers]
     closed = [_wilcoxon(result, measure, styles, is_brief), *map(collapsed, others)]
-    return [
-        *blocks,
-        collapsed(pairs) if pairs.narrow else pairs,
-        Collapsible("Other tests", closed),
-    ]
+    blocks.append(collapsed(pairs) if pairs.narrow else pairs)
+    return [*blocks, Collapsible("Other tests", closed)]
 
 
 def _wilcoxon(result: Comparison, measure: Measure, styles: Styles, is_brief: bool) -> Collapsible:

@@ -5,6 +5,8 @@ import math
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import cycle
+from pathlib import Path
 from typing import Any
 
 import matplotlib.style
@@ -26,7 +28,7 @@ _COLOURS = ["#000000", "#D55E00", "#0072B2", "#009E73", "#E69F00", "#CC79A7", "#
 # Nine markers and eight colours give 72 distinct combinations.
 _MARKERS = "osD^vPX<>"
 
-_TICKS = {"color": FAINT, "labelcolor": INK, "labelsize": 9, "minor.size": 0}
+_STYLE = Path(__file__).parents[1] / "templates/figures.mplstyle"
 # Dates are left out, so that the same results give the same files.
 METADATA: dict[str, dict[str, Any]] = {
     "svg": dict.fromkeys(["Creator", "Date", "Format", "Type"]),
@@ -41,13 +43,8 @@ Styles = dict[str, dict[str, Any]]
 
 def method_styles(methods: Sequence[str]) -> Styles:
     """Assign each method a colour and a marker, as keyword arguments for `plot`."""
-    return {
-        method: {
-            "color": _COLOURS[place % len(_COLOURS)],
-            "marker": _MARKERS[place % len(_MARKERS)],
-        }
-        for place, method in enumerate(methods)
-    }
+    styles = zip(methods, cycle(_COLOURS), cycle(_MARKERS))
+    return {method: {"color": colour, "marker": marker} for method, colour, marker in styles}
 
 
 def marker_svg(style: dict[str, Any]) -> str:
@@ -60,26 +57,10 @@ def marker_svg(style: dict[str, Any]) -> str:
 
 @contextmanager
 def drawing(width: float, height: float) -> Iterator[Figure]:
-    settings = {
-        "text.parse_math": False,  # dollar signs in a name must not start a formula
-        "svg.fonttype": "none",
-        "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
-        "font.size": 10,
-        "axes.titlesize": 10,
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "axes.grid": True,
-        "axes.axisbelow": True,
-        "axes.formatter.useoffset": False,
-        "axes.edgecolor": FAINT,
-        "grid.color": GRID,
-        "grid.linewidth": 0.5,
-        **{f"{axis}tick.{key}": value for axis in "xy" for key, value in _TICKS.items()},
-        "lines.linewidth": 1.3,
-        "lines.markersize": 5,
-    }
+    colours = dict.fromkeys(["axes.edgecolor", "xtick.color", "ytick.color"], FAINT)
+    colours |= {"xtick.labelcolor": INK, "ytick.labelcolor": INK, "grid.color": GRID}
     # Start from the defaults, so that a user's matplotlibrc changes nothing.
-    with matplotlib.style.context(["default", settings]), warnings.catch_warnings():
+    with matplotlib.style.context(["default", _STYLE, colours]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # the browser draws the text, in its own fonts
         yield Figure(figsize=(width, height))
 

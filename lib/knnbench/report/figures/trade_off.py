@@ -74,9 +74,9 @@ def _label(axes: Axes, points: pd.DataFrame, names: Sequence[str]) -> list[str]:
         for reach, direction in product([_NEAR, 16, 28, 42], _DIRECTIONS):
             offset, is_near = reach * direction / np.hypot(*direction), reach == _NEAR
             box = Bbox(centre + offset + direction * half + [-half, half])
-            line = [] if is_near else [Bbox([centre + offset / 4, centre + offset])]
+            line = [] if is_near else [Bbox(centre + np.outer([6 / reach, 1], offset))]
             # A name without a line must be clearly nearer to its own marker than to any other.
-            is_free = not box.padded(5 * is_near).count_overlaps(marks)
+            is_free = not any(b.count_overlaps(marks) for b in [box.padded(5 * is_near), *line])
             is_inside = (box.min > frame[0]).all() and (box.max < frame[1] + 4).all()
             if is_free and is_inside and not any(b.count_overlaps(taken) for b in [box, *line]):
                 side, level = direction + 1

@@ -100,7 +100,7 @@ def _against_noise(full: FullStudy, measure: Measure, drawn: list[str]) -> list[
     for level, table in tables.items():
         result = compare(table.loc[datasets, full.ranked], measure.lower_is_better)
         others = [number_cell(means.loc[name, level], measure.decimals) for name in full.unranked]
-        columns.append(means_with_ranks(result, measure) + others)
+        columns.append([*means_with_ranks(result, measure).values(), *others])
     change = means[full.levels[-1]] - means[full.levels[0]]
     columns.append([number_cell(each, measure.decimals, "+") for each in change])
     over = f"Means over {counted(len(datasets), 'data set')}"
