@@ -8,6 +8,7 @@ from knnbench.core.errors import InputError
 from knnbench.data.table import Shape
 from knnbench.plan.config import read_config
 from knnbench.plan.resources import fit_needs
+from knnbench.report.bibliography import bibliography
 from test_planning import REGRESSION, plan
 
 TUNE = {"name": "enn", "tune": {"k": [1, 3]}}
@@ -93,6 +94,11 @@ def published(text, name="t.csv", **entry):
     datasets = [{"name": "flowers", "dataset": "iris"}, "page-blocks", "wine"]
     settings = {"datasets": datasets, "published": {"A": {"path": name} | entry}}
     return plan(**settings, measures=["accuracy", "kappa"])
+
+
+def test_a_published_tables_citation_goes_into_the_bibliography():
+    tables = published(TABLE, citation="J. Kim & co, 2021.").description["published"]
+    assert r"{J. Kim \& co, 2021.}" in bibliography([], "1", {"published": tables})
 
 
 def test_a_published_table_is_matched_to_the_data_sets():
