@@ -58,22 +58,23 @@ def _planned_libraries(studies):
 
 
 def test_the_planner_names_the_libraries_that_are_safe_to_import_first(installed):
-    ends = "def select(train, rng):\n    from heavy import SETTING\n"
+    ends = "def select(train, rng, size=1):\n    from heavy import SETTING\n"
     write(installed, "helper.py", "import colorsys\nif False:\n    import tkinter")
     methods = [
         write(installed, "plain.py", f"import helper\n{ends}"),
         write(installed, "sets.py", f"import os\nos.environ['HEAVY_SETTING'] = '1'\n{ends}"),
         write(installed, "moves.py", f"import sys\nsys.path.append('lib')\n{ends}"),
+        {"name": "larger", "method": "moves.py", "params": {"size": 2}},
         "imblearn.under_sampling.TomekLinks",
         "imblearn.under_sampling.NearMiss",
         "enn",
     ]
     study = selection([installed.own], methods, classifiers=["1nn", "sklearn.svm.SVC"])
     planned = forked(installed, _planned_libraries, {"mine": study})
-    plain, sets, moves, tomek, near_miss, enn, nearest, svm = planned
+    plain, sets, moves, larger, tomek, near_miss, enn, nearest, svm = planned
     assert sorted(plain["names"]) == ["colorsys", "heavy", "heavy.SETTING"]
     assert sets["names"] == moves["names"] == []
-    assert sets != moves  # so that they share nothing that their folds import
+    assert sets != moves != larger  # so that they share nothing that their folds import
     assert tomek == near_miss
     assert (tomek["names"], svm["names"], enn, nearest) == (["imblearn"], ["sklearn"], {}, {})
 

@@ -273,7 +273,11 @@ class Project:
     def libraries(self, work: Run | Bundle | Batch) -> str:
         """Return the libraries that a job may import before it forks, as JSON."""
         if (code := users_code_in(work)) not in self._libraries:
-            self._libraries[code] = json.dumps(libraries_of(work) if code else {})
+            try:
+                found = libraries_of(work) if code else {}
+            except (InputError, OSError):  # a file has changed since, which the job will report
+                found = {"code": code}
+            self._libraries[code] = json.dumps(found)
         return self._libraries[code]
 
     def fit_priority(self, wildcards: Any) -> float:

@@ -26,12 +26,12 @@ _PREPARES_IMPORTS = re.compile(
 
 
 def users_code_in(work: Run | Bundle | Batch) -> tuple[str, ...]:
-    """Identify the code that a job runs. The result is empty if all of that code is built in."""
+    """Identify a job's code and parameters. The result is empty if all of its code is built in."""
     if isinstance(work, Batch):
-        return () if work.classifier.k else (work.code, work.classifier.method)
+        return () if work.classifier.k else (work.code, fingerprint(work.classifier))
     if isinstance(work, Bundle) or not (work.has_users_code or _classes_of(work)):
         return ()
-    return work.variant.code, *_classes_of(work)
+    return work.variant.code, fingerprint(work.variant.params), *_classes_of(work)
 
 
 def libraries_of(work: Run | Bundle | Batch) -> dict[str, Any]:
@@ -50,7 +50,10 @@ def libraries_of(work: Run | Bundle | Batch) -> dict[str, Any]:
             is_predictable &= not _PREPARES_IMPORTS.search(syntax.normal_form(tree))
             names += [name for name in _imports(tree, source) if not _is_own(name, packages)]
             digests.append(source.digest)
-    return {"code": fingerprint(digests), "names": [*dict.fromkeys(names)] * is_predictable}
+    if is_predictable:
+        return {"code": fingerprint(digests), "names": [*dict.fromkeys(names)]}
+    # Such code may prepare its imports according to its parameters.
+    return {"code": fingerprint(digests, users_code_in(work)), "names": []}
 
 
 def _classes_of(work: Run | Batch) -> list[str]:

@@ -36,7 +36,7 @@ _OUR_SCRIPT = "__mp_main__"  # multiprocessing gives the main module this second
 Settings = dict[str, str | None]
 
 
-@dataclass
+@dataclass(eq=False)
 class _Imports:
     """What this process knows of imports. As a finder of modules, it sees each one begin."""
 
@@ -146,9 +146,8 @@ def _has_threads() -> bool:
     for _ in range(20):  # a thread that has ended may still be listed for a moment
         with suppress(OSError):
             names = [file.read_text() for file in Path("/proc/self/task").glob("*/comm")]
-            if (
-                sum("jemalloc" not in name for name in names) <= 1
-            ):  # Arrow's allocator expects forks
+            # The thread of Arrow's allocator does no harm.
+            if sum("jemalloc" not in name for name in names) <= 1:
                 return False
         time.sleep(0.01)
     return True
