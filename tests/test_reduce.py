@@ -157,6 +157,21 @@ def test_the_model_searches_the_file_in_its_order(method, capsys):
     np.testing.assert_array_equal(named.classes[named.model.predict(inputs)], kept.outcome[first])
 
 
+def test_on_nominal_inputs_the_default_beats_all_rows(capsys):
+    (data, codes), (new, new_codes) = lattice(150, 0), lattice(1000, 1)
+    data.to_csv("data.csv", index=False)
+    reduce("--no-estimate", "-o", "kept.csv")
+    kept = pd.read_csv("kept.csv")
+    kept_codes = kept.filter(like="x").map("abc".index)
+
+    def accuracy(rows, classes):
+        nearest = cdist(new_codes, rows, "hamming").argmin(axis=1)
+        return np.mean(classes.to_numpy()[nearest] == new.outcome)
+
+    assert len(kept) < 40
+    assert accuracy(kept_codes, kept.outcome) > accuracy(codes, data.outcome)
+
+
 def test_an_existing_model_is_refused_before_the_data_is_read():
     Path("kept.model.npz").write_text("mine")
     with pytest.raises(SystemExit, match=r"kept\.model\.npz exists already"):

@@ -52,6 +52,7 @@ def run(arguments: Namespace) -> None:
         model, candidate, remarks = request.fitted()
     assert isinstance(model, ReducedModel)
 
+    require_absent(model_path)
     kept, targets = _rows_of(model, request), request.data.options["target"]
     if as_arrays:
         notes = write_arrays(model.inputs, request.task.target_kind.as_array(kept[targets]), output)
