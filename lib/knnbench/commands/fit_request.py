@@ -108,15 +108,17 @@ class FitRequest:
             raise InputError(f"{rows} rows are too few for an estimate; add --no-estimate")
         if self._has_a_choice and trainer.folds():
             candidate, trial = choose(self.candidates, self.trainer, self._every_row)
-            trainer, remarks = trial.trainer, self._describe_choice(candidate, trial)
+            trainer = trial.trainer
+        estimate = trial
         if wants_estimate:
-            estimate = trial
             # The winner of a choice was partly lucky, so the estimate holds other rows out.
             if estimate is None or candidate is not self.candidates[0]:
                 _log.info("Estimating on held-out rows")
                 estimate = held_out_trial(replace(trainer, repeat=int(trial is not None)))
             remarks += estimate.describe(None if self.reducing else candidate.method.name)
-            trial = trial or estimate
+        if trial and estimate:
+            remarks = self._describe_choice(candidate, estimate) + remarks
+        trial = trial or estimate
         _log.info(f"{'Reducing' if self.reducing else 'Fitting on'} all {rows:,} rows")
         trainer = trial.trainer if trial else trainer
         model = checked_fit(trainer, self._has_a_choice) if trial else trainer.fit_all()
