@@ -10,9 +10,10 @@ from imblearn.pipeline import make_pipeline
 from imblearn.under_sampling import NearMiss, RandomUnderSampler
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.feature_selection import SelectKBest
+from sklearn.ensemble import BaggingClassifier, ExtraTreesClassifier
+from sklearn.feature_selection import SelectKBest, chi2, mutual_info_classif
 from sklearn.linear_model import SGDClassifier
+from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import KBinsDiscretizer
 
@@ -20,6 +21,7 @@ import knnbench
 from knnbench.core.errors import InputError
 from knnbench.methods.loading import import_dotted
 from knnbench.methods.parameter_checks import resolve_params
+from knnbench.methods.seeding import seeded
 from knnbench.plan.limits import check_study_size
 from knnbench.plan.variants import check_variants, resolve_variants
 from knnbench.preprocessing.preprocessor import Metric
@@ -126,6 +128,45 @@ def test_1nn_follows_a_last_step_that_gives_rows(steps):
         assert find_task("classification").fit(fold, alone, Stopwatch()).predicted == expected
 
 
+def test_a_parameter_may_name_a_function_or_a_class_of_the_libraries():
+    select = {"k": 2, "score_func": "sklearn.feature_selection.chi2"}
+    bagging = SEED | {"estimator": "sklearn.naive_bayes.GaussianNB", "n_estimators": 2}
+    steps = [
+        {"name": "sklearn.feature_selection.SelectKBest", "params": select},
+        {"name": "sklearn.ensemble.BaggingClassifier", "params": bagging},
+    ]
+    pipeline = make_pipeline(SelectKBest(chi2, k=2), BaggingClassifier(GaussianNB(), 2, **SEED))
+    expected = pipeline.fit((fold := fold_of()).X_train, fold.y_train).predict_proba(fold.X_test)
+    np.testing.assert_array_equal(fitted(steps, fold).support, expected)
+    select["score_func"] = "sklearn.feature_selection.chi3"
+    with pytest.raises(InputError, match="chi3 cannot be imported"):
+        fitted(steps, fold)
+
+
+def test_a_random_function_among_the_parameters_is_seeded():
+    X, y = np.arange(90.0).reshape(30, 3) % 4, np.arange(30) % 3  # ties, which it breaks at random
+    first, second = (
+        seeded(SelectKBest(mutual_info_classif, k=1), np.random.default_rng(0)).fit(X, y).scores_
+        for _ in range(2)
+    )
+    np.testing.assert_array_equal(first, second)
+
+
+@pytest.mark.parametrize("last", ["svm.SVC", "naive_bayes.GaussianNB"])
+def test_a_single_class_does_not_change_whether_there_are_probabilities(last):
+    one_class = fold_of(TABLE._replace(targets=np.ones_like(TABLE.targets)))
+    usual, alone = (fitted([f"sklearn.{last}"], fold) for fold in (fold_of(), one_class))
+    assert (set(alone.predicted), alone.is_probability) == ({1}, usual.is_probability)
+
+
+@pytest.mark.parametrize("needs", [None, "scores", "size"])
+def test_a_search_measures_only_what_it_needs(needs):
+    fold = fold_of()
+    fit = fitted(["knn"], fold.data._replace(needs=(needs,)).fold(0))
+    assert fit.predicted == fitted(["knn"], fold).predicted
+    assert (bool(fit.support), bool(fit.model_bytes)) == (needs == "scores", needs == "size")
+
+
 def test_every_step_is_fitted_on_training_rows_only(tmp_path):
     (tmp_path / "watched.py").write_text(WATCHED)
     steps = ["watched.Scaler", "imblearn.over_sampling.SMOTE", "enn"]
@@ -167,9 +208,13 @@ def test_a_chain_of_selectors_keeps_rows_of_the_data_set():
 )
 def test_a_selection_chain_predicts_as_it_does_with_1nn_as_its_last_step(steps, distance):
     fold = fold_of(distance=distance)
-    model = selection.model(fold, fitted(steps, fold))
+    model = selection.model(fold, fit := fitted(steps, fold))
     with_last = fitted([*steps, {"name": "knn", "params": {"k": 1}}], fold)
     assert model.predict_coordinates(fold.queries).tolist() == with_last.predicted
+    # A step that changes nothing makes it a classifier's chain, whose scores must be the same.
+    scored = find_task("classification").score(fold, fit, None)
+    as_classifier = fitted([*steps, "sklearn.preprocessing.FunctionTransformer", "1nn"], fold)
+    np.testing.assert_allclose(as_classifier.support, scored["support"], atol=1e-9)
 
 
 def test_classify_may_return_prototypes_and_strata_refuse_a_projection():

@@ -10,6 +10,7 @@ import pytest
 import yaml
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import make_pipeline
+from scipy.spatial.distance import cdist
 from sklearn import metrics
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.neighbors import KNeighborsClassifier, NeighborhoodComponentsAnalysis
@@ -54,6 +55,14 @@ METHODS = [
     "fisher.py",
 ]
 MEASURES = ["gmean", "average_precision", "minority_f1", "log_loss", "model_bytes"]
+# Class 0 is predicted for every row, so only graded scores can tell the two settings apart.
+FAR = """
+from knnbench.toolkit import Prototypes
+def select(train, rng, is_informed=False):
+    first, second = (train.X[train.y == each].mean(axis=0) for each in (0, 1))
+    away = (second - first) * (1 if is_informed else -1)
+    return Prototypes([first - 100 * away, first + 200 * away], [0, 1])
+"""
 
 
 def classification(datasets, methods, **settings):
@@ -148,11 +157,21 @@ def test_a_method_with_a_projection_is_scored_in_its_own_space(within):
         assert 0 < row.model_bytes - fold.projection.nbytes - fold.X_prototypes.nbytes < 300
 
 
+def test_prototypes_rank_the_rows_by_their_distances_to_the_classes(within):
+    rows = within.folds().query("method == 'fisher'").itertuples()
+    for fold, row in zip(knnbench.folds("mine", method="fisher"), rows, strict=True):
+        distances = cdist(fold.X_test @ fold.projection, fold.X_prototypes)  # one for each class
+        ranked = [fold.output_names.index("sick")] if row.dataset == "two" else range(3)
+        ratios = (np.delete(distances, n, 1).min(axis=1) / distances[:, n] for n in ranked)
+        expected = map(metrics.average_precision_score, (fold.y_test == n for n in ranked), ratios)
+        assert row.average_precision == pytest.approx(100 * np.mean(list(expected)))
+
+
 def test_log_loss_ranks_the_methods_that_have_probabilities(within):
     results = load_study("mine")
     full = FullStudy(replace(results, study=results.study | {"measures": ["log_loss"]}))
-    assert full.unranked == ["SVC", "smote-svm"]
-    assert full.summary().compare(full.leading).scores.shape == (2, len(METHODS) - 2)
+    assert full.unranked == ["SVC", "smote-svm", "swap-lvq", "fisher"]
+    assert full.summary().compare(full.leading).scores.shape == (2, len(METHODS) - 4)
     row = pd.read_csv(next(within.path.glob("results/mine/**/measures.csv"))).iloc[3]
     assert (row["Measure"], row["Data sets"]) == ("Log loss", 2)
     assert (float(row["forest"]) > 0, row["SVC"]) == (True, "undefined")
@@ -220,6 +239,18 @@ def test_selectors_share_their_fits_with_a_selection_study(folder, tasks):
     pd.testing.assert_frame_equal(*(folder.folds(task)[shared] for task in tasks))
 
 
+def test_a_selector_is_tuned_by_the_measure_that_the_study_reports(folder):
+    tuned = {"method": "random", "tune": {"size": [40, 4]}, "inner_folds": 2}
+    (folder.path / "far.py").write_text(FAR)
+    methods = [
+        tuned | {"name": "small", "tune_by": "model_bytes"},
+        {"name": "far.py", "tune": {"is_informed": [False, True]}, "inner_folds": 2},
+    ]
+    fits_run(folder, classification([folder.own], methods, measures=["auc"]))
+    chosen = folder.folds().groupby("method").chosen.unique().map(list).to_dict()
+    assert chosen == {"small": ['{"size": 4}'], "far": ['{"is_informed": true}']}
+
+
 def test_noise_grids_and_tuned_chains(folder):
     chain = {
         "name": "edited",
@@ -230,8 +261,7 @@ def test_noise_grids_and_tuned_chains(folder):
     study = classification([folder.own], methods, noise={"labels": [0, 0.3]}, measures=["auc"])
     fits_run(folder, study, report=True)
     folds = folder.folds().set_index(["method", "noise"]).sort_index()
-    for column in ("test_accuracy", "auc"):
-        assert list(folds.loc["knn (k=1)", column]) == list(folds.loc["1nn", column])
+    assert list(folds.loc["knn (k=1)"].test_accuracy) == list(folds.loc["1nn"].test_accuracy)
     accuracy = folds.test_accuracy.groupby(["method", "noise"]).mean()
     assert accuracy["knn (k=1)", 0.3] < accuracy["knn (k=9)", 0.3] < accuracy["knn (k=9)", 0]
     assert folds.loc["edited"].chosen.str.contains("enn__k").all()

@@ -77,9 +77,11 @@ def test_slurm_gives_the_results_of_a_local_run(tmp_path, server):
     remote["sha256"] = hashlib.sha256(content).hexdigest()
     strata = cluster.own | {"name": "cut", "split": {"kind": "stratified"}}
     tuned = {"name": "enn", "tune": {"k": [1, 3]}}
-    steps = [tuned, {"name": "random", "size_of": "enn"}]
+    chain = {"name": "chain", "steps": ["enn", "sklearn.decomposition.PCA", "knn"]}
+    methods = [tuned, {"name": "random", "size_of": "enn"}, chain]
+    settings = {"task": "classification", "folds_per_job": 2, "noise": {"labels": [0.2]}}
     studies = {
-        "mine": selection([remote], steps, folds_per_job=2, noise={"labels": [0.2]}),
+        "mine": selection([remote], methods, **settings),
         "bundled": selection([strata], [{"name": "ssma", "params": SHORT}, "enn"]),
     }
     fits_run(local, studies["mine"] | {"datasets": [local.own | {"name": "remote"}]})
@@ -95,7 +97,7 @@ def test_slurm_gives_the_results_of_a_local_run(tmp_path, server):
         assert_same_results(cluster.folds(name), local.folds(name))
     rules = sorted(rule for rule, *_ in submitted(cluster))
     # The small steps stayed here, and no job ran twice.
-    assert rules == ["run_folds"] * 2 + ["score_fits"] * 2 + ["select_in_strata"]
+    assert rules == ["run_folds"] * 3 + ["score_fits"] * 2 + ["select_in_strata"]
 
 
 def test_memory_and_time_grow_on_a_retry_in_a_study_folder(tmp_path, server):

@@ -155,13 +155,13 @@ MEASURES = by_column(
         "It is 0 if any of those recalls is 0.",
     ),
     Measure(
-        "auc", "AUC", "AUC %", 2, unit=" %", rope=1.0, score_func=auc,
+        "auc", "AUC", "AUC %", 2, unit=" %", rope=1.0, score_func=auc, needs="scores",
         note="AUC is one-vs-rest, averaged over the classes in a fold's test rows, and is "
         "undefined if they contain only one class. For k-NN, a row's score is its votes.",
     ),
     Measure(
         "average_precision", "average precision", "Average precision %", 2, unit=" %", rope=1.0,
-        score_func=average_precision,
+        score_func=average_precision, needs="scores",
         note="Average precision is that of the minority class or, if there are more than two "
         "classes, the one-vs-rest mean over those in a fold's test rows.",
     ),
@@ -173,7 +173,7 @@ MEASURES = by_column(
     ),
     Measure(
         "log_loss", "log loss", "Log loss", 3, lower_is_better=True, score_func=log_loss,
-        lacking=_lacking_probabilities,
+        needs="scores", lacking=_lacking_probabilities,
         note="Log loss is undefined for a method that gives no probabilities. Those of k-NN are "
         "its shares of the votes.",
     ),

@@ -23,12 +23,12 @@ def predict_seconds(fold: Costed) -> float:
 
 MODEL_BYTES = Measure(
     "model_bytes", "model size", "Model bytes", 0, lower_is_better=True, unit=" bytes",
-    score_func=model_bytes,
+    score_func=model_bytes, needs="size",
     note="A model's size is the length of its pickle, with each array in the narrowest type that "
     "holds it exactly, and without the preprocessing that all methods share.",
 )  # fmt: skip
 PREDICT_SECONDS = Measure(
     "predict_seconds", "prediction time", "Prediction seconds", 5, lower_is_better=True, unit=" s",
-    score_func=predict_seconds,
+    score_func=predict_seconds, needs="speed",
     note="Prediction time is the CPU time to classify one fold's test rows, without compilation.",
 )  # fmt: skip

@@ -15,7 +15,9 @@ class Measure(NamedTuple):
     unit: str = ""  # follows a value within a sentence
     score_func: Callable[..., Any] | None = None  # computes it from one fold's predictions
     tag: str = ""  # tells apart the files of one measure under different conditions
-    # Takes the same, and says what the method lacks if the measure is undefined for that reason.
+    # What it needs from a classifier besides the predicted classes: "scores", "size" or "speed".
+    needs: str | None = None
+    # Given one fold's predictions, names what the method would need for the measure to be defined.
     lacking: Callable[..., str | None] | None = None
 
     @property

@@ -23,7 +23,8 @@ from knnbench.methods.selection.common.interface import (
 )
 from knnbench.preprocessing.encoder import unit_rows
 
-Transform = Callable[[Any], Any]  # if it has fitted values, it is a method of their holder
+# A transform with fitted values must be a bound method, so that its object's size can be measured.
+Transform = Callable[[Any], Any]
 
 
 class Transformed(NamedTuple):
@@ -41,7 +42,7 @@ class Projection:
         return X * self.values if self.values.ndim == 1 else X @ self.values
 
 
-def at_start(train: TrainingSet, steps: Sequence[BoundStep]) -> TrainingSet:
+def starting_rows(train: TrainingSet, steps: Sequence[BoundStep]) -> TrainingSet:
     """Return the rows for a chain's first step.
 
     If one step's parameters name a class, all libraries' steps see the data's own labels, as they
@@ -56,11 +57,11 @@ def at_start(train: TrainingSet, steps: Sequence[BoundStep]) -> TrainingSet:
     return rows
 
 
-def prepared(
+def run_steps(
     train: TrainingSet, rng: Generator, steps: Sequence[BoundStep], up_to: int | None = None
 ) -> tuple[TrainingSet, list[Transform]]:
-    """Run `steps[:up_to]`. Return their rows, and the transforms that bring queries beside them."""
-    rows, transforms = at_start(train, steps), []
+    """Run `steps[:up_to]`. Return the rows that they leave, and the transforms for new rows."""
+    rows, transforms = starting_rows(train, steps), []
     for step in steps[:up_to]:
         rows, added = run_step(step, rows, rng)[:2]
         transforms += added
@@ -73,10 +74,10 @@ def run_step(
     """Return the rows that a step leaves, the transforms that it adds, and its own result."""
     with step.named_in_errors():
         result = step.run(train.copy(), rng)  # it may write into its copy
-        return *continued(train, result), result
+        return *apply_result(train, result), result
 
 
-def continued(train: TrainingSet, result: Any) -> tuple[TrainingSet, list[Transform]]:
+def apply_result(train: TrainingSet, result: Any) -> tuple[TrainingSet, list[Transform]]:
     """Return the rows that a step's result stands for, and the transforms that it adds."""
     if isinstance(result, Prototypes):
         return with_prototypes(train, result)

@@ -118,6 +118,9 @@ class LibraryMethod(Method):
     def defaults(self) -> dict[str, Any]:
         return defaults_of(self.estimator)
 
+    def arguments(self, params: Mapping[str, Any]) -> dict[str, Any]:
+        return library_arguments(self.estimator, params)
+
     def start_workers(self, n_jobs: int) -> None:
         """Have joblib's workers import the class, since a method is not charged for imports."""
         import joblib  # imported here, since built-in methods do without it
@@ -222,6 +225,21 @@ def defaults_of(estimator_class: type) -> dict[str, Any]:
         for base in filter(lambda base: "__init__" in vars(base), estimator_class.__mro__[1:-1]):
             return defaults_of(base) | defaults
     return defaults
+
+
+def library_arguments(estimator_class: type, params: Mapping[str, Any]) -> dict[str, Any]:
+    """Turn a config's plain values into the arguments of a library's class.
+
+    A dotted path within scikit-learn or imbalanced-learn stands for that function, or for an
+    instance of that class.
+    """
+    arguments = with_tuples(dict(params), defaults_of(estimator_class))
+    for name, value in params.items():
+        if isinstance(value, str) and value.startswith(("sklearn.", "imblearn.")):
+            with loading.importing(value):
+                found = pkgutil.resolve_name(value)
+                arguments[name] = found() if isinstance(found, type) else found
+    return arguments
 
 
 def with_tuples(value: Any, default: Any) -> Any:

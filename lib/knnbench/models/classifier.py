@@ -11,7 +11,7 @@ from knnbench.methods.class_labels import ClassLabels
 from knnbench.methods.classification.common.interface import class_scores
 from knnbench.methods.classification.common.library import fit_classifier
 from knnbench.methods.loading import describe_exception, import_dotted
-from knnbench.methods.method import defaults_of, with_tuples
+from knnbench.methods.method import library_arguments
 from knnbench.models.model import Model
 from knnbench.models.voting import count_votes
 from knnbench.neighbours.majority import majority
@@ -53,7 +53,7 @@ class Classifier(NamedTuple):
 
         estimator_class = import_dotted(self.method)
         assert isinstance(estimator_class, type)
-        params, X = with_tuples(self.params, defaults_of(estimator_class)), model.matrix(queries)
+        params, X = library_arguments(estimator_class, self.params), model.matrix(queries)
         try:
             fitted = fit_classifier(
                 estimator_class, params, model.X.copy(), model.y, class_names, rng

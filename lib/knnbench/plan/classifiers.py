@@ -4,7 +4,7 @@ from typing import Any
 
 from knnbench.core.errors import InputError, unknown_name
 from knnbench.methods.loading import import_dotted
-from knnbench.methods.method import defaults_of, with_tuples
+from knnbench.methods.method import defaults_of, library_arguments
 from knnbench.methods.parameter_checks import MAX_K, check_estimator_params
 from knnbench.models.classifier import Classifier
 from knnbench.plan.variants import Variant, require_plain, with_text_keys
@@ -93,7 +93,7 @@ def _check_class(classifier: Classifier) -> None:
     defaults = defaults_of(found)
     require_plain(path, params)
     try:
-        check_estimator_params(path, found, with_tuples(params, defaults))
+        check_estimator_params(path, found, library_arguments(found, params))
     except InputError:
         for unknown in params.keys() - defaults.keys():
             raise unknown_name(f"parameter of {path}", unknown, defaults) from None

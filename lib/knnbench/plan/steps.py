@@ -11,6 +11,7 @@ from knnbench.run.keys import Step, step_code
 from knnbench.run.steps.equal_size import at_leaders_size
 from knnbench.run.steps.noise import with_noise
 from knnbench.run.steps.tuning import tuned
+from knnbench.tasks.common.lookup import find_task
 from knnbench.tasks.common.task import Task
 
 
@@ -51,11 +52,15 @@ def noise_steps(level: float) -> Steps:
 
 
 def variant_steps(variant: Variant, task: Task, classifier: Classifier | None) -> Steps:
-    """`classifier` is the method's first classifier, or None if the task has none."""
-    steps = _tuning(variant.tuning, task, classifier) if variant.tuning else NO_STEPS
+    """`task` is the study's. `classifier` is the method's first, or None if it has none."""
+    own_task, steps = find_task(variant.task), NO_STEPS
+    if variant.tuning:
+        # A borrowed method shares its own task's fits, unless this task measures it differently.
+        measure = task.measures.get(variant.tuning["measure"])
+        steps = _tuning(variant.tuning, task if measure and measure.needs else own_task, classifier)
     if not variant.size_of:
         return steps
-    fit_type = qualified_name(task.fit_type)
+    fit_type = qualified_name(own_task.fit_type)
     return _step(at_leaders_size, {"fit_type": fit_type}, [fit_type]).around(steps)
 
 
@@ -72,6 +77,7 @@ def _tuning(tuning: dict[str, Any], task: Task, classifier: Classifier | None) -
     settings = tuning | {
         "values": list(tuning["values"].items()),  # a list, since their order settles ties
         "lower_is_better": measure.lower_is_better,
+        "needs": measure.needs,
         "classifier": classifier,
         "calls": calls,
     }

@@ -69,7 +69,7 @@ class Study:
     def _steps(self, variant: Variant) -> Steps:
         first = [self.classifiers[name] for name in self.scored_by[variant.name][:1]]
         classifier = Classifier(first[0]["method"], first[0]["params"]) if first else None
-        return variant_steps(variant, find_task(variant.task), classifier)
+        return variant_steps(variant, self.task, classifier)
 
     def job_size(self, run: Run) -> int:
         if run.folder not in self.job_sizes:

@@ -1,6 +1,7 @@
 """Resolving a study's method entry into one variant, or one for each point of its grid."""
 
 import itertools
+from collections.abc import Collection
 from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
@@ -49,11 +50,11 @@ def resolve_variants(
         hint = "; end a chain of `steps` with knn instead" * task.takes_chains
         raise InputError(f"a {task.name} study has no `classifier_k`: its methods predict{hint}")
     name, method, item = _find(item, task)
-    task = find_task(method.task)
+    task, measures = find_task(method.task), task.measures
     code, k = fit_code(method, qualified_name(task.fit)), (study | item).get("classifier_k")
     with about(name):
         _check_sources(item, method, task)
-        how = _how_tuned(item, study, task)
+        how = _how_tuned(item, study, {**measures, **task.measures})
         depends = {file: depends_checksum(file) for file in item.get("depends", [])}
     parts = [part.method for part in method.parts({})]
     cited = (getattr(each.module, "REFERENCES", []) for each in parts if each.is_built_in)
@@ -120,14 +121,16 @@ def _check_sources(item: dict[str, Any], method: Method, task: Task) -> None:
             raise InputError(f"{key} is under both `{first}` and `{second}`")
 
 
-def _how_tuned(item: dict[str, Any], study: dict[str, Any], task: Task) -> dict[str, Any] | None:
+def _how_tuned(
+    item: dict[str, Any], study: dict[str, Any], measures: Collection[str]
+) -> dict[str, Any] | None:
     if "tune" not in item:
         for key in (each for each in ("inner_folds", "tune_by") if each in item):
             raise InputError(f"`{key}` needs `tune`, with the values to choose from")
         return None
-    measure = item.get("tune_by", next(iter(study.get("measures", task.measures))))
-    if measure not in task.measures:
-        raise unknown_name("measure to tune by", measure, task.measures)
+    measure = item.get("tune_by", next(iter(study.get("measures", measures))))
+    if measure not in measures:
+        raise unknown_name("measure to tune by", measure, measures)
     return {"inner_folds": int(item.get("inner_folds", _INNER_FOLDS)), "measure": measure}
 
 

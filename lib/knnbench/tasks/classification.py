@@ -1,7 +1,7 @@
 """Classification: a fit is a classifier's predictions for the test rows, with its size and speed.
 
 Selectors and generators run as they do in a selection study, whose stored fits they share. A score
-job then applies 1-NN to their prototypes, and stores what the fit of a classifier holds.
+job then applies 1-NN to their prototypes, and stores the predictions, the size and the speed.
 """
 
 from collections.abc import Callable
@@ -22,6 +22,7 @@ from knnbench.methods.classification.common.interface import (
     class_scores,
     predicting_parts,
 )
+from knnbench.methods.classification.common.margins import margins
 from knnbench.methods.method import Family, is_over_sampler
 from knnbench.methods.model_size import model_bytes
 from knnbench.models.classifier import Classifier, Scored
@@ -61,17 +62,23 @@ def fit(fold: Fold, method: Callable[..., Any], watch: Stopwatch) -> Classificat
     with watch:
         result = method(given, rng)
     seconds, predictor = watch.seconds, as_classifier(result, train)
-    size, warning = _size(predicting_parts(predictor))  # before predicting can fill any cache
+    needs = fold.data.needs
+    # The size is taken first, since predicting may fill a cache.
+    size, warning = _size(predicting_parts(predictor)) if "size" in needs else (None, None)
     predicted, predict_seconds = _timed(predictor.predict, queries, watch)
     with watch:  # for its time limit
-        support, is_probability = class_scores(predictor, queries)
+        support, is_probability = (
+            class_scores(predictor, queries) if "scores" in needs else (None, False)
+        )
+    if "speed" in needs and predict_seconds < _SHORT_SECONDS:
+        predict_seconds = min(predict_seconds, _timed(predictor.predict, queries, watch)[1])
     return ClassificationFit(
         seconds=seconds,
         predicted=predicted.tolist(),
         support=None if support is None else support.tolist(),
         is_probability=is_probability,
         model_bytes=size,
-        predict_seconds=_timed_again(predictor.predict, queries, watch, predict_seconds),
+        predict_seconds=predict_seconds,
         warning=warning,
     )
 
@@ -93,12 +100,6 @@ def _timed(
     return predicted, watch.seconds - before
 
 
-def _timed_again(
-    predict: Callable[[np.ndarray], np.ndarray], queries: np.ndarray, watch: Stopwatch, first: float
-) -> float:
-    return min(first, _timed(predict, queries, watch)[1]) if first < _SHORT_SECONDS else first
-
-
 def train_model(fold: Fold, method: Callable[..., Any]) -> Model:
     train = training_set(fold)
     predictor = as_classifier(method(train.copy(), fold.rng(fold.stream)), train)
@@ -109,13 +110,16 @@ def score(fold: Fold, fit: Any, classifier: Classifier) -> Scored:
     """Classify the test rows by the nearest of a selector's or a generator's prototypes."""
     model, queries, watch = selection.model(fold, fit), fold.queries, Stopwatch()
     assert model.prototypes
-    predict = model.predict_coordinates
-    predicted, seconds = _timed(predict, queries, watch)
+    predicted, seconds = _timed(model.predict_coordinates, queries, watch)
+    if seconds < _SHORT_SECONDS:
+        seconds = min(seconds, _timed(model.predict_coordinates, queries, watch)[1])
+    squared_distances = model.class_distances(queries, len(fold.data.table.output_names))[0]
     return {
         "predicted": predicted,
-        "is_probability": np.array(True),
+        "support": margins(np.sqrt(squared_distances)),
+        "is_probability": np.array(False),
         "model_bytes": np.array(model_bytes((model.prototypes.values, model.y, model.projection))),
-        "predict_seconds": np.array(_timed_again(predict, queries, watch, seconds)),
+        "predict_seconds": np.array(seconds),
     }
 
 
@@ -206,7 +210,8 @@ TASK = Task(
         ),
         costs=[MODEL_BYTES, PREDICT_SECONDS],
         scoring="Each method was fitted on the training rows and classified the test rows. A "
-        "method that selects or generates prototypes classified them by 1-NN.",
+        "method that selects or generates prototypes classified them by 1-NN, and scored each "
+        "class by the distance to its nearest prototype.",
         timing="Times cover the fitting in one fold, including any tuning, and exclude prediction "
         "and compilation.",
         baselines=["knn", "1nn"],

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.random import Generator
 
 from knnbench.methods.classification.common import costs
+from knnbench.methods.classification.common.margins import margins
 from knnbench.methods.parameters import Count
 from knnbench.methods.predictor import ExactModel
 from knnbench.methods.selection.common.interface import TrainingSet
@@ -38,14 +39,7 @@ class LocalMeanClassifier(ExactModel):
         return nearest_rows.argmin(axis=1)
 
     def decision_function(self, queries: np.ndarray) -> np.ndarray:
-        """Score each class from -1 to 1, by how much nearer its mean is than any other class's."""
-        own = self._to_local_means(queries)[0]
-        ordered = np.sort(np.column_stack([own, np.full(len(own), np.inf)]), axis=1)
-        other = np.where(own == ordered[:, :1], ordered[:, 1:2], ordered[:, :1])
-        scores, total = np.where(own == other, 0.0, np.where(own < other, 1.0, -1.0)), own + other
-        is_defined = np.isfinite(total) & (total > 0)
-        scores[is_defined] = (other[is_defined] - own[is_defined]) / total[is_defined]
-        return scores
+        return margins(self._to_local_means(queries)[0])
 
     def nearest(self, queries: np.ndarray, k: int) -> Neighbours:
         return k_nearest(self.points, k, queries)

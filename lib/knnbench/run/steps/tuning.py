@@ -30,6 +30,7 @@ def tuned(fit: Fitter, spec: dict[str, Any], data: Partition) -> Fitter:
 
     def search(fold: Fold, params: dict[str, Any]) -> np.ndarray:
         inner = inner_partition(fold, tuning["inner_folds"], stratify_by)
+        inner = inner._replace(needs=(tuning["needs"],))
         scores: list[list[np.ndarray]] = [[] for _ in candidates]
         for part in map(inner.fold, range(inner.split["folds"])):
             for own, candidate in zip(scores, candidates, strict=True):

@@ -24,6 +24,8 @@ class Partition(NamedTuple):
     repeat: int
     metric: Metric = Metric()
     sample_weight: np.ndarray | None = None  # [row]; only an estimator has them
+    # What to record of a classifier besides its predictions. Tuning asks only for `Measure.needs`.
+    needs: tuple[str | None, ...] = ("scores", "size", "speed")
 
     def fold(self, number: int) -> "Fold":
         train, test = fold_rows(self.parts, self.split, self.repeat, number)

@@ -86,8 +86,8 @@ class Task(Generic[F]):
     # The base of its methods' scikit-learn estimators, as `module:class` in `knnbench.estimators`.
     estimator: str | None = None
     takes_chains: bool = False  # whether its methods' folder has a `common/chain.py`, for `steps`
-    # A task whose methods also run in this one, and are fitted as they are there. Only their fits
-    # go to `score`, and `outcome` and `row` take the fits of both tasks.
+    # Another task whose methods can also run in this one. That task fits them, and this one's
+    # `score` is applied to those fits only. `outcome` and `row` take the fits of both tasks.
     borrows_from: Task | None = None
 
     @property

@@ -9,7 +9,7 @@ import numpy as np
 
 from knnbench.methods.chain import Transform, with_prototypes
 from knnbench.methods.class_labels import class_numbers
-from knnbench.methods.classification.knn import KnnClassifier
+from knnbench.methods.classification.common.margins import NearestRowClassifier
 from knnbench.methods.predictor import ExactModel
 from knnbench.methods.selection.common.interface import Prototypes, TrainingSet, dense
 from knnbench.preprocessing.matrix import MatrixLayout
@@ -85,8 +85,7 @@ class AdaptedClassifier(ExactModel):
 def as_classifier(result: Any, train: TrainingSet) -> Any:
     """Return what a method returned as the predictor of a `Model`."""
     if isinstance(result, Prototypes):
-        prototypes, added = with_prototypes(train, result)
-        return after(added, nearest_row(prototypes), prototypes)
+        return by_nearest_row(*with_prototypes(train, result))
     is_exact = isinstance(result, ExactModel)
     if is_exact and type(result).__module__.startswith("knnbench.methods."):
         return result
@@ -96,12 +95,16 @@ def as_classifier(result: Any, train: TrainingSet) -> Any:
     return AdaptedClassifier(result, transforms, np.arange(train.n_classes), np.unique(train.y))
 
 
-def nearest_row(train: TrainingSet) -> KnnClassifier:
-    return KnnClassifier(train.points, train.y, train.n_classes)
+def by_nearest_row(rows: TrainingSet, transforms: list[Transform]) -> AdaptedClassifier:
+    return with_transforms(
+        transforms, NearestRowClassifier(rows.points, rows.y, rows.n_classes), rows
+    )
 
 
-def after(transforms: list[Transform], predictor: Any, train: TrainingSet) -> AdaptedClassifier:
-    """Put transforms in front of a predictor that was fitted on `train`, which they lead to."""
+def with_transforms(
+    transforms: list[Transform], predictor: Any, train: TrainingSet
+) -> AdaptedClassifier:
+    """Return a predictor that first transforms new rows into the columns of its `train`."""
     if not isinstance(predictor, AdaptedClassifier):
         classes = np.arange(train.n_classes)
         predictor = AdaptedClassifier(predictor, (dense,), classes, np.unique(train.y))
@@ -123,7 +126,7 @@ def are_probabilities(scores: np.ndarray) -> bool:
 
 
 def predicting_parts(predictor: Any) -> Any:
-    """Return what a predictor's size is measured on: all but the adapter and the preprocessing."""
+    """Return the parts that count towards a predictor's size: its transformers and classifier."""
     if not isinstance(predictor, AdaptedClassifier):
         return predictor
     owners = (getattr(transform, "__self__", None) for transform in predictor.transforms)

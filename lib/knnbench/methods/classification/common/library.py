@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from knnbench.methods.chain import Transformed, continued
+from knnbench.methods.chain import Transformed, apply_result
 from knnbench.methods.class_labels import ClassLabels
-from knnbench.methods.classification.common.interface import AdaptedClassifier, after, nearest_row
+from knnbench.methods.classification.common.interface import AdaptedClassifier, by_nearest_row
+from knnbench.methods.classification.knn import KnnClassifier
 from knnbench.methods.seeding import seeded
 from knnbench.methods.selection.common.interface import TrainingSet
 from knnbench.methods.selection.common.library import resample
@@ -18,13 +19,14 @@ from knnbench.methods.selection.common.library import resample
 
 def classify(
     train: TrainingSet, rng: Generator, estimator_class: type, params: dict[str, Any]
-) -> AdaptedClassifier:
-    if not hasattr(estimator_class, "predict"):  # an over-sampler, whose rows 1-NN is given
-        rows, transforms = continued(train, resample(train, rng, estimator_class, params))
-        return after(transforms, nearest_row(rows), rows)
+) -> AdaptedClassifier | KnnClassifier:
+    if not hasattr(estimator_class, "predict"):  # an over-sampler
+        return by_nearest_row(*apply_result(train, resample(train, rng, estimator_class, params)))
     if train.y.min() == train.y.max():  # many classifiers refuse a single class
         first = train.take(np.arange(1))
-        return after([], nearest_row(first), first)
+        if hasattr(estimator_class(**params), "predict_proba"):  # as it has in the other folds
+            return KnnClassifier(first.points, first.y, first.n_classes)
+        return by_nearest_row(first, [])
     fitted = fit_classifier(
         estimator_class, params, train.library_X(), train.y, train.class_names, rng,
         train.shows_labels,

@@ -1,11 +1,11 @@
-"""A chain of selectors and generators as one method. Each step is given the rows of the last."""
+"""A chain of selectors and generators as one method. Each step takes the previous step's rows."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.random import Generator
 
-from knnbench.methods.chain import Projection, at_start, run_step
+from knnbench.methods.chain import Projection, run_step, starting_rows
 from knnbench.methods.method import BoundStep
 from knnbench.methods.selection.common.interface import Prototypes, Selection, TrainingSet
 
@@ -13,7 +13,7 @@ from knnbench.methods.selection.common.interface import Prototypes, Selection, T
 def select(
     train: TrainingSet, rng: Generator, steps: Sequence[BoundStep]
 ) -> Selection | Prototypes:
-    rows, evaluations, projection = at_start(train, steps), 0.0, None
+    rows, evaluations, projection = starting_rows(train, steps), 0.0, None
     for step in steps:
         rows, _, result = run_step(step, rows, rng)
         if isinstance(result, Selection):
