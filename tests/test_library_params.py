@@ -123,10 +123,10 @@ def test_a_number_beside_text_labels_gets_its_weight(estimator_class):
 def test_truth_values_are_matched_in_any_spelling_unless_two_classes_fit():
     params = {"class_weight": {"true": 2}}
     classes = ClassLabels(["False", "True"], LogisticRegression, params)
-    assert classes.params_for(Y) == {"class_weight": {"True": 2}}
+    assert classes.params_for(Y % 2) == {"class_weight": {"True": 2}}
     classes = ClassLabels(["no", "off"], EditedNearestNeighbours, {"sampling_strategy": [False]})
     with pytest.raises(InputError, match="names the class False"):
-        classes.params_for(Y)
+        classes.params_for(Y % 2)
 
 
 def test_priors_follow_the_numeric_order_and_the_classes_that_are_present():
