@@ -1,6 +1,7 @@
 """Saving and opening models, and their probabilities."""
 
 import json
+import re
 import zipfile
 from dataclasses import replace
 
@@ -9,8 +10,9 @@ import pytest
 
 from knnbench.core.errors import InputError
 from knnbench.core.narrowing import narrowed
-from knnbench.store.model_file import CannotBeSaved, load_model, model_file_bytes, save_model
+from knnbench.store.model_file import PARTS, CannotBeSaved, load_model, model_file_bytes, save_model
 from knnbench.tasks.common.lookup import all_methods
+from scratch import HOME
 from test_docs import blocks
 from trained_models import mixed_table, trained
 
@@ -170,3 +172,31 @@ def test_the_manual_predicts_with_numpy_alone(name, shape, tmp_path, monkeypatch
     exec(recipe, names := {"rows": rows})
     assert len(rows) > 150 and "knnbench" not in recipe
     assert np.array_equal(names["predicted"], fitted.classes[fitted.model.predict(rows)])
+
+
+# These files were written by the release that introduced their format, and must never be replaced.
+SAMPLES = sorted(HOME.glob("tests/stored/models/*/*.npz"))
+
+
+@pytest.mark.parametrize("path", SAMPLES, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_a_model_of_each_format_gives_the_answers_of_the_release_that_wrote_it(path):
+    expected = json.loads(path.with_name("answers.json").read_text())
+    opened, rows, answers = load_model(path), np.array(expected["rows"], float), expected[path.stem]
+    assert (opened.input_names[1], opened.level_names[2]) == ("b c", ("clay", "sand", "7"))
+    predicted = opened.model.predict(rows)
+    if opened.classes is None:
+        np.testing.assert_allclose(predicted, answers["predicted"], atol=1e-9)
+    else:
+        assert opened.classes[predicted].tolist() == answers["predicted"]
+        probabilities = opened.model.predict_proba(rows)
+        np.testing.assert_allclose(probabilities, answers["probabilities"], atol=1e-9)
+    if "nearest" in answers:
+        assert opened.model.nearest(rows, 1).rows[:, 0].tolist() == answers["nearest"]
+
+
+def test_every_part_of_the_format_is_in_a_sample():
+    stored = set()
+    for path in SAMPLES:
+        with np.load(path) as archive:
+            stored |= set(re.findall(r'"part":"([^"]+)"', archive["description"].item().decode()))
+    assert stored == PARTS.keys()
