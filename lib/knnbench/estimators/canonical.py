@@ -1,16 +1,15 @@
 """One form for the training rows, whatever their order, and whether they are repeated or counted.
 
-scikit-learn defines a count in `sample_weight` as that many copies of a row. Equal rows are not
-merged into weights, because the methods learn from which rows recur, and would differ from a study.
-For the same reason, other weights must not become copies: a method would take the copies for
-evidence that the nearest row is always right.
+scikit-learn defines a whole number in `sample_weight` as that many copies of a row. Equal rows are
+not merged into weights, because the methods learn from which rows recur. For the same reason, only
+small counts become copies: many copies would teach a method that the nearest row is always right.
 """
 
 import numpy as np
 
 from knnbench.data.table import Table
 
-MAX_MEAN_COUNT = 4  # this bounds the time that the copies take
+MAX_COUNT = 4
 
 
 def canonical_rows(
@@ -29,10 +28,9 @@ def canonical_rows(
 
 
 def _are_counts(weights: np.ndarray, targets: np.ndarray) -> bool:
-    """Tell counts, as of a bootstrap sample, from weights such as 1 and 5, or by class."""
-    if (weights % 1).any() or not np.isin([1, 2, 3], weights).all():
+    if (weights % 1).any() or weights.max() > MAX_COUNT:
         return False
-    is_by_class = targets.ndim == 1 and not any(
+    # Weights that depend only on the class are class weights.
+    return targets.ndim > 1 or any(
         np.ptp(weights[targets == label]) for label in np.unique(targets)
     )
-    return not is_by_class and bool(weights.mean() <= MAX_MEAN_COUNT)
