@@ -188,6 +188,7 @@ def test_a_model_of_each_format_gives_the_answers_of_the_release_that_wrote_it(p
         np.testing.assert_allclose(predicted, answers["predicted"], atol=1e-9)
     else:
         assert opened.classes[predicted].tolist() == answers["predicted"]
+    if "probabilities" in answers:
         probabilities = opened.model.predict_proba(rows)
         np.testing.assert_allclose(probabilities, answers["probabilities"], atol=1e-9)
     if "nearest" in answers:
