@@ -98,6 +98,35 @@ def test_an_edited_or_later_model_is_refused(change, message, saved, tmp_path):
         load_model(tmp_path / "edited.npz")
 
 
+def with_changed(value, path, change):
+    """Return a copy of a model in which the part at a dotted path is changed."""
+    name, _, rest = path.partition(".")
+    part = getattr(value, name)
+    changed = {name: with_changed(part, rest, change) if rest else change(part)}
+    return value._replace(**changed) if isinstance(value, tuple) else replace(value, **changed)
+
+
+@pytest.mark.parametrize(
+    ("name", "task", "path", "change"),
+    [
+        ("1nn", "selection", "classes", lambda classes: classes[:2]),
+        ("1nn", "selection", "level_names", lambda names: names[::-1]),
+        ("1nn", "selection", "model.prototypes.y", lambda y: y[1:]),
+        ("1nn", "selection", "model.prototypes.values", lambda values: values[:, 1:]),
+        ("1nn", "selection", "model.preprocessor.layout.sources", lambda sources: sources + 1),
+        ("1nn", "selection", "model.preprocessor.encoder.weights", lambda weights: weights[1:]),
+        ("rhc", "selection", "model.projection", lambda _: np.ones((4, 5))),
+        ("knn", "classification", "model.predictor.points.caps", lambda caps: caps[1:]),
+    ],
+)
+def test_shapes_that_do_not_fit_are_refused_despite_the_checksum(
+    name, task, path, change, tmp_path
+):
+    save_model(with_changed(trained(name, task), path, change), tmp_path / "model.npz")
+    with pytest.raises(InputError, match="damaged"):
+        load_model(tmp_path / "model.npz")
+
+
 def test_other_files_are_not_taken_for_models(tmp_path):
     np.savez(tmp_path / "data.npz", X=np.eye(2), y=[0, 1])
     np.save(tmp_path / "array.npy", np.eye(2))

@@ -20,6 +20,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from knnbench import NeighbourClassifier, NeighbourRegressor, load
 from knnbench.cli import main
 from knnbench.core.errors import InputError
+from knnbench.estimators import raw_data
 from test_estimators import entries_in
 
 PROJECTING = """
@@ -343,15 +344,49 @@ def test_a_saved_model_predicts_alike_in_python_and_in_the_shell(model, tmp_path
     assert list(pd.read_csv(tmp_path / "out.csv").predicted) == pytest.approx(list(expected))
 
 
-def test_a_file_of_the_command_loads_with_its_labels_sorted_and_typed(tmp_path):
-    y = np.where(LABELS.iloc[0] == LABELS, 10, 2)
-    FRAME.assign(state=y).to_csv(data := tmp_path / "data.csv", index=False)
+@pytest.mark.parametrize(
+    ("labels", "suffix", "classes"),
+    [
+        ([10, 2], "csv", [2, 10]),
+        ([1.0, 0.0], "csv", [0.0, 1.0]),
+        (["1.50", "0.5"], "csv", [0.5, 1.5]),
+        (["+1", "-1"], "csv", [-1, 1]),
+        (["TRUE", "FALSE"], "csv", [False, True]),
+        (["010", "007"], "csv", ["007", "010"]),
+        ([True, False], "parquet", [False, True]),
+        (["2", "10"], "parquet", ["10", "2"]),
+        (["2", "10"], "npz", ["10", "2"]),
+    ],
+)
+def test_the_labels_of_a_data_file_keep_their_type_and_spelling(labels, suffix, classes, tmp_path):
+    data, path, out = (str(tmp_path / name) for name in (f"data.{suffix}", "m.npz", "out.csv"))
+    frame = pd.DataFrame({"c1": range(20), "y": np.repeat(labels, 10)})
+    if suffix == "npz":
+        np.savez(data, X=frame[["c1"]], y=np.repeat(labels, 10))
+    else:
+        getattr(frame, f"to_{suffix}")(data, index=False)
     flags = ["--method", "1nn", "--distance", "manhattan", "--no-estimate"]
-    main(["fit", str(data), "--target", "state", "-o", str(tmp_path / "model.npz"), *flags])
-    model = load(tmp_path / "model.npz")
-    assert (model.classes_.tolist(), model.method, model.distance) == ([2, 10], "1nn", "manhattan")
-    np.testing.assert_array_equal(model.predict(FRAME), y)
-    np.testing.assert_array_equal(model.classes_[model.predict_proba(FRAME).argmax(axis=1)], y)
+    main(["fit", data, "--target", "y", "-o", path, *flags])
+    model = load(path)
+    assert (model.method, model.distance) == ("1nn", "manhattan")
+    assert repr(model.classes_.tolist()) == repr(classes)
+    assert model.predict(frame).tolist() == [classes[1]] * 10 + [classes[0]] * 10
+
+    main(["predict", path, data, "-o", out, "--probabilities"])
+    written = pd.read_csv(out, dtype=str)
+    assert written.predicted.tolist() == written.y.tolist()
+    probabilities = written.filter(like="probability_").astype(float)
+    assert probabilities.idxmax(axis=1).tolist() == list("probability_" + written.y)
+    np.testing.assert_allclose(probabilities, model.predict_proba(frame))
+
+
+def test_a_file_neither_reveals_nor_imports_a_users_method(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (own := tmp_path / "first_rows.py").write_text("def select(train, rng):\n    return range(9)\n")
+    classifier(own).fit(X, Y).save("model.npz")
+    assert tmp_path.name.encode() not in np.load("model.npz")["description"].item()
+    monkeypatch.setattr(raw_data, "find_method", None)
+    assert pickle.loads(pickle.dumps(load("model.npz"))).method == "first_rows.py"
 
 
 def test_a_model_of_a_file_without_names_takes_columns_by_position(tmp_path):

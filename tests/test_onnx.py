@@ -38,7 +38,8 @@ def answers(converted, named, rows):
 def assert_agrees(named, rows=NEW_ROWS):
     found, model = answers(as_onnx(named), named, rows), named.model
     assert np.array_equal(found["predicted"], named.classes[model.predict(rows)])
-    np.testing.assert_allclose(found["probabilities"], model.predict_proba(rows), atol=1e-8)
+    by_label = model.predict_proba(rows)[:, named.classes.argsort()]
+    np.testing.assert_allclose(found["probabilities"], by_label, atol=1e-8)
     np.testing.assert_allclose(found["distance"], model.nearest(rows, 1).distances[:, 0], atol=1e-6)
 
 
@@ -64,6 +65,22 @@ def test_with_a_projection_and_a_class_that_has_no_prototype(shape):
     assert_agrees(replace(named, model=replace(named.model, prototypes=prototypes, projection=W)))
 
 
+@pytest.mark.parametrize("classes", [[0.5, 2.0, 1.0], [True, False, True]])
+def test_labels_keep_their_type(classes):
+    named = replace(trained("1nn"), classes=np.array(classes))
+    assert answers(as_onnx(named), named, NEW_ROWS)["predicted"].dtype == named.classes.dtype
+
+
+def test_marks_for_gaps_and_usual_spellings_are_read_as_predict_reads_them():
+    named = replace(trained("1nn"), level_names=((), (), ("true", "false", "7")), missing=("-9",))
+    texts = np.array([["True"], ["FALSE"], ["7.0"], ["?"], ["-9"]], object)
+    feed = {"a": np.full((5, 1), -9.0), "b c": np.zeros((5, 1)), "soil": texts}
+    session = onnxruntime.InferenceSession(as_onnx(named).SerializeToString())
+    rows = np.array([[np.nan, 0, level] for level in (0, 1, 2, np.nan, np.nan)])
+    expected = named.model.nearest(rows, 1).distances[:, 0]
+    np.testing.assert_allclose(session.run(["distance"], feed)[0], expected)
+
+
 def test_kept_rows_for_regression():
     named = trained("regenn", "regression-selection")
     assert named.model.k > 1
@@ -79,7 +96,7 @@ def test_the_command_keeps_names_apart_and_overwrites_nothing(tmp_path):
     converted = onnx.load(tmp_path / "model.onnx")
     found = answers(converted, named, NEW_ROWS[:1])
     assert list(found) == ["predicted_", "probabilities", "distance_"]
-    assert json.loads(converted.metadata_props[1].value) == ["oak", "élm", "=ash"]
+    assert json.loads(converted.metadata_props[1].value) == ["=ash", "oak", "élm"]
     with pytest.raises(SystemExit, match="exists already"):
         main(command)
 

@@ -20,7 +20,7 @@ from knnbench.data import limits
 from knnbench.data.new_rows import request
 from knnbench.data.tabulate import tabulate
 from knnbench.data.user_files import read_own
-from knnbench.run.prediction import with_file_details
+from knnbench.run.file_details import with_file_details
 from knnbench.store.model_file import save_model
 from knnbench.tasks.common.lookup import find_task
 from own_files import saved, zipped
@@ -251,6 +251,18 @@ def test_labels_keep_their_spelling_in_csv_and_get_a_type_in_parquet(classes, ty
     assert predict("x\n0\n5\n").predicted.tolist() == classes.split()
     predict("x\n0\n5\n", output="out.parquet")
     assert pq.read_table("out.parquet")["predicted"].equals(pa.chunked_array([typed]))
+
+
+def test_labels_that_were_stored_as_text_stay_text():
+    fit(as_parquet({"x": [0, 5], "y": ["1", "2"]}), target=["y"])
+    predict("x\n0\n5\n", output="out.parquet")
+    assert pq.read_table("out.parquet")["predicted"].to_pylist() == ["1", "2"]
+
+
+def test_a_named_column_that_is_left_out_by_its_position_is_reported(capsys):
+    fit(saved(lambda file: np.savez(file, X=MATRIX, y=LABELS)))
+    predict("id,a,b,c\n1,0,5,0\n")
+    assert "'c' was not taken for an input" in capsys.readouterr().err
 
 
 def test_probabilities_distances_and_explanations():

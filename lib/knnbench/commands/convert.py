@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from knnbench.commands.file_flags import show
+from knnbench.commands.fitting import require_absent
 from knnbench.core.errors import InputError, about
 from knnbench.core.files import atomic_write
 
@@ -18,8 +19,7 @@ def run(arguments: Namespace) -> None:
     output = arguments.output
     if output.suffix.lower() != ".onnx":
         raise InputError(f"{output} must end in .onnx")
-    if output.exists():
-        raise InputError(f"{output} exists already, so nothing was written")
+    require_absent(output)
     if not find_spec("onnx"):
         raise InputError("converting needs the package onnx, which the extra `knnbench[onnx]` adds")
     from knnbench.store.model_file import load_model

@@ -29,7 +29,7 @@ from knnbench.models.named import NamedModel
 from knnbench.plan.datasets import resolve_metric
 from knnbench.preprocessing.preprocessor import Metric
 from knnbench.run.default_choice import Candidate, choose
-from knnbench.run.prediction import with_file_details
+from knnbench.run.file_details import with_file_details
 from knnbench.run.reduction import for_reduced_file
 from knnbench.run.training import Trainer, named
 from knnbench.run.validation import Trial, checked_fit, held_out_trial
@@ -137,11 +137,7 @@ class FitRequest:
 
     def named(self, model: Model, candidate: Candidate) -> NamedModel:
         """Return what the model file holds."""
-        (frame, options, *_), table = self.data, self.table
-        result = named(model, table, options["target"], candidate.method.name)
-        if result.classes is not None:
-            examples = frame[options["target"]].iloc[np.unique(table.targets, return_index=True)[1]]
-            result = replace(result, classes=self.task.target_kind.as_array(examples))
+        result = named(model, self.table, self.data.options["target"], candidate.method.name)
         given = {name: getattr(self.arguments, name) for name in ("distance", "scale", "nominal")}
         # These let `knnbench.load` give an estimator that would be fitted in the same way.
         settings = {

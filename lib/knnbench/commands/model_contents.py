@@ -1,17 +1,15 @@
 """What the file of `knnbench fit` will hold: whether it can be saved, its size, and its rows."""
 
 import logging
-from dataclasses import fields, is_dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
 from knnbench.commands.fit_request import FitRequest, Fitted
 from knnbench.core.errors import InputError
 from knnbench.data.table import Table
-from knnbench.models.model import Model
+from knnbench.models.model import Model, points_in
 from knnbench.models.prototypes import PrototypeSet
-from knnbench.neighbours.distance import Points
 from knnbench.store.model_file import CannotBeSaved, model_file_bytes
 
 _TRIAL_ROWS = 30
@@ -72,7 +70,7 @@ def fitted_within(request: FitRequest, limit: int) -> Fitted:
 def describe_contents(model: Model, table: Table) -> str:
     """Say whether training rows can be read from the model's file."""
     if model.prototypes is None:
-        if model.training or _holds_points(model.predictor):
+        if model.training or any(points_in(model.predictor)):
             return "The file holds the training rows, so treat it as you treat the data."
         return "The file holds no training rows."
     if not model.is_generated:
@@ -83,10 +81,3 @@ def describe_contents(model: Model, table: Table) -> str:
     if copies := len(np.unique(nearest.rows[is_same])):
         return f"{generated}, of which {copies:,} coincide with training rows."
     return f"{generated}, and no training rows."
-
-
-def _holds_points(value: Any) -> bool:
-    if is_dataclass(value):
-        value = [getattr(value, field.name) for field in fields(value)]
-    is_sequence = isinstance(value, list | tuple)
-    return isinstance(value, Points) or (is_sequence and any(map(_holds_points, value)))

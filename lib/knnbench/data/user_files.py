@@ -31,7 +31,7 @@ from knnbench.data.readers.column_types import (
     with_missing_codes,
     without_row_names,
 )
-from knnbench.data.readers.grid import Cells, cells_of
+from knnbench.data.readers.grid import TEXT, Cells, cells_of
 from knnbench.data.readers.header_check import check_header, headerless_warnings
 from knnbench.data.readers.keel_folds import KEEL_FOLD, read_keel_folds
 from knnbench.data.readers.libsvm import LABEL, QUERY, is_libsvm, read_libsvm
@@ -45,7 +45,8 @@ from knnbench.data.unpack import read_stored, unpacked
 
 class ParsedData(NamedTuple):
     frame: pd.DataFrame
-    # With the file's own spellings, the targets by name, and the `notation` of `typed_columns`.
+    # With the file's own spellings, and the targets by name. For a model file, the readers add the
+    # `notation` of numbers, the `spellings` of classes, and the columns stored as `strings`.
     options: dict[str, Any]
     warnings: list[Message]
     lists: Mapping[str, ListColumn] = {}  # the list columns that were split into numeric ones
@@ -114,6 +115,9 @@ def _read_file(
     if is_arrays(content):
         _reject_settings(options, "NumPy and MATLAB files", False, "sheet", "separator")
         columns = join_arrays(read_arrays(content), labels, options)
+        if labels is None:  # a file of labels may be plain text, which has no types
+            strings = [name for name, kind in columns.frame.dtypes.items() if kind == TEXT]
+            options = {**options, "strings": strings}
         return _from_arrays(columns, target_kind, options, guess_target)
     if labels is not None or "arrays" in options:
         key = "arrays" if labels is None else "labels"
@@ -153,10 +157,20 @@ def _typed_cells(
     frame, notation = typed_columns(cells.without(blocks), target_kind, options, warnings)
     options |= {"notation": notation} if notation else {}
     words = cells.as_frame(frame.columns[frame.dtypes != np.float64])
+    options |= {"strings": cells.strings} if cells.strings else {}
+    for name in words.columns.intersection(target_kind.label_columns(options["target"])):
+        options |= {"spellings": _spellings(frame[name], words[name])}
     warnings = [*summary_warnings(words, frame), *warnings]
     if blocks:
         frame = pd.concat([frame, *blocks.values()], axis=1)[names]
     return ParsedData(frame, options, warnings, lists)
+
+
+def _spellings(classes: pd.Series, cells: pd.Series) -> dict[str, str]:
+    """Return the first cell of each class that was renamed in reading, as 1.0 is to 1."""
+    firsts = classes.dropna().drop_duplicates().astype(TEXT)
+    renamed = firsts[firsts != cells.loc[firsts.index]]
+    return dict(zip(renamed, cells.loc[renamed.index], strict=True))
 
 
 def _named_targets(options: Mapping[str, Any]) -> list[str]:

@@ -162,7 +162,7 @@ class NeighbourClassifier(ClassifierMixin, RawDataEstimator):
             The probabilities, in the order of `classes_`.
         """
         probabilities = self._apply(partial(untied_probabilities, self._fitted.model), X)
-        return probabilities[:, np.argsort(self._labels)]
+        return probabilities[:, self._fitted.class_order]
 
     @property
     def classes_(self) -> np.ndarray:

@@ -224,6 +224,8 @@ class RawDataEstimator(BaseEstimator, ABC):
             model, inputs.names, inputs.level_names, targets.column_names, targets.classes,
             method.name, params, settings=settings,
         )  # fmt: skip
+        # This is not taken from the model, so that a loaded file can never cause an import.
+        self._own_file = method.name if method.name.endswith(".py") else None
         return self
 
     def _find_method(self, name: str) -> Method:
@@ -256,7 +258,8 @@ class RawDataEstimator(BaseEstimator, ABC):
 
     def _plain_settings(self) -> dict[str, Any]:
         """Return the constructor's arguments, in types that a model file can hold."""
-        settings = self.get_params(deep=False) | {"method": os.fspath(self.method)}
+        settings = self.get_params(deep=False)
+        del settings["method"]  # the model names it
         if not isinstance(self.random_state, Integral):
             settings["random_state"] = None
         return {
@@ -286,21 +289,21 @@ class RawDataEstimator(BaseEstimator, ABC):
         return tags
 
     def __reduce__(self) -> tuple[Any, ...]:
-        state, method = dict(super().__getstate__()), ""
+        state = dict(super().__getstate__())
         if named := state.get("_named"):
             # Replacing the model leaves out what it has cached.
-            state["_named"], method = replace(named, model=replace(named.model)), named.method
-        return _new_instance, (type(self), method), state
+            state["_named"] = replace(named, model=replace(named.model))
+        return _new_instance, (type(self), state.get("_own_file")), state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # joblib may map arrays read-only, for which numba would compile its kernels again.
         super().__setstate__(deepcopy(state))
 
 
-def _new_instance(estimator_class: type, method: str) -> Any:
+def _new_instance(estimator_class: type, own_file: str | None) -> Any:
     """Import a user's file before the model is unpickled, since it may define the model's class."""
-    if method.endswith(".py") and Path(method).is_file():
-        find_method(method)
+    if own_file and Path(own_file).is_file():
+        find_method(own_file)
     return object.__new__(estimator_class)
 
 

@@ -3,7 +3,8 @@
 raw rows → preprocessor → [projection] → prototypes or a predictor → predictions
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, is_dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -167,3 +168,14 @@ class Model:
         if self.is_generated:
             return euclidean(self.X)._replace(manhattan=self.preprocessor.manhattan)
         return self.preprocessor.points(self._prototypes.values)
+
+
+def points_in(predictor: Any) -> Iterator[Points]:
+    """Yield the sets of rows that a predictor, or any of its parts, holds."""
+    if isinstance(predictor, Points):
+        yield predictor
+    elif is_dataclass(predictor):
+        yield from points_in([getattr(predictor, field.name) for field in fields(predictor)])
+    elif isinstance(predictor, list | tuple):
+        for part in predictor:
+            yield from points_in(part)

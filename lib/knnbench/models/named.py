@@ -25,3 +25,16 @@ class NamedModel:
     notation: tuple[str, ...] = ()  # its marks for decimals and thousands, if it needed any
     # Further values that JSON can hold, with which an estimator restores its own settings.
     settings: dict[str, Any] = field(default_factory=dict)
+    # How the training file wrote the classes, such as TRUE or +1, unless Python writes them so too.
+    spellings: tuple[str, ...] = ()
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        """The classes as text, by class number."""
+        return self.spellings or tuple(map(str, () if self.classes is None else self.classes))
+
+    @property
+    def class_order(self) -> np.ndarray:
+        """The class numbers in the order of their labels, in which probabilities are given."""
+        assert self.classes is not None
+        return np.argsort(self.classes)

@@ -16,6 +16,7 @@ from knnbench.data.tabulate import untabulate
 from knnbench.data.user_files import rows_as_read
 from knnbench.models.named import NamedModel
 from knnbench.plan.study_data import StudyData
+from knnbench.run.file_details import with_file_details
 from knnbench.run.fold_results import noise_level, task_of
 from knnbench.run.queries import verified_results
 from knnbench.run.training import named
@@ -78,7 +79,9 @@ def reduced_rows(
         examples = np.unique(table.targets, return_index=True)[1]
         labels = parsed.frame[targets[0]].iloc[examples[model.y]].array
         made.insert(len(columns), targets[0], labels, allow_duplicates=True)
-        return ReducedRows(made, {}, named(model, table, targets, method))
+        return ReducedRows(
+            made, {}, with_file_details(named(model, table, targets, method), parsed)
+        )
     if model.rows is None:
         made = untabulate(model.prototype_inputs(), model.y, table, parsed.frame, parsed.options)
         return ReducedRows(made, parsed.lists)

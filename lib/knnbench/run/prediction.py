@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
@@ -11,25 +11,12 @@ import pyarrow as pa
 
 from knnbench.core.errors import InputError, Message
 from knnbench.data.new_rows.request import Block, Request
-from knnbench.data.readers.keel_folds import KEEL_FOLD
 from knnbench.data.readers.numbers import Notation
 from knnbench.data.roles import plain
 from knnbench.data.table import NEW_LEVEL
-from knnbench.data.user_files import ParsedData
 from knnbench.models.named import NamedModel
 
 _MOST_NAMED = 5
-
-
-def with_file_details(named: NamedModel, data: ParsedData) -> NamedModel:
-    """Add to a model what reading new rows needs to know about its training file."""
-    columns = tuple(name for name in data.frame if name != KEEL_FOLD)
-    return replace(
-        named,
-        missing=tuple(data.options["missing"]) if "missing" in data.options else None,
-        columns=() if columns == (*named.input_names, *named.target_names) else columns,
-        notation=tuple(data.options.get("notation", ())),
-    )
 
 
 @dataclass
@@ -119,9 +106,11 @@ class Prediction:
         model = self.named.model
         yield from self._targets("predicted", model.predict(inputs), labels)
         if self.probabilities:
-            assert self.named.classes is not None
-            names = (f"probability_{label}" for label in self.named.classes)
-            yield from zip(names, model.predict_proba(inputs).T, strict=True)
+            probabilities = model.predict_proba(inputs)
+            names = self.named.class_names
+            yield from (
+                (f"probability_{names[n]}", probabilities[:, n]) for n in self.named.class_order
+            )
         if not self.distance:
             return
         nearest = model.nearest(inputs, max(self.neighbours, 1))
@@ -142,30 +131,22 @@ class Prediction:
         return list(zip(names, y.reshape(len(y), -1).T, strict=True))
 
     def _labels(self, table: pa.Table) -> pa.Array | None:
-        """Return the classes in the type of the file's own target column, so that they compare.
-
-        Without such a column, labels that are whole numbers or truth values get those types.
-        """
+        """Return the classes, in the type of any target column of the file so that they compare."""
         if self.named.classes is None:
             return None
-        text = pa.array(names := list(map(str, self.named.classes)), pa.string())
+        text = pa.array(names := self.named.class_names, pa.string())
         if not self.is_typed:
             return text
         target = plain(self.named.target_names[0])
-        kinds = [each.type for each in table.schema if plain(each.name) == target]
-        kinds = [kind.value_type if pa.types.is_dictionary(kind) else kind for kind in kinds]
-        kinds += (
-            [pa.float64()] if self.named.classes.dtype.kind == "f" else [pa.int64(), pa.bool_()]
-        )
-        for kind in kinds:
+        for kind in (each.type for each in table.schema if plain(each.name) == target):
             with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
-                labels = text.cast(kind)
+                labels = text.cast(kind.value_type if pa.types.is_dictionary(kind) else kind)
                 # A type must change no more than the spelling of True or 1.0: 007 stays text.
                 pairs = zip(labels.cast(pa.string()).to_pylist(), names, strict=True)
                 is_same = all(new in (old, old.lower().removesuffix(".0")) for new, old in pairs)
                 if is_same and len(labels.unique()) == len(names):
                     return labels
-        return text
+        return pa.array(self.named.classes) if self.named.classes.dtype.kind in "biuf" else text
 
     def _free_names(self, wanted: list[str], existing: list[str]) -> list[str]:
         """Number the names that the file already has, as in `predicted_2`."""

@@ -12,7 +12,7 @@ import pkgutil
 import zipfile
 import zlib
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -22,6 +22,7 @@ from knnbench.core.errors import InputError
 from knnbench.core.files import atomic_write
 from knnbench.core.narrowing import narrowed
 from knnbench.models.named import NamedModel
+from knnbench.store.model_shapes import require_fitting_shapes
 
 MODEL_FORMAT = 1
 
@@ -107,6 +108,7 @@ def load_model(path: Path) -> NamedModel:
         named = _rebuilt(description["contents"], arrays)
         if not isinstance(named, NamedModel):
             raise TypeError("another kind of value")
+        require_fitting_shapes(named)
     except InputError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, *_ZIP_ERRORS):
@@ -117,6 +119,7 @@ def load_model(path: Path) -> NamedModel:
 
 
 def _members(named: NamedModel) -> dict[str, np.ndarray]:
+    named = replace(named, method=Path(named.method).name)  # without the user's folders
     flattener = _Flattener(named.method)
     contents, arrays = flattener.describe(named, ""), flattener.arrays
     description = {"checksum": _checksum(arrays, contents), "contents": contents}
@@ -136,7 +139,7 @@ def _write(members: Mapping[str, np.ndarray], file: BinaryIO) -> None:
 
 
 def _checksum(arrays: Mapping[str, np.ndarray], contents: Any = None) -> str:
-    """Cover the whole model. Kernels trust that the shapes of its arrays fit together."""
+    """Return a checksum of the arrays and of their description."""
     checksum = hashlib.sha256(json.dumps(contents).encode())
     for name in sorted(arrays):
         checksum.update(f"{name}{arrays[name].shape}{arrays[name].dtype.str}".encode())

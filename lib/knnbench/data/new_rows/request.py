@@ -91,9 +91,12 @@ class Request:
             return names
         skipped = {"", "__index_level_0__", *map(plain, self.target_names)}
         places = [place for place, name in enumerate(names) if plain(name) not in skipped]
-        for place, name in zip(places, self.names_by_position(len(places)), strict=True):
-            names[place] = name
         note = "The model's inputs have no names, so the named columns were matched by position."
+        inputs = set(self.input_names)
+        for place, name in zip(places, self.names_by_position(len(places)), strict=True):
+            if name not in inputs:
+                note += f" The column {names[place]!r} was not taken for an input."
+            names[place] = name
         self.notes.append(Message(note))
         return names
 

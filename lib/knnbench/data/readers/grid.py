@@ -61,6 +61,7 @@ class Cells(NamedTuple):
     # Parquet columns that are not read as text. In `arrays`, an empty column keeps their place.
     nested: Mapping[str, pd.Series] = {}
     mark: str = "."  # the decimal mark that numbers get as text
+    strings: Collection[str] = ()  # the Parquet columns that are stored as text
 
     def text(self, name: str) -> pd.Series:
         """Return a column as text. It is a copy, which keeps no other column in memory."""

@@ -57,7 +57,7 @@ def _read(content: pa.Buffer, ignored: set[str], mark: str) -> Cells:
     flat = [field.name for field in schema if not pa.types.is_nested(field.type)]
     file = pq.ParquetFile(content, read_dictionary=flat, page_checksum_verification=True)
     rows = pd.RangeIndex(1, metadata.num_rows + 1, name="row")
-    columns, nested, pandas = [], {}, schema.pandas_metadata or {}
+    columns, nested, strings, pandas = [], {}, [], schema.pandas_metadata or {}
     empty = pa.chunked_array([pa.repeat(pa.scalar("", pa.large_string()), len(rows))])
     # Categories that are numbers come back as plain numbers, and without their order.
     nominal: dict[str, list[str] | None] = {
@@ -78,6 +78,8 @@ def _read(content: pa.Buffer, ignored: set[str], mark: str) -> Cells:
             columns.append(column)
             continue
         check_bytes(size := size + _size_of_strings(column), "unpacks to")
+        if pa.types.is_dictionary(column.type):
+            strings.append(clean_name(field.name))
         if pa.types.is_dictionary(field.type):
             levels = column.unify_dictionaries().chunk(0).dictionary.to_pylist()
             nominal[clean_name(field.name)] = (
@@ -95,7 +97,7 @@ def _read(content: pa.Buffer, ignored: set[str], mark: str) -> Cells:
     index = pandas.get("index_columns", [])
     first = [name for name, stored in zip(header, schema.names, strict=True) if stored in index]
     arrays = {name: arrays[name] for name in sorted(arrays, key=lambda name: name not in first)}
-    return Cells(arrays, rows, nominal=nominal, nested=nested, mark=mark)
+    return Cells(arrays, rows, nominal=nominal, nested=nested, mark=mark, strings=strings)
 
 
 def _count_values(metadata: pq.FileMetaData) -> int:

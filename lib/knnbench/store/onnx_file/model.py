@@ -16,6 +16,7 @@ from knnbench.store.onnx_file.graph import ML_DOMAIN, Graph
 
 OPSETS = {"": 17, ML_DOMAIN: 2}
 IR_VERSION = 8  # the oldest that has these operators, so that older runtimes open the file
+_LABEL_TYPES = {"b": bool, "i": int, "u": int, "f": float}  # by NumPy's kind; all others are text
 
 
 def as_onnx(named: NamedModel) -> ModelProto:
@@ -41,12 +42,14 @@ def as_onnx(named: NamedModel) -> ModelProto:
         output("predicted", means, float, len(named.target_names))
     else:
         predicted = graph.apply("Gather", model.y.astype(int), graph.apply("Squeeze", nearest, [1]))
-        is_whole = named.classes.dtype.kind in "iu"
-        labels = named.classes.astype(int) if is_whole else named.classes.astype(str).astype(object)
-        output("predicted", graph.apply("Gather", labels, predicted), int if is_whole else object)
+        label_type = _LABEL_TYPES.get(named.classes.dtype.kind, object)
+        labels = np.array(named.class_names if label_type is object else named.classes, label_type)
+        output("predicted", graph.apply("Gather", labels, predicted), label_type)
         if model.calibration:
             probabilities = _probabilities(graph, squared, predicted, model.y, model.calibration)
-            output("probabilities", probabilities, float, len(labels))
+            output(
+                "probabilities", graph.columns(probabilities, named.class_order), float, len(labels)
+            )
     output("distance", graph.apply("Sqrt", graph.columns(least, np.array(0))), float)
 
     result = helper.make_model(
@@ -56,7 +59,9 @@ def as_onnx(named: NamedModel) -> ModelProto:
         producer_name="knnbench",
         producer_version=version("knnbench"),
     )
-    outputs = named.target_names if named.classes is None else named.classes.astype(str).tolist()
+    outputs = named.target_names
+    if named.classes is not None:
+        outputs = tuple(named.class_names[number] for number in named.class_order)
     names = {"input_names": named.input_names, "output_names": outputs}
     helper.set_model_props(result, {key: json.dumps(value) for key, value in names.items()})
     return result

@@ -1,12 +1,18 @@
 """The preprocessor's steps as ONNX operators, with the same arithmetic in the same order."""
 
 import numpy as np
+import pandas as pd
 
+from knnbench.data.matching import inputs_of
+from knnbench.data.readers.numbers import missing_codes
 from knnbench.data.table import NEW_LEVEL
 from knnbench.models.named import NamedModel
 from knnbench.preprocessing.encoder import EXACT_SUM, Encoder
 from knnbench.preprocessing.matrix import MatrixLayout
 from knnbench.store.onnx_file.graph import ML_DOMAIN, Graph
+
+# How programs write gaps and truth values. The graph cannot apply the looser rules of `inputs_of`.
+_USUAL_TEXTS = ("", "?", "NA", "NaN", "nan", "true", "True", "TRUE", "false", "False", "FALSE")
 
 
 def coordinates(graph: Graph, named: NamedModel) -> str:
@@ -16,7 +22,8 @@ def coordinates(graph: Graph, named: NamedModel) -> str:
         values = _scaled_columns(graph, named)
     else:
         X = graph.input("X", float, ["rows", len(encoder.levels)])
-        values = _scaled_numbers(graph, X, encoder.coordinates["source"], encoder.coordinates)
+        numbers = graph.columns(X, encoder.coordinates["source"])
+        values = _scaled_numbers(graph, numbers, encoder.coordinates, named)
     return values if encoder.typical_length is None else _unit_rows(graph, values, encoder)
 
 
@@ -39,22 +46,20 @@ def _scaled_columns(graph: Graph, named: NamedModel) -> str:
     parts, positions = [], []
     if len(own := np.flatnonzero(~is_nominal[sources])):
         numbers = graph.apply("Concat", *(columns[source] for source in sources[own]), axis=1)
-        parts.append(_scaled_numbers(graph, numbers, np.arange(len(own)), encoder.coordinates[own]))
+        parts.append(_scaled_numbers(graph, numbers, encoder.coordinates[own], named))
         positions.append(own)
     for source in np.unique(sources[is_nominal[sources]]):
-        levels, own = named.level_names[source], np.flatnonzero(sources == source)
-        # The encoder itself fills a table with a line for each level, a gap and a new level.
-        examples = np.full((len(levels) + 2, len(columns)), np.nan)
-        examples[:, source] = [*range(len(levels)), np.nan, NEW_LEVEL]
-        line_by_text = dict.fromkeys(["", *(named.missing or ())], len(levels))
-        line_by_text |= {level: line for line, level in enumerate(levels)}
+        codes, own = _level_numbers(named, source), np.flatnonzero(sources == source)
+        # The encoder itself fills a table, with a line for each text and a last for a new level.
+        examples = np.full((len(codes) + 1, len(columns)), np.nan)
+        examples[:, source] = [*codes.values(), NEW_LEVEL]
         lines = graph.apply(
             "LabelEncoder",
             graph.apply("Squeeze", columns[source], [1]),
             domain=ML_DOMAIN,
-            keys_strings=list(line_by_text),
-            values_int64s=list(line_by_text.values()),
-            default_int64=len(levels) + 1,
+            keys_strings=list(codes),
+            values_int64s=list(range(len(codes))),
+            default_int64=len(codes),
         )
         parts.append(graph.apply("Gather", encoder.scaled(examples)[:, own], lines))
         positions.append(own)
@@ -62,10 +67,23 @@ def _scaled_columns(graph: Graph, named: NamedModel) -> str:
     return graph.columns(graph.apply("Concat", *parts, axis=1), order)
 
 
-def _scaled_numbers(graph: Graph, numbers: str, columns: np.ndarray, records: np.ndarray) -> str:
-    """Follow `Encoder.scaled`, for the `Coordinate` records of some columns."""
-    apply, values = graph.apply, graph.columns(numbers, columns)
-    values = apply("Where", apply("IsNaN", values), records["fill"], values)
+def _level_numbers(named: NamedModel, source: int) -> dict[str, float]:
+    """Return the level number, or NaN for a gap, of each text that a nominal input may have."""
+    levels = named.level_names[source]
+    texts = [*levels, *(named.missing or ()), *_USUAL_TEXTS]
+    texts += [f"{level}.0" for level in levels if level.isdigit()]
+    texts += [level.removesuffix(".0") for level in levels]
+    codes = inputs_of(pd.DataFrame({"text": texts}), ["text"], [levels], named.missing)[:, 0]
+    return {text: code for text, code in zip(texts, codes, strict=True) if code != NEW_LEVEL}
+
+
+def _scaled_numbers(graph: Graph, values: str, records: np.ndarray, named: NamedModel) -> str:
+    """Follow `Encoder.scaled`, for columns that each have one of these `Coordinate` records."""
+    apply = graph.apply
+    is_gap = apply("IsNaN", values)
+    for code in missing_codes(named.missing or ()):
+        is_gap = apply("Or", is_gap, apply("Equal", values, float(code)))
+    values = apply("Where", is_gap, records["fill"], values)
     if records["decimals"].any():
         power = 10.0 ** records["decimals"]
         whole = apply("Round", shifted := apply("Mul", values, power))
