@@ -395,6 +395,8 @@ def test_a_model_of_a_file_without_names_takes_columns_by_position(tmp_path):
     main(["reduce", str(data), "-o", str(tmp_path / "kept.csv"), *flags])
     model = load(tmp_path / "kept.model.npz")
     assert model.score(X, Y) == model.score(pd.DataFrame(X), Y) == 1
+    with pytest.raises(InputError, match="'c1', which is missing"):
+        model.predict(pd.DataFrame(X, columns=["c2", "c3", "other"]))
 
 
 def test_a_model_of_a_users_class_is_unpickled_in_another_process(tmp_path):

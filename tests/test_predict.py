@@ -259,6 +259,17 @@ def test_labels_that_were_stored_as_text_stay_text():
     assert pq.read_table("out.parquet")["predicted"].to_pylist() == ["1", "2"]
 
 
+def test_whole_classes_of_a_numeric_arff_attribute_stay_whole():
+    fit("@relation r\n@attribute x real\n@attribute y integer\n@data\n0,1\n5,2\n")
+    assert predict("x\n0\n5\n").predicted.tolist() == ["1", "2"]
+
+
+@pytest.mark.parametrize("content", ["x,y,z\n0,5,0", "x,y,z,kind\n0,5,0,9", "y,a,b,c\n9,0,5,0"])
+def test_an_input_may_have_the_name_of_the_labels_array(content):
+    fit(saved(lambda file: np.savez(file, X=MATRIX, y=LABELS)))
+    assert predict(content).predicted.tolist() == ["8"]
+
+
 def test_a_named_column_that_is_left_out_by_its_position_is_reported(capsys):
     fit(saved(lambda file: np.savez(file, X=MATRIX, y=LABELS)))
     predict("id,a,b,c\n1,0,5,0\n")

@@ -25,7 +25,7 @@ from knnbench.data.roles import plain
 from knnbench.data.spreadsheet import guarded
 from knnbench.data.table import NEW_LEVEL
 
-_FEW_ROWS = 16  # converting so few rows whole is quicker than taking out their columns
+_FEW_ROWS = 16  # up to so many rows are quicker to convert cell by cell than column by column
 _MOST_NAMED = 8
 _NUMERIC = {"floating", "integer", "mixed-integer-float", "decimal", "boolean", "empty"}
 # A comma before exactly three digits may mark thousands.
@@ -147,7 +147,7 @@ def _positions(keys: Sequence[Hashable]) -> dict[Hashable, list[int]]:
 def _lists_among(
     labels: tuple[Hashable, ...], input_names: tuple[str, ...]
 ) -> dict[int, tuple[str, int]]:
-    """Return the name and the least length of each list column that holds inputs, by position."""
+    """Map the position of each list column that holds inputs to its name and its length."""
     names = [plain(str(label)) for label in labels]
     present, lengths = set(names), dict[str, int]()
     for name in input_names:
@@ -247,12 +247,12 @@ _levels = lru_cache(maxsize=4096)(_Levels)
 
 
 def _as_word(text: str) -> str:
-    """Ignore case, spacing and a final full stop, which the readers refuse to tell levels by."""
+    """Ignore case, spacing and a final full stop, as the readers of training data do."""
     return plain(normalize("NFKC", text)).rstrip(".")
 
 
 def _as_number(text: str) -> Decimal | float | None:
-    """A whole number keeps all its digits, and a fraction those that single precision keeps."""
+    """Return the number that a text spells. A fraction is rounded to single precision."""
     if (text := text.lower()) in _TRUTHS:
         return _TRUTHS[text]
     if not _NUMBER.fullmatch(text):

@@ -21,7 +21,7 @@ from knnbench.estimators.validation import densified
 from knnbench.models.named import NamedModel
 
 _BLOCK_VALUES = 2**22  # a sparse X is predicted in dense blocks of this size
-_FEW_LEVELS = 20  # so few different texts make good levels, even if they look like quantities
+_FEW_LEVELS = 20  # up to so many different texts are levels, even if they look like quantities
 
 
 class TrainingInputs(NamedTuple):
@@ -94,10 +94,12 @@ def query_blocks(X: Any, named: NamedModel, owner: str) -> Iterator[np.ndarray]:
 
 
 def _is_matched_by_name(frame: pd.DataFrame, named: NamedModel) -> bool:
-    """A command's model does not record whether names such as c1 stood in its training file."""
+    """Match by position only if the training columns had no names."""
     if (has_names := named.settings.get("has_input_names")) is not None:
         return has_names
-    return named.input_names[0] in frame or not all(map(NUMBERED.fullmatch, named.input_names))
+    # In a model of `knnbench fit`, a name such as c1 may or may not come from the training file.
+    is_numbered = all(map(NUMBERED.fullmatch, named.input_names))
+    return not is_numbered or frame.columns.isin(named.input_names).any()
 
 
 def _by_name(frame: pd.DataFrame, named: NamedModel) -> np.ndarray:

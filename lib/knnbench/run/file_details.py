@@ -25,8 +25,11 @@ def with_file_details(named: NamedModel, data: ParsedData) -> NamedModel:
     )
     if named.classes is None:
         return named
-    spellings = tuple(options.get("spellings", {}).get(name, name) for name in named.class_names)
-    if named.target_names[0] in options.get("strings", ()):
+    (target,), written = named.target_names, options.get("spellings", {})
+    spellings = tuple(written.get(name, name) for name in named.class_names)
+    if data.frame[target].dtype == float:  # a numeric attribute of an ARFF file
+        spellings = tuple(name.removesuffix(".0") for name in spellings)
+    if target in options.get("strings", ()):
         return replace(named, classes=np.array(spellings))
     classes = _typed(spellings, decimal=named.notation[0] if named.notation else ".")
     is_as_in_python = spellings == tuple(map(str, classes))

@@ -36,7 +36,7 @@ class Request:
     missing: tuple[str, ...] | None
     notation: Notation | None
     options: Mapping[str, Any]
-    values_per_row: int  # that predicting holds in memory, besides the file's own cells
+    values_per_row: int  # how many numbers predicting holds in memory for each row
     typed_inputs: bool  # whether a numeric input that is text in the file is returned as numbers
     notes: list[Message] = field(default_factory=list)  # the readers append to these
 
@@ -71,6 +71,7 @@ class Request:
         return {len(names): names for names in (list(self.input_names), without_targets, columns)}
 
     def names_by_position(self, count: int) -> list[str]:
+        """Return the names of a file's columns, given only how many there are."""
         if count not in self.layouts:
             raise InputError(
                 f"its {count:,} columns must be matched by position, but the model needs "
@@ -89,8 +90,11 @@ class Request:
         names = list(map(clean_name, header))
         if not self.is_numbered or _names_any(names, self.input_names):
             return names
-        skipped = {"", "__index_level_0__", *map(plain, self.target_names)}
-        places = [place for place, name in enumerate(names) if plain(name) not in skipped]
+        places = [n for n, name in enumerate(names) if name not in ("", "__index_level_0__")]
+        # Targets may come first. Elsewhere a column called y could be an input, as in x, y, z.
+        targets = set(map(plain, self.target_names))
+        while len(places) > len(self.input_names) and plain(names[places[0]]) in targets:
+            del places[0]
         note = "The model's inputs have no names, so the named columns were matched by position."
         inputs = set(self.input_names)
         for place, name in zip(places, self.names_by_position(len(places)), strict=True):
@@ -113,7 +117,7 @@ class Request:
         words = [cell for cell in cells if not FIGURE.fullmatch(cell) and cell not in levels]
         if _names_any(words, [*self.input_names, *self.target_names]):
             return True
-        if len(cells) > 2 and cells == list(map(str, range(len(cells)))):  # as pandas writes
+        if len(cells) > 2 and cells == list(map(str, range(len(cells)))):  # pandas' default header
             raise InputError(
                 "its first row counts up from 0, so it could be a header or data",
                 Fix("If it is a header", "header", "true"),
