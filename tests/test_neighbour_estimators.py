@@ -244,6 +244,15 @@ def test_other_whole_weights_do_not_become_copies(weights):
     assert len(classifier("swap", {"size": 1.0}).fit(X, Y, weights).prototypes_) == len(X)
 
 
+def test_a_row_that_counts_several_times_is_one_neighbour():
+    rows, labels = [[0], [1], [3], [7]], [0, 0, 1, 1]
+    model = classifier("knn", scale="none").fit(rows, labels, sample_weight=[3, 1, 2, 1])
+    distances, neighbours = model.kneighbors([[0], [4]], 3)
+    assert neighbours.tolist()[0] == [0, 1, 2] and distances.tolist() == [[0, 1, 3], [1, 3, 3]]
+    with pytest.raises(InputError, match="holds 4"):
+        model.kneighbors([[0]], 5)
+
+
 def test_the_regressor_follows_the_heavier_rows():
     is_shifted = np.arange(90) % 2 == 0
     model = regressor("knn-metric").fit(X, X[:, 0] + 5 * is_shifted, np.where(is_shifted, 1, 100))

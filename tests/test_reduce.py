@@ -48,6 +48,12 @@ def test_by_default_it_makes_prototypes_in_the_files_terms(data, capsys):
     assert "Reducing all 300 rows" in err
 
 
+def test_the_classes_are_written_as_the_file_has_them():
+    Path("floats.csv").write_text("x,y\n" + "".join(f"{x},{x // 6}.0\n" for x in range(12)))
+    main(["reduce", "floats.csv", "--target", "y", "--method", "1nn", "-o", "kept.csv"])
+    assert pd.read_csv("kept.csv", dtype=str).y.tolist() == ["0.0"] * 6 + ["1.0"] * 6
+
+
 def test_swap_keeps_whole_rows_and_a_seed_repeats(data, capsys):
     for name in ("a.parquet", "b.parquet"):
         reduce("--method", "swap", "--size", "7", "--no-estimate", "-o", name)

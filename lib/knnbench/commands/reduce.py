@@ -54,11 +54,14 @@ def run(arguments: Namespace) -> None:
 
     require_absent(model_path)
     kept, targets = _rows_of(model, request), request.data.options["target"]
+    named = request.named(model.as_model(), candidate)
+    if output.suffix.lower() == ".csv" and named.classes is not None and not named.notation:
+        kept[targets[0]] = [named.class_names[number] for number in model.y]  # keeps 1.0 as 1.0
     if as_arrays:
         notes = write_arrays(model.inputs, request.task.target_kind.as_array(kept[targets]), output)
     else:
         notes = write_frame(kept, output, request.data.lists)
-    save_model(request.named(model.as_model(), candidate), model_path)
+    save_model(named, model_path)
 
     rows, what = len(request.table.inputs), "of"
     if model.source_rows is None:

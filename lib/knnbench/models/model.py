@@ -87,13 +87,20 @@ class Model:
         """Find the k nearest prototypes or training rows, or all of them if there are fewer."""
         coordinates = self.preprocessor.transform(inputs)
         if self.training:
-            (numbers, y), found = self.training, self.predictor.nearest(coordinates, k)
+            (numbers, y), found = (
+                self.training,
+                self.predictor.nearest(coordinates, k * self._copies),
+            )
         elif self.prototypes:
             numbers, y = np.arange(len(self.y)) if self.rows is None else self.rows, self.y
-            found = k_nearest(self.points, k, self._queries(coordinates))
+            found = k_nearest(self.points, k * self._copies, self._queries(coordinates))
         else:
             raise InputError("this model holds no prototypes or rows to measure a distance to")
-        return Nearest(numbers[found.rows], y[found.rows], np.sqrt(found.squared_distances))
+        positions, squared = found
+        if self._copies > 1:
+            ranks = _first_occurrences(numbers[positions], k)
+            positions, squared = (np.take_along_axis(each, ranks, axis=1) for each in found)
+        return Nearest(numbers[positions], y[positions], np.sqrt(squared))
 
     def class_distances(
         self, coordinates: np.ndarray, classes: int
@@ -158,6 +165,12 @@ class Model:
         return self.matrix(coordinates) if self.is_generated else coordinates
 
     @cached_property
+    def _copies(self) -> int:
+        """The most copies that it holds of one row. A count in `sample_weight` makes copies."""
+        numbers = self.training.rows if self.training else self.rows
+        return 1 if numbers is None else int(np.bincount(numbers).max())
+
+    @cached_property
     def _points_by_class(self) -> dict[int, tuple[np.ndarray, Points]]:
         members = {label: np.flatnonzero(self.y == label) for label in np.unique(self.y).tolist()}
         return {label: (own, self.points.take(own)) for label, own in members.items()}
@@ -168,6 +181,14 @@ class Model:
         if self.is_generated:
             return euclidean(self.X)._replace(manhattan=self.preprocessor.manhattan)
         return self.preprocessor.points(self._prototypes.values)
+
+
+def _first_occurrences(numbers: np.ndarray, count: int) -> np.ndarray:
+    """Return the positions of the first `count` different numbers in each row."""
+    order = numbers.argsort(axis=1, kind="stable")
+    is_repeat = np.diff(np.take_along_axis(numbers, order, axis=1), axis=1, prepend=-1) == 0
+    np.put_along_axis(is_repeat, order, is_repeat.copy(), axis=1)
+    return is_repeat.argsort(axis=1, kind="stable")[:, : min(count, (~is_repeat).sum(axis=1).min())]
 
 
 def points_in(predictor: Any) -> Iterator[Points]:

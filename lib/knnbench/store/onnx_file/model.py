@@ -43,7 +43,8 @@ def as_onnx(named: NamedModel) -> ModelProto:
     else:
         predicted = graph.apply("Gather", model.y.astype(int), graph.apply("Squeeze", nearest, [1]))
         label_type = _LABEL_TYPES.get(named.classes.dtype.kind, object)
-        labels = np.array(named.class_names if label_type is object else named.classes, label_type)
+        values = np.array(named.class_names) if label_type is object else named.classes
+        labels: np.ndarray = values.astype(label_type)
         output("predicted", graph.apply("Gather", labels, predicted), label_type)
         if model.calibration:
             probabilities = _probabilities(graph, squared, predicted, model.y, model.calibration)
