@@ -1,6 +1,7 @@
 """Parquet columns that hold a list of numbers in each row."""
 
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from direct import fits_run
 from knnbench.cli import main
 from knnbench.core.errors import InputError
 from knnbench.data import limits
+from knnbench.data.list_columns import ListColumn, join_lists
 from own_files import read
 from scratch import selection
 
@@ -89,6 +91,7 @@ def test_selected_rows_are_written_as_they_were_read(kind):
     original = pq.read_table(write(VALUES.tolist(), kind, tags=tags))
     for suffix in ("parquet", "csv", "xlsx"):
         reduce(f"--ignore tags --method 1nn -o kept.{suffix}")
+        Path("kept.model.npz").unlink()
         kept = read(f"kept.{suffix}", target="kind", ignore=["tags"])
         np.testing.assert_array_equal(kept.inputs, VALUES)
     assert pq.read_schema("kept.parquet").field("v").type == kind
@@ -96,12 +99,17 @@ def test_selected_rows_are_written_as_they_were_read(kind):
     assert list(pd.read_parquet("kept.parquet")) == ["v", "kind", "tags"]
 
 
-def test_prototypes_between_whole_numbers_are_not_rounded():
-    write(VALUES.tolist(), pa.list_(pa.int16()))
+def test_generated_rows_take_values_of_the_file_and_keep_the_lists_type():
+    write(VALUES.tolist(), kind := pa.list_(pa.int16()))
     reduce("--method kmeans --size 2 -o kept.parquet")
-    kept = pd.read_parquet("kept.parquet").sort_values("kind")
-    means = [VALUES[kind == KINDS].mean(axis=0) for kind in "ab"]
-    np.testing.assert_allclose(np.stack(kept.v), means)
+    assert pq.read_schema("kept.parquet").field("v").type == kind
+    kept = np.stack(pd.read_parquet("kept.parquet").v)
+    assert (kept[:, None] == VALUES).any(axis=1).all()
+
+
+def test_a_studys_prototypes_between_whole_numbers_are_not_rounded():
+    lists = {"v": ListColumn(["v[0]", "v[1]"], pa.list_(pa.int16()))}
+    assert join_lists(pd.DataFrame({"v[0]": [1.5], "v[1]": [2.0]}), lists).v[0] == [1.5, 2.0]
 
 
 def test_export_writes_a_list_column(folder, monkeypatch):

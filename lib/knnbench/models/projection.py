@@ -16,10 +16,10 @@ def project(coordinates: np.ndarray, layout: MatrixLayout, projection: np.ndarra
     is_diagonal = projection.ndim == 1
     projected = np.empty((len(coordinates), projection.shape[-1]))
     _project(
-        np.require(coordinates, np.float64, "CW"),
+        np.require(coordinates, np.float64, ["C", "W"]),
         layout.sources.astype(np.uint32),
         np.array([layout.levels, layout.origins, layout.scales]),
-        np.require(np.atleast_2d(projection), np.float64, "CW"),
+        np.require(np.atleast_2d(projection), np.float64, ["C", "W"]),
         is_diagonal,
         aligned_empty((3, max(coordinates.shape[1], *projection.shape) * LANES), np.float64),
         projected,
