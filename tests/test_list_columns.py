@@ -1,7 +1,6 @@
 """Parquet columns that hold a list of numbers in each row."""
 
 import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -91,7 +90,6 @@ def test_selected_rows_are_written_as_they_were_read(kind):
     original = pq.read_table(write(VALUES.tolist(), kind, tags=tags))
     for suffix in ("parquet", "csv", "xlsx"):
         reduce(f"--ignore tags --method 1nn -o kept.{suffix}")
-        Path("kept.model.npz").unlink()
         kept = read(f"kept.{suffix}", target="kind", ignore=["tags"])
         np.testing.assert_array_equal(kept.inputs, VALUES)
     assert pq.read_schema("kept.parquet").field("v").type == kind

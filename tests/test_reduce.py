@@ -178,7 +178,16 @@ def test_on_nominal_inputs_the_default_beats_all_rows(capsys):
     assert accuracy(kept_codes, kept.outcome) > accuracy(codes, data.outcome)
 
 
-def test_an_existing_model_is_refused_before_the_data_is_read():
+def test_an_earlier_model_of_the_same_name_is_kept():
+    Path("rows.csv").write_text("x,y\n" + "".join(f"{x},{'ab'[x > 5]}\n" for x in range(12)))
+    for size, suffix in (4, "csv"), (6, "parquet"):
+        flags = f"--target y --method random --size {size} --no-estimate -o kept.{suffix}"
+        main(["reduce", "rows.csv", *flags.split()])
+    models = [load_model(Path(f"kept.model{age}.npz")).model for age in (".old1", "")]
+    assert [len(model.y) for model in models] == [4, 6]
+
+
+def test_another_file_with_the_models_name_is_refused_before_the_data_is_read():
     Path("kept.model.npz").write_text("mine")
     with pytest.raises(SystemExit, match=r"kept\.model\.npz exists already"):
         main(["reduce", "absent.csv", "-o", "kept.csv"])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -44,7 +45,8 @@ def run(arguments: Namespace) -> None:
 
     output, as_arrays = arguments.output, arguments.output.suffix.lower() == ".npz"
     require_new(output, ".npz")
-    require_absent(model_path := output.with_suffix(".model.npz"))
+    if not _is_model(model_path := output.with_suffix(".model.npz")):
+        require_absent(model_path)
     with reporting():
         request = FitRequest.read(arguments, reducing=True)
         if as_arrays and request.table.levels.any():
@@ -52,7 +54,6 @@ def run(arguments: Namespace) -> None:
         model, candidate, remarks = request.fitted()
     assert isinstance(model, ReducedModel)
 
-    require_absent(model_path)
     kept, targets = _rows_of(model, request), request.data.options["target"]
     named = request.named(model.as_model(), candidate)
     if output.suffix.lower() == ".csv" and named.classes is not None and not named.notation:
@@ -61,6 +62,10 @@ def run(arguments: Namespace) -> None:
         notes = write_arrays(model.inputs, request.task.target_kind.as_array(kept[targets]), output)
     else:
         notes = write_frame(kept, output, request.data.lists)
+    if model_path.exists():
+        free = (output.with_suffix(f".model.old{number}.npz") for number in count(1))
+        earlier = model_path.rename(next(path for path in free if not path.exists()))
+        notes.append(f"The earlier {model_path} was renamed {earlier.name}.")
     save_model(named, model_path)
 
     rows, what = len(request.table.inputs), "of"
@@ -76,6 +81,16 @@ def run(arguments: Namespace) -> None:
         lines.append(f"Predict {listed} by the plain mean of k = {model.k} rows.")
     lines += [_how_to_search(request), f"{model_path} is a model that does all this. To use it:"]
     show("\n".join([*lines, f"  {predict_command(model_path, arguments)}"]))
+
+
+def _is_model(path: Path) -> bool:
+    from knnbench.store.model_file import load_model
+
+    try:
+        load_model(path)
+    except InputError:
+        return False
+    return True
 
 
 def _rows_of(model: ReducedModel, request: FitRequest) -> pd.DataFrame:
