@@ -1,4 +1,4 @@
-"""The wall-clock time of very short jobs on iris, against `python -c "import numba"`."""
+"""The wall-clock time of very short jobs without a job server, against importing numba."""
 
 import sys
 import time

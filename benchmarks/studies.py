@@ -1,6 +1,7 @@
 """Whole studies against another commit, in empty folders and with no kernel compiled.
 
-The two run at the same time, on one core each, so that a busy machine slows both equally.
+The two run at the same time, on one core each, so that a busy machine slows both equally. The
+quickstart then runs on two cores, for one commit after the other, which needs an idle machine.
 """
 
 import sys
@@ -19,11 +20,12 @@ from knnbench.store import layout
 STUDIES = ("quickstart", "knnsp-paper", "ssma-paper")
 
 
-def run_study(checkout: Path, study: str) -> tuple[Usage, pd.DataFrame]:
+def run_study(checkout: Path, study: str, cores: int = 1) -> tuple[Usage, pd.DataFrame]:
     with tempfile.TemporaryDirectory() as folder:
         settings = [f"PYTHONPATH={checkout / 'lib'}", f"NUMBA_CACHE_DIR={folder}/kernels"]
         snakemake = [sys.executable, "-m", "snakemake", "-s", str(checkout / "Snakefile")]
-        used = usage_of(["env", *settings, *snakemake, "--cores", "1", "--", study], Path(folder))
+        command = ["env", *settings, *snakemake, "--cores", str(cores), "--", study]
+        used = usage_of(command, Path(folder))
         tables = sorted(Path(folder).glob(layout.COLLECTED.format(study="*")))  # of a group too
         return used, pd.concat(map(pd.read_parquet, tables), ignore_index=True)
 
@@ -41,3 +43,10 @@ def run(commit: str) -> Iterator[Row]:
             "Times faster": f"{old.cpu_seconds / new.cpu_seconds:.2f}",
             "Same results": "yes" if len(results) == 1 else "NO",
         }
+    old, new = (run_study(each, "quickstart", cores=2)[0] for each in (check_out(commit), HOME))
+    yield {
+        "On two cores": "quickstart",
+        f"{commit}, s": f"{old.seconds:.0f}",
+        "Working tree, s": f"{new.seconds:.0f}",
+        "Times faster": f"{old.seconds / new.seconds:.2f}",
+    }
