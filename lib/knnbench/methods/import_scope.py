@@ -68,7 +68,9 @@ class ImportScope:
             ImportScope.current.leave()
         if _find_in_source not in sys.path_hooks:
             sys.path_hooks.insert(0, _find_in_source)
-            sys.path_importer_cache.clear()
+            # The hook leaves libraries' folders alone, and listing them again would be slow.
+            for folder in [each for each in sys.path_importer_cache if "site-packages" not in each]:
+                del sys.path_importer_cache[folder]
         ImportScope.current = self
         others = [each for each in sys.path if each not in ("", *self.first, *self.last)]
         sys.path[:] = [*self.first, *others, *self.last]

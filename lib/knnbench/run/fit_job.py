@@ -56,7 +56,8 @@ def main() -> None:
 def prepare_checks() -> None:
     """Read our own code, with which every fit compares its plan, before any fork."""
     cache_folder()
-    sources(*(f"knnbench.tasks.{file.stem}:fit" for file in PACKAGE.glob("tasks/[!_]*.py")))
+    of_tasks = (f"knnbench.tasks.{file.stem}:fit" for file in PACKAGE.glob("tasks/[!_]*.py"))
+    sources("knnbench.run.fit", *of_tasks)
 
 
 def run_fit_job(

@@ -11,6 +11,8 @@ from knnbench.run.notes import Notes
 
 notes = Notes()
 _loaded: set[tuple[str, str, Any]] = set()  # each kernel's module, name and signature
+_shared: list[tuple[str, str, Any]] = []  # the kernels that were imported before the fork
+_listed_modules = 0
 
 
 class _WithoutImports(pickle.Unpickler):
@@ -22,23 +24,35 @@ class _WithoutImports(pickle.Unpickler):
         return super().find_class(module, name)
 
 
-def _in_use() -> Iterator[tuple[str, str, Any]]:
+def _kernels_in(modules: list[str]) -> Iterator[tuple[str, str, Any]]:
     if dispatcher := sys.modules.get("numba.core.dispatcher"):
-        for module in [name for name in sys.modules if name.startswith("knnbench.")]:
+        for module in (name for name in modules if name.startswith("knnbench.")):
             for name, value in vars(sys.modules[module]).items():
                 if isinstance(value, dispatcher.Dispatcher) and value.__module__ == module:
-                    # A kernel that was compiled here may only be part of another one.
-                    yield from ((module, name, each) for each in value.stats.cache_hits)
+                    yield module, name, value
 
 
-def note_loaded() -> None:
+def note_loaded(new_modules: list[str]) -> None:
     """Note the kernels that this process has read from the cache since it was forked."""
-    new = (each for each in _in_use() if each not in _loaded)
+    new = [
+        (module, name, types)
+        for module, name, kernel in [*_shared, *_kernels_in(new_modules)]
+        for types in kernel.stats.cache_hits
+        if (module, name, types) not in _loaded
+    ]
     with suppress(pickle.PicklingError, AttributeError):  # a user's type that cannot be named
         notes.write([(module, name, pickle.dumps(types)) for module, name, types in new])
 
 
+def list_shared() -> None:
+    """List the kernels now, since going through all modules is slow in a fork."""
+    global _listed_modules
+    if len(sys.modules) != _listed_modules:
+        _shared[:], _listed_modules = _kernels_in(list(sys.modules)), len(sys.modules)
+
+
 def load_noted() -> None:
+    list_shared()
     for note in notes.unread():
         for module, name, types in note:
             with suppress(KeyError, pickle.UnpicklingError):

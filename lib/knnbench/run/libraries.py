@@ -103,6 +103,7 @@ def _import_for_forks(libraries: dict[str, Settings]) -> bool:
     signal.alarm(_IMPORT_SECONDS)  # which ends the trial
     for name, settings in libraries.items():
         _import(name, settings)
+    _finish_loading_sklearn()
     signal.alarm(0)
     gc.freeze()
     if collects:
@@ -127,6 +128,15 @@ def _import(name: str, settings: Settings) -> None:
         if not f"{name}.".startswith(f"{error.name}."):
             raise
     _apply(usual)
+
+
+def _finish_loading_sklearn() -> None:
+    """Its first check of an array searches all installed packages for plugins, as an import may."""
+    if "sklearn.base" in sys.modules:
+        from sklearn.base import BaseEstimator
+        from sklearn.utils.validation import validate_data
+
+        validate_data(BaseEstimator(), [[0.0]])
 
 
 def _apply(settings: Settings) -> None:
@@ -172,7 +182,7 @@ def _hides_a_library(name: str) -> bool:
     return bool(usual and usual.origin and usual.origin != _file_of(name))
 
 
-def _new_modules() -> list[str]:
+def new_modules() -> list[str]:
     """List the modules that were imported since the fork, beginning with the last."""
     # Stop at the last shared module: a fork must copy the memory of each object that it reads.
     names = list(takewhile(_imports.last_shared.__ne__, reversed(sys.modules)))
@@ -180,7 +190,7 @@ def _new_modules() -> list[str]:
 
 
 def users_modules() -> list[ModuleType]:
-    names = (name for name in _new_modules() if name != _OUR_SCRIPT and _is_users(name))
+    names = (name for name in new_modules() if name != _OUR_SCRIPT and _is_users(name))
     return [sys.modules[name] for name in names]
 
 
@@ -188,5 +198,5 @@ def note_imports() -> None:
     """Note the libraries that this process has imported since it was forked."""
     new = {name: each for name, each in _imports.begun.items() if name not in _imports.shared}
     new = {name: each for name, each in new.items() if _file_of(name) and not _is_users(name)}
-    if new and not any(map(_hides_a_library, _new_modules())):
+    if new and not any(map(_hides_a_library, new_modules())):
         notes.write(new)

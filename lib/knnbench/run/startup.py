@@ -33,6 +33,7 @@ def shared_imports() -> Iterator[None]:
     yield
     libraries.import_planned()
     kernels.notes.open()
+    kernels.list_shared()
     gc.enable()
     template.continue_for_each_job(before_fork=load_noted)
 
@@ -69,7 +70,7 @@ def _before_exit() -> None:
     from knnbench.run import kernels, libraries
 
     libraries.note_imports()
-    kernels.note_loaded()
+    kernels.note_loaded(libraries.new_modules())
     for module in libraries.users_modules():
         while vars(module):
             vars(module).popitem()  # from the end, so that objects go before the imports they use
