@@ -156,9 +156,7 @@ def _ours(method: str, table: Table, rows: np.ndarray) -> Fitted:
         (lambda inputs: model.predict_proba(inputs)[:, np.unique(known.targets)])
         if model.has_probabilities
         else None,
-        lambda: model_bytes(
-            model.predictor or (model.prototypes.values, model.y, model.projection)
-        ),
+        lambda: model_bytes(model.predictor or (model.points.values, model.y, model.projection)),
     )
 
 

@@ -57,7 +57,9 @@ def likelihood_slopes(
 
 
 @kernel_for_threads
-def _subtract_class_maxima(scores: np.ndarray, starts: np.ndarray, hardness: float) -> np.ndarray:
+def _subtract_class_maxima(
+    scores: np.ndarray, starts: np.ndarray, hardness: np.float32
+) -> np.ndarray:
     """Turn the scores into the exponents of each class's soft maximum, and return the maxima."""
     maxima = np.full((len(starts) - 1, scores.shape[1]), -np.inf, np.float32)
     for label in range(len(maxima)):
