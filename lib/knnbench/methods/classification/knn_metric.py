@@ -49,7 +49,7 @@ POWER_PENALTY = 2.5  # draws the power that sharpens the scores toward 1
 def job_cost(size: ProblemSize, params: Params) -> Cost:
     sample, k = min(size.train, SAMPLE_ROWS), params["k"]
     predicted = size.rows - size.train + sample
-    pairs = params["steps"] * BATCH * (4 * BATCH + size.train)
+    pairs = 4 * params["steps"] * BATCH**2
     pairs += 2 * predicted * (size.train + sample + k * k)
     return Cost(
         64 * sample**2

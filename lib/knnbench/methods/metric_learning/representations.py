@@ -172,8 +172,10 @@ class InputsWithClassTrends(InputsWithTrends):
         return MatrixLayout.of(self.inputs.points, from_minimum=False)
 
     def _trends(self, values: np.ndarray) -> np.ndarray:
-        # Unlike a product of matrices, this rounds each row's sums the same way in any batch.
-        return np.vecmat(self._layout.to_matrix(values) - self.centre, self.slopes)
+        # An input may have thousands of levels, so only a few rows are expanded at a time. Unlike a
+        # product of matrices, `vecmat` rounds each row's sums the same way in any batch.
+        blocks = map(self._layout.to_matrix, np.array_split(values, len(values) // 256 + 1))
+        return np.vstack([np.vecmat(X - self.centre, self.slopes) for X in blocks])
 
 
 def ridge(X: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
