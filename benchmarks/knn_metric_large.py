@@ -20,16 +20,16 @@ np.save("predicted", knnbench.NeighbourClassifier(random_state=0).fit(X, y).pred
 """
 
 
-def _sets() -> Iterator[tuple[str, *tuple[np.ndarray, ...]]]:
+def _sets() -> Iterator[tuple[str, list[np.ndarray]]]:
     X, y = breiman("ringnorm", 110_000)
-    yield "ringnorm", X[:100_000], y[:100_000], X[100_000:], y[100_000:]
+    yield "ringnorm", [X[:100_000], y[:100_000], X[100_000:], y[100_000:]]
     if LARGE.is_dir():
         parts = ("train", "train-labels", "test", "test-labels")
-        yield "banking77", *(np.load(LARGE / f"banking77-{part}.npy") for part in parts)
+        yield "banking77", [np.load(LARGE / f"banking77-{part}.npy") for part in parts]
 
 
 def run() -> Iterator[Row]:
-    for name, X, y, X_test, y_test in _sets():
+    for name, (X, y, X_test, y_test) in _sets():
         with tempfile.TemporaryDirectory() as folder:
             np.savez(Path(folder, "rows"), X, y, X_test)
             usage = usage_of([sys.executable, "-c", _PROGRAM], Path(folder))

@@ -7,6 +7,7 @@ is sharpened into the most likely probabilities.
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -140,7 +141,7 @@ def classify(
         learned = workers.map(
             lambda each, stream: _learn_view(each, data, sample, steps, stream), inputs, streams
         )
-        views = [view for view, _ in learned]
+        views, noises = [view for view, _ in learned], [noise for _, noise in learned]
         # Among near rows, minor inputs matter more than they do overall, so local fits get weights
         # that are more even.
         local_views = [View(view.inputs, np.sqrt(view.weights)) for view in views]
@@ -151,7 +152,7 @@ def classify(
             local = LocalFits(view, k, y, len(classes), data.row_weights)
             fitted.append((local, _left_out_scores(local, sample, workers)))
         if global_fit:
-            fitted += workers.map(lambda each: GlobalFit.fit(*each, data, sample), learned)
+            fitted += workers.map(partial(GlobalFit.fit, data=data, rows=sample), views, noises)
 
     fits, estimates = [fit for fit, _ in fitted], _stacked([scores for _, scores in fitted])
     prior = np.concatenate([fit.prior for fit in fits])
