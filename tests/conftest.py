@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from knnbench.core import fingerprint
+from knnbench.methods.import_scope import ImportScope
 from own_files import read
 from scratch import Folder
 
@@ -28,6 +29,15 @@ def pytest_collection_finish():
 def pytest_make_parametrize_id(val, argname):
     """Keeps bytes out of ids: an archive holds the time, and all workers must collect the same."""
     return argname if isinstance(val, bytes) else None
+
+
+@pytest.fixture(autouse=True)
+def _leave_the_methods_folder():
+    """A method's folder stays on the path, where its files could shadow those of a later test."""
+    yield
+    if ImportScope.current:
+        ImportScope.current.leave()
+        ImportScope.current = None
 
 
 @pytest.fixture(scope="session")

@@ -136,7 +136,8 @@ def test_status_partial_prune_and_forget_know_the_levels(noisy, capfd, monkeypat
     command(noisy, "partial", "mine")
     partial = noisy.folds("mine/partial")
     assert partial.groupby("noise").size().to_dict() == {0: 4, 0.2: 2, 0.4: 4}
-    assert "$x$ with 20 % label noise. Each table and test" in noisy.report("mine/partial")
+    page = noisy.report("mine/partial")
+    assert "$x$ with 20 % label noise." in page and "partial. Each table and test" in page
     shutil.rmtree(noisy.path / "results/mine")
 
     assert fits_run(noisy, study(noisy, METHODS, noise={"labels": [0, 0.2]})) == {"enn": 2}

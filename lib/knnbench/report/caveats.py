@@ -17,7 +17,7 @@ from knnbench.report.full_study import FullStudy
 from knnbench.report.opening import Standing
 from knnbench.report.score_tables import number_cell
 from knnbench.report.study_means import Summary, kept_rows
-from knnbench.report.wording import counted, first_few, listed, listed_briefly
+from knnbench.report.wording import at_level, counted, first_few, listed, listed_briefly
 from knnbench.stats.comparison import compare
 from knnbench.store.versions import mixed
 
@@ -77,7 +77,10 @@ def _runs_in_words(runs: Iterable[tuple[str, str]]) -> str:
 
 
 def _gaps(full: FullStudy, summary: Summary) -> Iterator[Caveat]:
-    if missing := [(run["dataset"], run["method"]) for run in full.study["missing"]]:
+    def place(run: dict[str, Any]) -> str:
+        return run["dataset"] + f" {at_level(run.get('noise', 0))}" * full.has_noise
+
+    if missing := [(place(run), run["method"]) for run in full.study["missing"]]:
         basis = "No data set is left for means and tests."
         if len(summary.missing) < len(missing):
             basis = "Each table and test uses only the data sets that are complete for it."
