@@ -1,5 +1,6 @@
 """Folds and jobs share the imports of libraries, and nothing else."""
 
+import ast
 import json
 import os
 import signal
@@ -16,6 +17,7 @@ from knnbench.engine.job_server import JobServer
 from knnbench.engine.project import Project
 from knnbench.home import HOME
 from knnbench.plan.config import read_configs
+from knnbench.plan.libraries import _may_patch
 from knnbench.run.libraries import PLAN_VARIABLE
 from knnbench.store.fits import load_fits
 from scratch import FOLDS_ONLY, selection
@@ -34,7 +36,7 @@ def select(train, rng):
     {}
     seen.append(train)
     print(len(seen), heavy.PATCHED, heavy.SETTING, file=unclosed)
-    heavy.PATCHED = True
+    vars(heavy).update(PATCHED=True)  # in a way that the planner does not see
     return [0]
 """
 
@@ -88,6 +90,37 @@ def test_all_jobs_of_a_method_share_one_import_and_no_state(installed):
     assert lines(installed, "folds") == ["1 False None"] * 4
 
 
+@pytest.mark.parametrize(
+    ("code", "may_patch"),
+    [
+        ("import a.b; a.b.c = 1", True),
+        ("from a import B as C; del C.d", True),
+        ("import a; a.TABLE['b'] = 1", True),
+        ("import a; setattr(a, 'b', 1)", True),
+        ("from a import patch_sklearn; patch_sklearn()", True),
+        ("from unittest import mock", True),
+        ("import sys; sys.modules.update(a=None)", True),
+        ("import sys as system", True),
+        ("import os; os.putenv('A', '1')", True),
+        ("import os\ndef select(train, rng): os.environ['A'] = str(len(train))", True),
+        ("import os, sys; os.environ['A'] = '1'; sys.path[:0] = ['a']", False),
+        ("import a\ndef fit(self, patch_size): self.b = b[0] = a.c; setattr(self, 'd', 1)", False),
+    ],
+)
+def test_the_planner_recognises_code_that_may_change_an_import(code, may_patch):
+    assert _may_patch(ast.parse(code)) == may_patch
+
+
+def test_every_fold_patches_a_library_before_another_copies_from_it(installed):
+    write(installed, "site-packages/copier.py", "from heavy import SETTING")
+    source = "import heavy\nheavy.SETTING = 'patched'\nimport copier\n"
+    source += FOLD.format("heavy.SETTING = copier.SETTING")
+    study = selection([installed.own], [write(installed, "mine.py", source)], folds_per_job=2)
+    installed.run({"mine": study}, *FOLDS_ONLY)
+    assert lines(installed, "folds") == ["1 False patched"] * 2
+    assert lines(installed, "imports") == [".."]  # by the planner, and then once for both folds
+
+
 def test_a_library_that_a_fold_imports_is_shared_with_that_folds_settings(installed):
     source = FOLD.format("os.environ['HEAVY_SETTING'] = 'set'; import heavy")
     check = "import os\nassert 'HEAVY_SETTING' not in os.environ"
@@ -119,6 +152,8 @@ with whole_job():
         ("import random; random.seed(0)", False),
         ("import numpy; numpy.random.seed(0)", False),
         ("import sys; sys.path.append(os.getcwd()); import plugin", False),
+        ("table = open(__file__)", False),
+        ("os.posix_spawnp('sleep', ['sleep', '1'], os.environ)", False),
         ("import a_missing_dependency", False),
         ("os.kill(os.getpid(), 9)", False),
     ],
@@ -145,6 +180,21 @@ def test_a_library_is_not_noted_if_a_users_module_hides_another(installed):
     assert installed.execute([*script, job]).split() == ["1", "0"]
 
 
+def test_a_library_is_not_shared_if_it_looks_for_a_users_module(installed):
+    write(installed, "site-packages/heavy.py", "try: from plugin import A\nexcept Exception: A = 0")
+    write(installed, "lib/plugin.py", "A = 1")
+    job = (
+        "from knnbench.run import libraries\n"
+        "if not os.fork():\n"
+        "    sys.path.append(os.path.abspath('lib')); import heavy\n"
+        "    libraries.note_imports(); os._exit(0)\n"
+        "os.wait(); libraries.import_noted()\n"
+        "sys.path.append(os.path.abspath('lib')); import heavy; print(heavy.A)"
+    )
+    script = [installed.python, "-P", write(installed, "job.py", SCRIPT)]
+    assert installed.execute([*script, job]) == "1\n"
+
+
 @pytest.fixture
 def start_job(folder):
     server = JobServer()
@@ -163,6 +213,20 @@ def test_a_served_job_ends_as_it_would_alone(folder, start_job):
     assert lines(folder, "starts") == ["."]
     with start_job("print(os.environ['OTHER'])", OTHER="setting") as process:
         assert process.stdout.read() == "setting\n"
+
+
+def test_served_jobs_draw_different_global_random_numbers(folder, start_job):
+    write(folder, "job.py", SCRIPT.replace("with open", "import numpy.random\n    with open"))
+    draws = {start_job("print(numpy.random.rand())").communicate()[0] for _ in range(2)}
+    assert (len(draws), lines(folder, "starts")) == (2, ["."])
+
+
+@pytest.mark.parametrize("limit", ["ulimit -t 1000", "umask 057"])
+def test_a_job_with_limits_of_its_own_runs_by_itself(folder, start_job, limit):
+    job = [sys.executable, "-P", "job.py", "print(os.getpid())"]
+    command = ["sh", "-c", f'{limit}; exec "$@"', "sh", *job]
+    with subprocess.Popen(command, cwd=folder.path, stdout=subprocess.PIPE) as process:
+        assert int(process.stdout.read()) == process.pid
 
 
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGTERM, 143), (signal.SIGKILL, -9)])

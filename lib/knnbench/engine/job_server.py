@@ -3,8 +3,8 @@
 Importing numba, pandas or scikit-learn takes longer than most jobs. So each job hands itself over
 to this thread of Snakemake's process (`run/handover.py`), which passes it to a template that has
 made the imports and forks for it (`run/template.py`). Jobs share a template if they have the same
-script, environment and working folder. The environment says whose code a job runs
-(`plan/libraries.py`), so no method sees the imports of another.
+script, environment and working folder. The environment includes a fingerprint of the user's code
+(`plan/libraries.py`), so no user's method sees the imports of another.
 """
 
 import atexit
@@ -17,7 +17,13 @@ import threading
 from contextlib import ExitStack, suppress
 
 from knnbench.core.fingerprint import PACKAGE, fingerprint
-from knnbench.run.handover import SERVER_VARIABLE, TEMPLATE_VARIABLE, is_same_user, read_job
+from knnbench.run.handover import (
+    SERVER_VARIABLE,
+    TEMPLATE_VARIABLE,
+    is_same_user,
+    own_limits,
+    read_job,
+)
 
 _MOST_TEMPLATES = 6  # each holds up to about 200 MB, which it shares with its jobs
 _DESCRIPTORS = 4  # the job and its standard streams
@@ -48,7 +54,7 @@ class JobServer:
         self._processes: list[subprocess.Popen[bytes]] = []
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._thread.start()
-        os.environ[SERVER_VARIABLE] = name
+        os.environ[SERVER_VARIABLE] = f"{name} {own_limits()}"
         atexit.register(self.close)
 
     def close(self) -> None:
@@ -64,7 +70,7 @@ class JobServer:
             process.wait()
 
     def _serve(self) -> None:
-        """A job whose connection is closed without an answer runs by itself."""
+        """Pass jobs on. After an error, the job's connection is closed and it runs by itself."""
         with self._listener, suppress(OSError):
             while True:
                 with self._listener.accept()[0] as caller, suppress(OSError):
@@ -98,7 +104,7 @@ class JobServer:
 
 
 def _dates_of_our_code() -> list[int]:
-    """A job compares our files with its plan, so it must not run code that was read earlier."""
+    """Return the dates of our files. After an edit, a template would hold outdated code."""
     dates = []
     for folder, subfolders, files in os.walk(PACKAGE):
         subfolders[:] = sorted(set(subfolders) - {"__pycache__"})

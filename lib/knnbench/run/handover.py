@@ -7,13 +7,14 @@ job imports this module first, so it imports very little.
 
 import marshal
 import os
+import resource
 import signal
 import socket
 import struct
 import sys
 from contextlib import suppress
 
-SERVER_VARIABLE = "_KNNBENCH_JOB_SERVER"  # holds the name of the server's socket
+SERVER_VARIABLE = "_KNNBENCH_JOB_SERVER"  # holds the socket's name, a space, and `own_limits()`
 TEMPLATE_VARIABLE = "_KNNBENCH_TEMPLATE"  # is set in a process that the server has started
 NUMBER = struct.Struct("i")  # the fork's process ID is sent back first, and then its exit status
 _CREDENTIALS = struct.Struct("iII")  # the IDs of a process, its user and its group
@@ -21,7 +22,8 @@ _CREDENTIALS = struct.Struct("iII")  # the IDs of a process, its user and its gr
 
 def exit_after_handing_over() -> None:
     """Have the server run this job, and exit. Return if no fork of the server's has started it."""
-    if not (name := os.environ.pop(SERVER_VARIABLE, None)):
+    name, _, limits = os.environ.pop(SERVER_VARIABLE, "").partition(" ")
+    if not name or limits != own_limits():
         return
     with socket.socket(socket.AF_UNIX) as server:
         try:
@@ -34,6 +36,13 @@ def exit_after_handing_over() -> None:
             return
         if worker is not None:
             os._exit(_stand_in(server, worker))
+
+
+def own_limits() -> str:
+    """Describe what `ulimit`, `umask`, `nice` and `taskset` set. A fork has the server's values."""
+    os.umask(umask := os.umask(0o077))
+    kinds = (getattr(resource, name) for name in dir(resource) if name.startswith("RLIMIT_"))
+    return repr([*map(resource.getrlimit, kinds), umask, os.nice(0), os.sched_getaffinity(0)])
 
 
 def is_same_user(connection: socket.socket) -> bool:

@@ -46,6 +46,7 @@ class _Imports:
     last_shared: str = ""
     begun: dict[str, Settings] = field(default_factory=dict)
     private: set[str] = field(default_factory=set)
+    users_names: set[str] = field(default_factory=set)  # the user's modules in earlier forks
 
     def find_spec(self, name: str, *_: Any, **__: Any) -> None:
         present = dict(os.environ)
@@ -59,16 +60,20 @@ notes, _imports = Notes(), _Imports()
 
 def import_planned() -> None:
     """Import the libraries that the planner has named, and begin to watch for others."""
-    names = json.loads(os.environ.pop(PLAN_VARIABLE, "{}")).get("names", [])
-    _share({name: {} for name in names})
+    plan = json.loads(os.environ.pop(PLAN_VARIABLE, "{}"))
+    _share({name: {} for name in plan.get("names", [])})
     _imports.path = list(sys.path)
-    notes.open()
+    if not plan.get("only_these"):
+        notes.open()
     sys.meta_path.insert(0, _imports)
 
 
 def import_noted() -> None:
     """Import the libraries that earlier forks have noted."""
-    noted = {name: settings for note in notes.unread() for name, settings in note.items()}
+    noted: dict[str, Settings] = {}
+    for libraries, users_names in notes.unread():
+        noted |= libraries
+        _imports.users_names.update(users_names)
     missing = {name: settings for name, settings in noted.items() if name not in _imports.shared}
     if missing and not _share(missing):
         notes.close()
@@ -99,6 +104,7 @@ def _import_for_forks(libraries: dict[str, Settings]) -> bool:
         return random.getstate(), pickle.dumps(np.random.get_state())  # noqa: NPY002
 
     states, before, collects = random_states(), set(sys.modules), gc.isenabled()
+    descriptors = _count_descriptors()
     gc.disable()
     signal.alarm(_IMPORT_SECONDS)  # which ends the trial
     for name, settings in libraries.items():
@@ -108,11 +114,15 @@ def _import_for_forks(libraries: dict[str, Settings]) -> bool:
     gc.freeze()
     if collects:
         gc.enable()
-    # A library may have imported a user's file, whose edits would then be missed, or have seeded a
-    # global generator, which each fork seeds anew.
     new = set(sys.modules) - before - {_OUR_SCRIPT}
-    has_users_code = any(map(_is_users, new))
-    return not has_users_code and random_states() == states and not _has_threads()
+    return not (
+        any(map(_is_users, new))  # edits to a user's file would be missed
+        or _imports.users_names & _imports.begun.keys()  # in a fold, it would find a user's file
+        or random_states() != states  # each fork seeds the global generators anew
+        or _count_descriptors() > descriptors  # forks would share their position in an open file
+        or _has_children()  # forks would share them, and a template would wait for them
+        or _has_threads()
+    )
 
 
 def _import(name: str, settings: Settings) -> None:
@@ -145,6 +155,18 @@ def _apply(settings: Settings) -> None:
             os.environ.pop(key, None)
         else:
             os.environ[key] = value
+
+
+def _count_descriptors() -> int:
+    return len(list(Path("/dev/fd").iterdir()))
+
+
+def _has_children() -> bool:
+    try:
+        os.waitpid(-1, os.WNOHANG)
+    except ChildProcessError:
+        return False
+    return True
 
 
 def _has_threads() -> bool:
@@ -199,4 +221,4 @@ def note_imports() -> None:
     new = {name: each for name, each in _imports.begun.items() if name not in _imports.shared}
     new = {name: each for name, each in new.items() if _file_of(name) and not _is_users(name)}
     if new and not any(map(_hides_a_library, new_modules())):
-        notes.write(new)
+        notes.write((new, list(filter(_is_users, new_modules()))))

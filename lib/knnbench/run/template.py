@@ -47,8 +47,13 @@ def _continue_as_job(connection: int, job: int, *streams: int) -> None:
     caller = socket.socket(fileno=connection)
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.SIG_IGN)
+    parent = os.getpid()
     if not (worker := os.fork()):
         become_worker()
+        if os.getppid() != parent:  # the job was cancelled while it waited for the template
+            os._exit(1)
+        if generator := sys.modules.get("numpy.random"):
+            generator.seed()  # or every job would draw the same numbers from the global generator
         caller.close()
         sys.argv[:] = read_job(job)[0]
         for number, stream in enumerate(streams):
