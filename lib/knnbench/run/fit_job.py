@@ -48,7 +48,8 @@ def main() -> None:
     due = continue_supervised(output, span_of(numbers), is_users, between=load_noted)
     np.random.seed()  # noqa: NPY002  # or every child would draw the same from the global generator
     run_fit_job(planned, int(repeat), span_of(numbers), table, parts, output, limit, due)
-    # All built-in methods share their imports, and each fit records the libraries that are loaded.
+    # Built-in methods share one template. If it imported scikit-learn, all of their fits would
+    # record that library's version, even those that do not use it.
     if not is_users and "sklearn" in sys.modules:
         libraries.notes.close()
 

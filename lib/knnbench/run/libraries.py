@@ -106,7 +106,7 @@ def _import_for_forks(libraries: dict[str, Settings]) -> bool:
     states, before, collects = random_states(), set(sys.modules), gc.isenabled()
     descriptors = _count_descriptors()
     gc.disable()
-    signal.alarm(_IMPORT_SECONDS)  # which ends the trial
+    signal.alarm(_IMPORT_SECONDS)  # an import that hangs then ends the trial
     for name, settings in libraries.items():
         _import(name, settings)
     _finish_loading_sklearn()
@@ -117,7 +117,7 @@ def _import_for_forks(libraries: dict[str, Settings]) -> bool:
     new = set(sys.modules) - before - {_OUR_SCRIPT}
     return not (
         any(map(_is_users, new))  # edits to a user's file would be missed
-        or _imports.users_names & _imports.begun.keys()  # in a fold, it would find a user's file
+        or _imports.users_names & _imports.begun.keys()  # it looked for a user's module
         or random_states() != states  # each fork seeds the global generators anew
         or _count_descriptors() > descriptors  # forks would share their position in an open file
         or _has_children()  # forks would share them, and a template would wait for them
@@ -141,7 +141,7 @@ def _import(name: str, settings: Settings) -> None:
 
 
 def _finish_loading_sklearn() -> None:
-    """Its first check of an array searches all installed packages for plugins, as an import may."""
+    """Have scikit-learn search for plugins now, and not at the first fit of each fold."""
     if "sklearn.base" in sys.modules:
         from sklearn.base import BaseEstimator
         from sklearn.utils.validation import validate_data

@@ -59,7 +59,7 @@ def whole_job() -> Iterator[None]:
 
 
 def _before_exit() -> None:
-    """Spare Python from taking the libraries apart, which takes longer than a small fold.
+    """Exit without unloading the libraries, which would take longer than a small fold.
 
     A user's modules still end as usual, so any files that they have left open are written.
     """
