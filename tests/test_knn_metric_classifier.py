@@ -1,6 +1,7 @@
 """The classifier `knn-metric`: its kernels against slow twins, and what it learns."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -169,6 +170,17 @@ def test_neither_threads_nor_the_batch_nor_a_pickle_change_a_row(monkeypatch):
     ):
         np.testing.assert_array_equal(found, expected)
     assert model.predict_proba(queries[:0]).shape == (0, 3)
+
+
+def test_a_model_from_a_larger_machine_predicts_with_the_cores_of_this_one(monkeypatch):
+    X, used, workers = normal(2, 40), [], knn_metric.Workers
+    model = replace(fitted(X, X[:, 0] > 0), n_jobs=1024)
+    monkeypatch.setattr(knn_metric, "BLOCK", 10)
+    monkeypatch.setattr("joblib.cpu_count", lambda: 3)
+    monkeypatch.setattr(knn_metric, "Workers", lambda count: used.append(count) or workers(count))
+    model.predict(X)
+    model.predict(X[:1])
+    assert used == [3, 1]
 
 
 def test_the_codes_of_levels_mean_nothing():

@@ -57,6 +57,7 @@ class NeighbourClassifier(ClassifierMixin, RawDataEstimator):
     n_jobs : int, default=None
         The number of threads for fitting, which does not change the result. None means 1, and -1
         means all the cores that the process may use. A method without threads gives a warning.
+        `knn-metric` also predicts with these threads, up to the number of cores.
     random_state : int, Generator, RandomState or None, default=None
         The seed of the method's random choices, and of the order that settles ties between rows.
         Pass an int for a result that can be reproduced.

@@ -20,6 +20,7 @@ from knnbench.methods.classification.common.level_ranks import RankedInputsAndLe
 from knnbench.methods.classification.common.view_fits import GlobalFit, LocalFits, View
 from knnbench.methods.classification.knn import KnnClassifier
 from knnbench.methods.costs import Cost, Params, ProblemSize
+from knnbench.methods.method import thread_count
 from knnbench.methods.metric_learning.blending import blend
 from knnbench.methods.metric_learning.input_weights import even_weights, weight_by_correlation
 from knnbench.methods.metric_learning.representations import (
@@ -40,10 +41,10 @@ TAKES_SAMPLE_WEIGHT = True
 # The global fits and the blend use a sample of a larger set, and the trends use a larger sample.
 SAMPLE_ROWS, TREND_ROWS = 2000, 4000
 BLOCK = 512  # the rows that a thread predicts at a time
-TREND_WEIGHT = 2.0  # the weight of each trend, where the inputs together have 1
-EVEN_SHARE = 0.25  # the part of that 1 which is spread evenly over the inputs
+TREND_WEIGHT = 2.0  # the weight of each trend, relative to the total weight of the inputs
+EVEN_SHARE = 0.25  # the share of the inputs' total weight that is spread evenly over them
 DEPARTURE_PENALTY = 4.0  # for leaving the prior shares, in units of one row's squared error
-FLOOR = 0.02  # is spread over the classes' scores, so that no class is ruled out
+FLOOR = 0.02  # the total that is added to the classes' scores, so that no class is ruled out
 POWER_PENALTY = 2.5  # draws the power that sharpens the scores toward 1
 
 
@@ -62,10 +63,10 @@ def job_cost(size: ProblemSize, params: Params) -> Cost:
 
 @dataclass(frozen=True)
 class MetricClassifier(ExactModel):
-    views: list[View]  # those that weight the inputs alone; the first is on their values
+    views: list[View]  # the view of values, without trends, and then any view of ranks
     fits: list[LocalFits | GlobalFit]
-    shares: np.ndarray  # of the estimates of all the fits
-    power: float
+    shares: np.ndarray  # each estimate's share of the blend
+    power: float  # the exponent that calibrates the blend
     classes: np.ndarray  # those that the training rows have, which the fits number from 0
     class_weights: np.ndarray
     n_classes: int  # including any that the training rows lack
@@ -82,7 +83,10 @@ class MetricClassifier(ExactModel):
             logits = self.power * _blended_logs(estimates, self.shares) + np.log(self.class_weights)
             probabilities[first:last, self.classes] = softmax(logits, axis=1)
 
-        with Workers(self.n_jobs) as workers:
+        threads = self.n_jobs if len(queries) > BLOCK else 1
+        if threads > 1:  # the model may have been fitted on a machine with more cores
+            threads = min(threads, thread_count(-1))
+        with Workers(threads) as workers:
             workers.share_out(predict_block, len(queries), BLOCK)
         return probabilities
 
@@ -128,7 +132,7 @@ def classify(
     classes, y = np.unique(train.y, return_inverse=True)
     if len(classes) == 1:
         return KnnClassifier(train.points, train.y, train.n_classes)
-    # The mean weight of a class scales its probability. The rest of a weight acts in the fits.
+    # The mean weight of a class scales its probability. The fits use the weights within a class.
     given, counts = row_weights(train, class_weight), np.bincount(y)
     class_weights = np.bincount(y, given) / counts
     data = Labelled(train.points, y, len(classes), given / class_weights[y])
