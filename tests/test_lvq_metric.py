@@ -139,6 +139,18 @@ def test_the_teacher_keeps_it_from_learning_wrong_labels():
     assert taught > max(alone + 0.05, 0.88)
 
 
+@pytest.mark.parametrize(
+    ("code", "every", "columns"), [(-9999, 25, 1), (1e12, 14, 1), (-9999, 20, 3)]
+)
+def test_outliers_do_not_hide_an_input(code, every, columns):
+    X, X_test = (np.random.default_rng(seed).normal(size=(200, 3)) for seed in (0, 1))
+    y, y_test = (1 * (each[:, 0] + each[:, 1] > 0) for each in (X, X_test))
+    for column in range(columns):
+        X[column::every, column] = code
+    model = fit("lvq-metric", as_given(X, y), teacher=True)
+    assert np.mean(predict(model, X_test) == y_test) > 0.88
+
+
 def test_made_up_rows_have_real_levels_and_stay_within_the_range():
     rng = np.random.default_rng(0)
     inputs = np.column_stack([rng.normal(size=(30, 2)), rng.choice([0, 3, 4], 30)])

@@ -37,10 +37,11 @@ TAKES_SAMPLE_WEIGHT = True
 STEPS, STEPS_PER_PROTOTYPE, ROWS_PER_STEP = (600, 15_000), 8, 3
 FARTHEST = 30.0  # values are clipped at this many times a typical row's largest one
 CLASS_EMPHASIS = 3.0  # the weight of the classes' means among the rows, for the principal axes
-FIRST_SHARPNESS = 2.0  # a row's mean squared distance to its prototype, at the start
-# Rounding is harmless if it changes the class of this share of the examples at most, and loses a
-# tenth as much accuracy. If it loses more than this, a smaller model in wider types is better.
-CHANGED_SHARE = 0.015
+FIRST_SHARPNESS = 2.0  # the mean squared distance from a row to its prototype, at the start
+# Rounding is harmless if it changes the class of at most the share HARMLESS_CHANGE of the examples,
+# and loses at most HARMLESS_LOSS of accuracy.
+HARMLESS_CHANGE, HARMLESS_LOSS = 0.015, 0.0015
+BEARABLE_LOSS = 0.015  # if `max_bytes` forces a greater loss, fewer values in wider types do better
 CHECKED_ROWS = 5000
 
 
@@ -52,7 +53,7 @@ class Rounding(NamedTuple):
 
     @property
     def is_harmless(self) -> bool:
-        return self.changed <= CHANGED_SHARE and self.lost <= CHANGED_SHARE / 10
+        return self.changed <= HARMLESS_CHANGE and self.lost <= HARMLESS_LOSS
 
 
 def job_cost(size: ProblemSize, params: Params) -> Cost:
@@ -63,7 +64,7 @@ def job_cost(size: ProblemSize, params: Params) -> Cost:
     count, known = min(count, limit or count), min(size.train, MOST_ROWS)
     teacher = knn_metric.job_cost(
         size._replace(train=known, rows=known + 2 * teaching.MADE_UP_ROWS[1]),
-        {"k": teaching.TEACHER_K, "steps": 16},
+        knn_metric.classify.__kwdefaults__ or {},
     )
     step = 3e-4 + BATCH * (count * (5e-9 + 3e-10 * rank) + 4e-8 * size.columns)
     examples = size.train + teaching.MADE_UP_ROWS[1]
@@ -89,7 +90,8 @@ def select(
     ----------
     size
         The number of prototypes or, as a float, their share of the rows. At 0, it follows from
-        the numbers of rows and classes, or from `max_bytes`.
+        the numbers of rows and classes, or from `max_bytes`. If it is less than the number of
+        classes, the lightest classes get no prototype.
     max_bytes
         The greatest size of the prototypes, their classes and the projection together. A model may
         be smaller, if the rows are too few for more prototypes. At 0, there is no limit.
@@ -105,7 +107,7 @@ def select(
     labels, y = np.unique(train.y, return_inverse=True)
     rows, columns = train.X.shape
     shape = wanted_shape(rows, columns, len(labels), size, rank, max_bytes > 0)
-    # What the user has set stays as it is, and every class needs a prototype.
+    # A given `size` or `rank` never shrinks. Without a `size`, each class keeps a prototype.
     least = Shape(shape.prototypes if size else len(labels), shape.rank if rank else 1)
     budget, precision = Budget(max_bytes or np.inf, least, columns, labels[-1]), PRECISIONS[0]
     if not budget.allows(least, precision):
@@ -125,13 +127,14 @@ def select(
             by_size = sorted(PRECISIONS, key=lambda each: budget.size(shape, each))
             allowed = []
             for tried in _roundings(model, origin, by_size, examples, train.manhattan, rng):
-                allowed += [tried] * budget.allows(shape, tried.precision)
+                if budget.allows(shape, tried.precision):
+                    allowed.append(tried)
                 if tried.is_harmless:
                     break
             best = allowed[-1] if allowed[-1] is tried else min(allowed, key=lambda each: each.lost)
             # Rows that lie far from the origin, or in very different units, need wider types.
             precision = tried.precision
-            if best is tried or best.lost <= CHANGED_SHARE or not budget.allows(least, precision):
+            if best is tried or best.lost <= BEARABLE_LOSS or not budget.allows(least, precision):
                 return Prototypes(best.model.X, labels[best.model.y], best.model.projection)
 
 
@@ -148,9 +151,7 @@ def _learn(
     """
     X, targets, weights, scales = examples
     origin = np.median(X[: len(y)], axis=0)
-    rows = (X - origin) * scales
-    reach = FARTHEST * np.quantile(np.abs(rows).max(axis=1), 0.9) or np.inf
-    rows = rows.clip(-reach, reach).astype(np.float32)
+    rows = _clipped((X - origin) * scales).astype(np.float32)
     centre, unit = rows.mean(axis=0), float(np.linalg.norm(rows.std(axis=0))) or 1.0
     rows = (rows - centre) / unit
     origin += centre / np.where(scales > 0, scales, np.inf)
@@ -165,6 +166,15 @@ def _learn(
     prototypes, matrix = (each.astype(np.float64) for each in learned.model())
     classes = np.repeat(np.arange(len(counts)), counts)
     return Prototypes(prototypes, classes, matrix * (scales / unit)[:, np.newaxis]), origin
+
+
+def _clipped(rows: np.ndarray) -> np.ndarray:
+    """Clip the outliers of centred and scaled rows, which would otherwise steer the descent."""
+    median, typical = np.quantile(np.abs(rows).max(axis=1), [0.5, 0.9])
+    if typical > FARTHEST * max(median, 1):  # over a tenth of the rows hold an outlier
+        typical = median
+    reach = FARTHEST * typical or np.inf
+    return rows.clip(-reach, reach)
 
 
 def _start(

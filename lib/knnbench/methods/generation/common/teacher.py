@@ -12,24 +12,27 @@ from numpy.random import Generator
 
 from knnbench.methods.classification import knn_metric
 from knnbench.methods.generation.common.starting_model import MOST_ROWS, deviations
+from knnbench.methods.metric_learning.representations import FENCE, TAIL
 from knnbench.methods.selection.common.interface import TrainingSet
 from knnbench.methods.weights import ClassWeight, row_weights
 from knnbench.neighbours.distance import Points, euclidean
 from knnbench.neighbours.search.nearest import k_nearest
 
-TEACHER_K = 32  # fewer neighbours than by default, since the teacher predicts many rows
-# With this many rows, and a lower 1-NN error than this, the labels teach better than the teacher.
-# Its weights for the inputs are then used only if they leave less than a share of that error.
+# A set of MANY_ROWS with a 1-NN error below CLEAN_ERROR is learned better from its own labels. The
+# teacher's input weights are then used only if they cut that error to CLEARLY_LOWER times its size.
 MANY_ROWS, CLEAN_ERROR, CLEARLY_LOWER = 2000, 0.12, 0.9
-# The number of made-up rows, within these bounds, times the values that each is compared with.
+# Within the bounds MADE_UP_ROWS, as many rows are made up as the teacher can judge by comparing
+# TEACHER_WORK values.
 MADE_UP_ROWS, TEACHER_WORK = (500, 4000), 1e9
-# A row's chance to seed a new one, which is higher by 1 if it has a neighbour of another class.
+# A row's relative chance to seed a new one. A neighbour of another class adds 1 to it.
 INTERIOR = 0.2
 NEIGHBOURS = 10  # a row is mixed with some of this many nearest rows
-SWAPPED_SHARE = 0.4  # of the inputs of a made-up row, which are taken from the neighbours
+SWAPPED_SHARE = 0.4  # the share of its inputs that a made-up row takes from the neighbours
 SHARPNESS = 2  # the teacher's probabilities are raised to this power, to stress the boundaries
 MANY_COLUMNS = 100
-TAIL, FENCE = 0.02, 4.0  # values beyond the TAIL quantiles by FENCE times their span are outliers
+# Outliers may outnumber the share TAIL, as a code of -9999 for "unknown" does. The quantiles
+# WIDE_TAIL are used instead if they lie CROWDED times closer together.
+WIDE_TAIL, CROWDED = 0.1, 200
 
 
 class Examples(NamedTuple):
@@ -50,12 +53,12 @@ def taught_examples(
 ) -> Examples:
     """Let `knn-metric` weight the inputs, and give the targets of real and made-up rows.
 
-    It judges no more training rows than are made up, and the others keep their own classes.
+    To save time, it judges at most as many real rows as made-up ones. The rest keep their classes.
     """
     X, targets, weights, scales = labelled_examples(train, y, class_weight)
     order, one_of_each_class = rng.permutation(len(y)), np.unique(y, return_index=True)[1]
     known = np.union1d(order[:MOST_ROWS], one_of_each_class)
-    teacher = knn_metric.classify(train.take(known), rng, k=TEACHER_K, class_weight=class_weight)
+    teacher = knn_metric.classify(train.take(known), rng, class_weight=class_weight)
     assert isinstance(teacher, knn_metric.MetricClassifier)  # since there are several classes
     learned_scales = scales * np.sqrt(teacher.input_weights[train.layout.sources])
 
@@ -116,7 +119,11 @@ def standardising_scales(train: TrainingSet) -> np.ndarray:
 
     Two levels of a nominal input then differ as much as two such numbers do on average.
     """
-    low, high = np.quantile(train.X, [TAIL, 1 - TAIL], axis=0, method="nearest")
+    shares = [[TAIL, 1 - TAIL], [WIDE_TAIL, 1 - WIDE_TAIL]]
+    outer, inner = np.quantile(train.X, shares, axis=0, method="nearest")
+    inner_span = np.ptp(inner, axis=0)
+    is_crowded = (inner_span > 0) & (np.ptp(outer, axis=0) > CROWDED * inner_span)
+    low, high = np.where(is_crowded, inner, outer)
     reach = np.where(high > low, FENCE * (high - low), np.inf)
     deviation = deviations(train.X.clip(low - reach, high + reach))
     is_level = ~np.isnan(train.layout.levels) & np.isfinite(deviation)
