@@ -219,8 +219,8 @@ def _comparison(results: pd.DataFrame, first: str, other: str) -> Row:
         f"Lead of {first}": f"{lead.mean():+.2f}",
         "Wins, losses": f"{(lead > 0).sum()}, {(lead < 0).sum()}",
         "Wilcoxon p": f"{wilcoxon(lead[lead != 0]).pvalue:.2g}" if lead.any() else "",
-        "Its log loss": f"{ours.log_loss.mean():.3f}",
-        "Its share of the time": f"{seconds[0].sum() / seconds[1].sum():.2g}",
+        f"Log loss of {first}": f"{ours.log_loss.mean():.3f}",
+        f"Relative time of {first}": f"{seconds[0].sum() / seconds[1].sum():.2g}",
     }
 
 
@@ -233,7 +233,8 @@ def _tables(results: pd.DataFrame, methods: list[str], by_set: bool) -> Iterator
     groups = {
         "All": results,
         f"Under {SMALL_ROWS:,} rows": results[results.rows < SMALL_ROWS],
-        "Tuning": results[~is_held_back & is_held_back.any()],
+        # Without held-back sets, this group would repeat the first.
+        "Tuning": results[~is_held_back] if is_held_back.any() else results[:0],
         "Held back": results[is_held_back],
     }
     for title, group in groups.items():

@@ -77,3 +77,10 @@ def test_a_parameter_may_name_any_class(method, params, tmp_path, monkeypatch, c
     )
     main(["check", method, "--params", params])
     assert capsys.readouterr().out.count("ordinary data: ok") == 1 + (method == "mine.py")
+
+
+def test_a_name_that_two_tasks_share_is_checked_in_both(monkeypatch, capsys):
+    monkeypatch.setattr("knnbench.tasks.common.contract.cases", lambda task: [])
+    main(["check", "knn-metric"])
+    printed = capsys.readouterr().out
+    assert "classification" in printed and "multi-target" in printed

@@ -4,8 +4,10 @@ P. Schneider, M. Biehl and B. Hammer, "Adaptive relevance matrices in learning v
 quantization", Neural Computation 21 (2009).
 
 The cost, the square matrix and its normalisation are the paper's, and the inputs are standardised.
-A step uses a batch of rows, where the paper uses one. Its length is set, as in the authors' later
-toolbox, so that no learning rate has to be found for each data set.
+A step uses a batch of rows, where the paper uses one. The gradient is scaled to a set length, so
+that no learning rate has to be found for each data set. The limited rank for wide data is from
+K. Bunte et al., "Limited rank matrix learning, discriminative dimension reduction and
+visualization", Neural Networks 26 (2012).
 """
 
 from typing import Annotated
@@ -27,11 +29,11 @@ from knnbench.methods.selection.common.interface import Prototypes, TrainingSet
 from knnbench.methods.selection.common.quotas import apportion
 from knnbench.methods.weights import ClassWeight, row_weights
 
-REFERENCES = ["schneider2009gmlvq"]
+REFERENCES = ["schneider2009gmlvq", "bunte2012limited"]
 TAKES_SAMPLE_WEIGHT = True
 
 BATCH = 128
-# The lengths of the first step: of a typical prototype, and of the matrix, whose own length is 1.
+# How far the first step moves a typical prototype, and the matrix, whose norm is 1.
 PROTOTYPE_STEP, MATRIX_STEP = 0.1, 0.02
 PER_CLASS = 3
 
@@ -107,7 +109,7 @@ def gradients(
     steepness: float,
     manhattan: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the cost's gradients in the prototypes, which lie among the rows, and in the matrix.
+    """Return the cost's gradients with respect to the unprojected prototypes and the matrix.
 
     A row's margin is (a - b) / (a + b), where a and b are its distances to the nearest prototypes
     of its own class and of the others. `is_own` is [prototype, row].

@@ -15,7 +15,7 @@ from knnbench.neighbours.distance import Points
 
 # An input with fewer rows for each level stays nominal, since its order would fit the noise.
 ROWS_PER_LEVEL = 20
-SMOOTHING = 10.0  # the rows with the overall shares of the classes that each level is given
+SMOOTHING = 10.0  # each level gets this many extra rows, with the overall shares of the classes
 
 
 class LevelScores(NamedTuple):

@@ -141,7 +141,7 @@ def _adam_step(
     rate: float,
     step: int,
 ) -> None:
-    """Update the values and their two moments. The last second moment is the mean of the others."""
+    """Update the values and their two moments. `moments[1, -1]` holds the mean second moment."""
     first, second = moments[0], moments[1]
     second[-1] += (1 - SECOND_MOMENTUM) * (sum_of_squares / len(values) - second[-1])
     shared, own = np.float32(SHARED_MOMENT * second[-1] + 1e-10), np.float32(1 - SHARED_MOMENT)

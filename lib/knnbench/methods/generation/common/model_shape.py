@@ -11,10 +11,10 @@ from knnbench.methods.parameters import count_of
 
 DENSITY = 1.25  # the default number of prototypes is this times the root of rows times classes
 RANKS = 16, 48  # between these, the default rank is the number of classes
-# Under a limit on its bytes, a model may grow to a prototype for so many rows, and to a rank of
-# twice the number of classes within these bounds.
+# Under a limit on its bytes, a model may grow to one prototype for every ROWS_PER_PROTOTYPE rows,
+# and to a rank of twice the number of classes, within RANKS_UNDER_LIMIT.
 ROWS_PER_PROTOTYPE, RANKS_UNDER_LIMIT = 12, (40, 96)
-PROJECTION_SHARE = 2 / 3  # of the bytes, at most
+PROJECTION_SHARE = 2 / 3  # the projection's greatest share of the bytes
 
 
 class Shape(NamedTuple):
