@@ -1,6 +1,7 @@
 import gc
 import os
 import re
+import sys
 import threading
 from collections import Counter
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -34,10 +35,12 @@ def pytest_make_parametrize_id(val, argname):
 @pytest.fixture(autouse=True)
 def _leave_the_methods_folder():
     """A method's folder stays on the path, where its files could shadow those of a later test."""
+    before = list(sys.path)
     yield
     if ImportScope.current:
         ImportScope.current.leave()
         ImportScope.current = None
+    sys.path[:] = before
 
 
 @pytest.fixture(scope="session")

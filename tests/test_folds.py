@@ -210,6 +210,7 @@ def test_the_stopwatch_leaves_compilation_out(monkeypatch):
 
 def test_the_stopwatch_counts_a_program_that_the_method_runs(monkeypatch):
     children = iter([(1.0, 1.0), (4.0, 1.5)])
+    monkeypatch.setattr("knnbench.tasks.common.timing._may_have_children", lambda: False)
     monkeypatch.setattr(time, "process_time", lambda: 0.0)
     monkeypatch.setattr(os, "times", lambda: os.times_result((0, 0, *next(children), 0)))
     with Stopwatch() as watch:

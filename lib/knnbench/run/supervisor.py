@@ -172,7 +172,8 @@ def _exit_status(worker: int, signals: list[int]) -> int:
 
     def pass_on(number: int, _: object) -> None:
         signals.append(number)
-        os.kill(worker, number)
+        with suppress(ProcessLookupError):  # the same signal may have just ended the worker
+            os.kill(worker, number)
 
     for stop in _STOP_SIGNALS:
         signal.signal(stop, pass_on)
