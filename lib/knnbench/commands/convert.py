@@ -5,9 +5,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from knnbench.commands.file_flags import show
-from knnbench.commands.fitting import require_absent
 from knnbench.core.errors import InputError, about
-from knnbench.core.files import atomic_write
+from knnbench.core.files import atomic_write, require_absent
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -9,9 +9,9 @@ from knnbench.commands.fitting import (
     add_fitting_arguments,
     predict_command,
     reporting,
-    require_absent,
 )
 from knnbench.core.errors import InputError
+from knnbench.core.files import require_absent
 
 _UNITS = {"": 1, "b": 1, "k": 1000, "kb": 1000, "kib": 1024, "m": 10**6, "mb": 10**6, "mib": 2**20}
 

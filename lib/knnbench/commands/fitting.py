@@ -14,7 +14,7 @@ from typing import Any
 from knnbench.commands.data_file import add_data_arguments
 from knnbench.commands.file_flags import as_flag, settings_as_flags
 from knnbench.commands.parameters import add_params_argument, count_or_share
-from knnbench.core.errors import InputError, Setting
+from knnbench.core.errors import Setting
 
 # The modules that log the main steps.
 _MAIN_STEPS = ("fit_request", "default_choice", "validation", "model_contents")
@@ -61,11 +61,6 @@ def add_fitting_arguments(parser: ArgumentParser, default_methods: str) -> Any:
     )
     add_data_arguments(parser)
     return aim
-
-
-def require_absent(path: Path) -> None:
-    if path.exists():
-        raise InputError(f"{path} exists already, so nothing was written")
 
 
 def predict_command(model: Path, arguments: Namespace) -> str:

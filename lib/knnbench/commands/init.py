@@ -4,8 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from shlex import quote
 
-from knnbench.core.errors import InputError
-from knnbench.core.files import atomic_write
+from knnbench.core.files import atomic_write, require_absent
 from knnbench.home import HOME
 
 _STARTER = Path(__file__).parents[1] / "starter"
@@ -23,8 +22,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     folder = arguments.folder
     copies = {folder / name: source / name for source, names in _FILES.items() for name in names}
-    for path in filter(Path.exists, copies):
-        raise InputError(f"{path} exists already, so nothing was written")
+    for path in copies:
+        require_absent(path)
     for path, source in copies.items():
         with atomic_write(path) as file:
             file.write(source.read_bytes())

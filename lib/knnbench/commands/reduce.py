@@ -12,9 +12,9 @@ from knnbench.commands.fitting import (
     add_fitting_arguments,
     predict_command,
     reporting,
-    require_absent,
 )
 from knnbench.core.errors import InputError
+from knnbench.core.files import require_absent
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,6 +11,11 @@ from typing import BinaryIO
 from knnbench.core.errors import InputError
 
 
+def require_absent(path: Path) -> None:
+    if path.exists():
+        raise InputError(f"{path} exists already, so nothing was written")
+
+
 @contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
     """Write to a hidden file and then rename it, so that a killed job leaves no partial file."""

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from knnbench.core.errors import InputError
-from knnbench.core.files import atomic_write
+from knnbench.core.files import atomic_write, require_absent
 from knnbench.data.list_columns import ListColumn, join_lists
 from knnbench.data.spreadsheet import guarded
 
@@ -22,8 +22,7 @@ def require_new(path: Path, *more_suffixes: str) -> None:
     suffixes = (".csv", ".xlsx", ".parquet", *more_suffixes)
     if path.suffix.lower() not in suffixes:
         raise InputError(f"{path} must end in one of {', '.join(suffixes)}")
-    if path.exists():  # it could be the input file
-        raise InputError(f"{path} exists already, so nothing was written")
+    require_absent(path)  # it could be the input file
 
 
 def write_frame(

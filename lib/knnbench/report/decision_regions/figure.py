@@ -18,7 +18,7 @@ from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 
 from knnbench.core.errors import InputError
-from knnbench.core.files import atomic_write
+from knnbench.core.files import atomic_write, require_absent
 from knnbench.report.decision_regions.captions import MAX_COLOURS, caption_of, facts_of
 from knnbench.report.decision_regions.scene import Marks, Panel, Scene, cell_centres
 from knnbench.report.figures.canvas import METADATA, drawing, extent
@@ -36,8 +36,7 @@ _MAX_IN_LEGEND, _MAX_LEVELS_NAMED, _MAX_AS_VECTORS = 100, 20, 1500
 def require_new_picture(path: Path) -> None:
     if path.suffix.lower()[1:] not in METADATA:
         raise InputError(f"{path} must end in one of .{', .'.join(METADATA)}")
-    if path.exists():
-        raise InputError(f"{path} exists already, so nothing was written")
+    require_absent(path)
 
 
 def write_picture(scene: Scene, path: Path, with_caption: bool = True) -> list[str]:
