@@ -5,7 +5,7 @@ import pytest
 from knnbench.cli import main
 from knnbench.methods import parameter_checks
 from knnbench.tasks.common.contract import breach, cases
-from knnbench.tasks.common.lookup import all_methods, find_method
+from knnbench.tasks.common.lookup import all_methods, all_tasks, find_method
 
 SMALL = {"evaluations": 70, "trees": 3, "folds": 3, "iterations": 20, "generations": 10}
 IMPORTS = (
@@ -14,9 +14,9 @@ IMPORTS = (
 )
 
 
-@pytest.mark.parametrize("name", all_methods())
-def test_a_built_in_method(name):
-    method = find_method(name)
+@pytest.mark.parametrize(("task", "name"), [(t, n) for t in all_tasks() for n in all_methods(t)])
+def test_a_built_in_method(task, name):
+    method = find_method(name, task)
     params = parameter_checks.resolve_params(
         method, {key: SMALL[key] for key in SMALL.keys() & method.defaults}
     )

@@ -142,7 +142,7 @@ MEASURES = by_column(
         score_func=balanced_accuracy,
     ),
     Measure(
-        "kappa", "kappa", "Kappa", 3, rope=0.01, score_func=kappa,
+        "kappa", "kappa", "Kappa", 3, rope=0.01, score_func=kappa, is_fraction=True,
         note="Kappa is undefined if a fold's test rows and predictions all have the same class.",
     ),
     Measure(

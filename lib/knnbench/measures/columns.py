@@ -1,6 +1,6 @@
 """The standard columns of folds.parquet, which a study does not list under `measures`."""
 
-from knnbench.measures import classification, cost, regression
+from knnbench.measures import classification, cost, multi_label, regression
 from knnbench.measures.measure import Measure, by_column
 
 SECONDS = Measure("seconds", "CPU time", "CPU seconds", 3, lower_is_better=True)
@@ -20,6 +20,7 @@ POOLED_ARRMSE = Measure("pooled_arrmse", "pooled aRRMSE", "Pooled aRRMSE", 4, lo
 ALL_MEASURES = (
     by_column(SECONDS, TEST_ACCURACY, TRAIN_ACCURACY, REDUCTION, BALANCE, POOLED_ARRMSE)
     | by_column(cost.MODEL_BYTES, cost.PREDICT_SECONDS)
+    | multi_label.MEASURES
     | classification.MEASURES
     | regression.MEASURES
 )

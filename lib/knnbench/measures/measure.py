@@ -19,6 +19,7 @@ class Measure(NamedTuple):
     needs: str | None = None
     # Given one fold's predictions, names what the method would need for the measure to be defined.
     lacking: Callable[..., str | None] | None = None
+    is_fraction: bool = False  # whether it is at most 1, although a paper may give it in per cent
 
     @property
     def slug(self) -> str:

@@ -43,7 +43,7 @@ MEASURES = by_column(
         "rmse", "RMSE", "RMSE", 4, lower_is_better=True, score_func=rmse, note=f"RMSE {_UNITS}"
     ),
     Measure(
-        "r2", "R²", "R²", 4, rope=0.01, score_func=r2,
+        "r2", "R²", "R²", 4, rope=0.01, score_func=r2, is_fraction=True,
         note="R² is undefined where a target is constant in a fold's test rows.",
     ),
 )  # fmt: skip

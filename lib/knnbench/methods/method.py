@@ -213,6 +213,18 @@ def code_of(estimator_class: type) -> tuple[list[str], list[str]]:
     return [] if names else [home], [importlib.import_module(name).__version__ for name in names]
 
 
+def is_classifier(estimator_class: type) -> bool:
+    from sklearn import base  # slow to import, and built-in methods never get here
+
+    others = base.RegressorMixin, base.ClusterMixin, base.DensityMixin, base.OutlierMixin
+    return (
+        hasattr(estimator_class, "fit")
+        and hasattr(estimator_class, "predict")
+        and not issubclass(estimator_class, others)
+        and getattr(estimator_class, "_estimator_type", "classifier") == "classifier"
+    )
+
+
 def is_over_sampler(estimator_class: type) -> bool:
     return getattr(estimator_class, "_sampling_type", None) == "over-sampling"
 

@@ -1,4 +1,4 @@
-"""A study's classifier, by its name: `3nn`, or the dotted path of a scikit-learn class."""
+"""A study's classifier, by its name: `3nn`, a scikit-learn class's path, or one of its task's."""
 
 import re
 from collections.abc import Sequence
@@ -26,9 +26,13 @@ class Classifier(NamedTuple):
 
     @property
     def k(self) -> int | None:
-        """The number of neighbours, or None if the classifier is a library's class."""
+        """The number of neighbours, or None unless the classifier is a plain k-NN."""
         found = re.fullmatch(r"([1-9][0-9]*)nn", self.method)
         return int(found[1]) if found else None
+
+    @property
+    def is_class(self) -> bool:
+        return "." in self.method
 
     def score(
         self,
@@ -51,9 +55,7 @@ class Classifier(NamedTuple):
         if model.y.min() == model.y.max():  # many classifiers refuse a single class
             return _scored(np.full(len(queries), model.y[0]), None, True)
 
-        estimator_class = import_dotted(self.method)
-        assert isinstance(estimator_class, type)
-        params, X = library_arguments(estimator_class, self.params), model.matrix(queries)
+        (estimator_class, params), X = self._class_and_arguments(), model.matrix(queries)
         try:
             fitted = fit_classifier(
                 estimator_class, params, model.X.copy(), model.y, class_names, rng
@@ -61,24 +63,27 @@ class Classifier(NamedTuple):
             return _scored(fitted.predict(X), *class_scores(fitted, X))
         except ValueError as error:
             # An error that the prototypes cause, such as too few rows, is a result of the method.
-            if str(error) == _error_on_easy_rows(estimator_class, params, class_names, X.shape[1]):
+            if self.always_raises(error, class_names, X.shape[1]):
                 raise
             return {"refusal": np.array(describe_exception(error))}
 
+    def always_raises(self, error: ValueError, class_names: Sequence[str], columns: int) -> bool:
+        """Whether a library's class raises the same error on rows that could not be easier."""
+        estimator_class, params = self._class_and_arguments()
+        names_classes = ClassLabels(class_names, estimator_class, params).refers_to_classes
+        classes, rng = len(class_names) if names_classes else 2, np.random.default_rng(0)
+        y = np.arange(200 * classes) % classes
+        X = (rng.random((len(y), columns)) + y[:, np.newaxis]) / classes
+        try:
+            fit_classifier(estimator_class, params, X, y, class_names, rng)
+        except ValueError as again:
+            return str(again) == str(error)
+        return False
 
-def _error_on_easy_rows(
-    estimator_class: type, params: dict[str, Any], class_names: Sequence[str], columns: int
-) -> str | None:
-    """Return the error that a classifier raises on rows that could not be easier, if any."""
-    names_classes = ClassLabels(class_names, estimator_class, params).refers_to_classes
-    classes, rng = len(class_names) if names_classes else 2, np.random.default_rng(0)
-    y = np.arange(200 * classes) % classes
-    X = (rng.random((len(y), columns)) + y[:, np.newaxis]) / classes
-    try:
-        fit_classifier(estimator_class, params, X, y, class_names, rng)
-    except ValueError as error:
-        return str(error)
-    return None
+    def _class_and_arguments(self) -> tuple[type, dict[str, Any]]:
+        estimator_class = import_dotted(self.method)
+        assert isinstance(estimator_class, type)
+        return estimator_class, library_arguments(estimator_class, self.params)
 
 
 def _scored(predicted: np.ndarray, support: np.ndarray | None, is_probability: bool) -> Scored:

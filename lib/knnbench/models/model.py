@@ -93,7 +93,7 @@ class Model:
             )
         elif self.prototypes:
             numbers, y = np.arange(len(self.y)) if self.rows is None else self.rows, self.y
-            found = k_nearest(self.points, k * self._copies, self._queries(coordinates))
+            found = k_nearest(self.points, k * self._copies, self.queries(coordinates))
         else:
             raise InputError("this model holds no prototypes or rows to measure a distance to")
         positions, squared = found
@@ -109,7 +109,7 @@ class Model:
 
         The distances are [row, class], and infinite for a class that has no prototype.
         """
-        queries = self._queries(coordinates)
+        queries = self.queries(coordinates)
         distances = np.full((len(queries), classes), np.inf)
         positions = np.zeros(distances.shape, int)
         for label, (members, points) in self._points_by_class.items():
@@ -121,7 +121,7 @@ class Model:
 
     def voters(self, coordinates: np.ndarray) -> np.ndarray:
         """Return the classes of the k nearest prototypes as [row, rank], nearest first."""
-        return voting.voters(self.points, self.y, self.k, self._queries(coordinates))
+        return voting.voters(self.points, self.y, self.k, self.queries(coordinates))
 
     def matrix(self, coordinates: np.ndarray) -> np.ndarray:
         """Return rows as an ordinary matrix, in the same space as `X`."""
@@ -161,7 +161,8 @@ class Model:
             raise ValueError("this model has a predictor, and no prototypes")
         return self.prototypes
 
-    def _queries(self, coordinates: np.ndarray) -> np.ndarray:
+    def queries(self, coordinates: np.ndarray) -> np.ndarray:
+        """Return rows in the space of `points`."""
         return self.matrix(coordinates) if self.is_generated else coordinates
 
     @cached_property

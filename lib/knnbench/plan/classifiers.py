@@ -5,11 +5,11 @@ from typing import Any
 from knnbench.core.errors import InputError, unknown_name
 from knnbench.methods.loading import import_dotted
 from knnbench.methods.method import defaults_of, library_arguments
-from knnbench.methods.parameter_checks import MAX_K, check_estimator_params
+from knnbench.methods.parameter_checks import MAX_K, check_estimator_params, resolve_params
 from knnbench.models.classifier import Classifier
 from knnbench.plan.variants import Variant, require_plain, with_text_keys
 from knnbench.run.score import score_code
-from knnbench.tasks.common.lookup import DOTTED
+from knnbench.tasks.common.lookup import DOTTED, find_method
 from knnbench.tasks.common.task import Task
 
 Described = dict[str, dict[str, Any]]  # by name: the method, its params and its code
@@ -64,8 +64,11 @@ def _resolve(item: str | dict[str, Any], task: Task) -> tuple[str, dict[str, Any
         raise InputError(
             f"the name {name!r} stands for that k-NN; give {classifier.method} another"
         )
-    if not classifier.k:
-        _check_class(classifier)
+    if classifier.method in task.named_classifiers:
+        params = resolve_params(find_method(classifier.method), classifier.params)
+        classifier = classifier._replace(params=params)
+    elif not classifier.k:
+        _check_class(classifier, task)
     elif classifier.k > MAX_K:
         raise InputError(f"{classifier.method}: k is more than the limit of {MAX_K:,}")
     elif classifier.params:
@@ -74,14 +77,15 @@ def _resolve(item: str | dict[str, Any], task: Task) -> tuple[str, dict[str, Any
     return name, {"method": classifier.method, "params": classifier.params, "code": code}
 
 
-def _check_class(classifier: Classifier) -> None:
+def _check_class(classifier: Classifier, task: Task) -> None:
     from sklearn.base import BaseEstimator, ClassifierMixin  # slow to import, and k-NN does without
 
     path, params = classifier.method, classifier.params
     if not DOTTED.fullmatch(path) or path.endswith(".py"):
+        names = ", ".join(["1nn", *task.named_classifiers])
         raise InputError(
-            f"there is no classifier called {path!r}; write a k-NN as 1nn or 3nn, and any other as "
-            "the dotted path of its class, such as sklearn.svm.SVC"
+            f"there is no classifier called {path!r}; write a k-NN as {names} or 3nn, and any "
+            "other as the dotted path of its class, such as sklearn.svm.SVC"
         )
     found = import_dotted(path)
     bases = ClassifierMixin, BaseEstimator

@@ -10,8 +10,6 @@ from knnbench.measures.measure import Measure
 from knnbench.scores import ScoreTable, measure_names
 from knnbench.scores.names import words_of
 
-_AT_MOST_1 = ("kappa", "r2")
-
 
 def doubt_of(
     table: ScoreTable, path: Path, measure: Measure, is_usual: bool, is_one_of_several: bool
@@ -56,7 +54,7 @@ def on_our_scale(
 ) -> tuple[pd.DataFrame, list[str]]:
     """Convert each column between fractions and per cent as needed, and note any change."""
     highest = scores.max()
-    if measure.column in _AT_MOST_1:
+    if measure.is_fraction:
         other, factor, change = highest > 1, 0.01, "per cent, and are shown as fractions"
     elif (measure.title.endswith("%") or measure == BALANCE) and unmarked != "percent":
         other, factor, change = highest <= 1, 100, "fractions, and are shown in per cent"

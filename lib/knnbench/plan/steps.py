@@ -81,5 +81,5 @@ def _tuning(tuning: dict[str, Any], task: Task, classifier: Classifier | None) -
         "classifier": classifier,
         "calls": calls,
     }
-    classes = [classifier.method] if classifier and not classifier.k else []
+    classes = [classifier.method] if classifier and classifier.is_class else []
     return _step(tuned, {"tuning": settings}, calls.values(), classes)

@@ -1,6 +1,7 @@
-"""Results by class: the classes that methods dropped, and the recall of each class."""
+"""Results by class or by label: those that methods dropped, and how well each is predicted."""
 
 from collections import Counter
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,9 @@ from knnbench.report.score_tables import method_cells, number_cell
 from knnbench.report.study_means import Summary
 
 _RECALL = Measure("recall", "recall", "Recall %", 2)
+_F1 = Measure("f1", "F1", "F1", 3)
+_CLASS_COUNTS = "class_hits", "class_test_rows"
+_LABEL_COUNTS = "label_hits", "label_test_rows", "label_predictions"
 _MAX_CLASSES = 200  # per data set; more would make the page too large to open
 
 
@@ -37,28 +41,51 @@ def dropped_classes(summary: Summary) -> list[Block]:
     return [collapsed(table)] if rows else []
 
 
-def _totals(folds: pd.DataFrame, column: str) -> np.ndarray | None:
-    return None if folds[column].isna().any() else np.sum(folds[column].tolist(), axis=0)
+def f1_by_label(summary: Summary) -> list[Block]:
+    def f1(folds: pd.DataFrame) -> np.ndarray:
+        hits, tested, predicted = (np.sum(folds[each].tolist(), axis=0) for each in _LABEL_COUNTS)
+        return 2 * hits / np.where(tested + predicted, tested + predicted, np.nan)
+
+    note = (
+        "Each label's F1 over the test rows of all folds together. The best score in each complete "
+        f"row is bold. Only the {_MAX_CLASSES} rarest labels of a data set are shown."
+    )
+    return _by_output(summary, _F1, "Label", "label_test_rows", f1, note)
 
 
 def recall_by_class(summary: Summary) -> list[Block]:
-    rows = []
-    for name, dataset in summary.datasets.items():
-        runs = summary.runs_on(name)
-        hits = {m: h for m, run in runs.items() if (h := _totals(run, "class_hits")) is not None}
-        if not hits:
-            continue
-        tested = _totals(runs[next(iter(hits))], "class_test_rows")
-        assert tested is not None
-        recalls = pd.DataFrame(hits).reindex(columns=list(runs)).div(tested, axis=0) * 100
-        for label in np.sort(np.argsort(tested, kind="stable")[:_MAX_CLASSES]):
-            keys = [Cell(name), Cell(dataset["output_names"][label]), number_cell(tested[label], 0)]
-            rows.append([*keys, *method_cells(recalls.loc[label], summary.methods, _RECALL)])
+    def recall(folds: pd.DataFrame) -> np.ndarray:
+        hits, tested = (np.sum(folds[each].tolist(), axis=0) for each in _CLASS_COUNTS)
+        return 100 * hits / np.where(tested, tested, np.nan)
+
     note = (
         "The percentage of each class's test rows, over all folds, that the first classifier "
         "predicted correctly. The best score in each complete row is bold. Only the "
         f"{_MAX_CLASSES} rarest classes of a data set are shown."
     )
-    header = ["Data set", "Class", "Test rows", *summary.methods]
-    table = Table("recall-by-class", "Recall by class", header, rows, note, key_columns=2)
+    return _by_output(summary, _RECALL, "Class", "class_test_rows", recall, note)
+
+
+def _by_output(
+    summary: Summary,
+    measure: Measure,
+    noun: str,
+    column: str,
+    score: Callable[[pd.DataFrame], np.ndarray],
+    note: str,
+) -> list[Block]:
+    """Tabulate a run's `score` of each class or label, whose test rows `column` counts."""
+    rows = []
+    for name, dataset in summary.datasets.items():
+        runs = summary.runs_on(name)
+        if not (scored := {m: folds for m, folds in runs.items() if folds[column].notna().all()}):
+            continue
+        tested = np.sum(next(iter(scored.values()))[column].tolist(), axis=0)
+        scores = pd.DataFrame({m: score(f) for m, f in scored.items()}).reindex(columns=list(runs))
+        for label in np.sort(np.argsort(tested, kind="stable")[:_MAX_CLASSES]):
+            keys = [Cell(name), Cell(dataset["output_names"][label]), number_cell(tested[label], 0)]
+            rows.append([*keys, *method_cells(scores.loc[label], summary.methods, measure)])
+    header = ["Data set", noun, "Test rows", *summary.methods]
+    title = f"{measure.title.removesuffix(' %')} by {noun.lower()}"
+    table = Table(title.lower().replace(" ", "-"), title, header, rows, note, key_columns=2)
     return [collapsed(table)] if rows else []

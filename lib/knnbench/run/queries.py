@@ -28,7 +28,7 @@ class StudyFold:
         The training and test rows, imputed and scaled by the training rows. `X_train` is what the
         method received as `train.X`.
     y_train, y_test : ndarray of shape (n_rows,) or (n_rows, n_targets)
-        The class numbers of those rows or, for regression, their targets.
+        The class numbers of those rows, their targets, or a 0 or a 1 for each label.
     X_prototypes, y_prototypes : ndarray or None
         The rows that the method selected or generated, and their classes or targets. They are None
         if the method is a classifier or a regressor.
@@ -41,7 +41,7 @@ class StudyFold:
         The positions of the selected rows in the data set. It is None unless the method selects
         rows.
     output_names : list of str
-        The label of each class number or, for regression, the name of each target.
+        The name of each class number, target or label.
     noise : float
         The level of label noise, which is 0 in a study without noise.
     corrupted_rows : ndarray of int
@@ -164,8 +164,7 @@ def predictions(
         names = fold.data.table.output_names
         for classifier, scored in result.scored.items():
             outcome = task.outcome(fold, result.fit, scored)
-            predicted = None if outcome is None else outcome.y_pred
-            rows = task.target_kind.prediction_columns(fold.test, fold.y_test, predicted, names)
+            rows = task.target_kind.prediction_columns(fold.test, fold.y_test, outcome, names)
             keys: dict[str, Any] = {
                 "dataset": each,
                 "method": result.method,

@@ -30,7 +30,7 @@ def _code(task: Task, classifier: Classifier) -> tuple[list[str], list[str]]:
     """Return the modules that scoring starts from, and the versions of the libraries it uses."""
     modules: list[str] = []
     releases: list[str] = []
-    if not classifier.k:
+    if classifier.is_class:
         estimator = import_dotted(classifier.method)
         assert isinstance(estimator, type)
         modules, releases = code_of(estimator)
@@ -90,7 +90,7 @@ def run_score_job(
     spec: dict[str, Any], repeat: int, numbers: range, table: Path, parts: Path, output: Path
 ) -> None:
     task, classifier = find_task(spec["task"]), Classifier(*spec["classifier"])
-    is_users = not (classifier.k or classifier.method.startswith("sklearn."))
+    is_users = classifier.is_class and not classifier.method.startswith("sklearn.")
     guard = Guard(spec["code"], [], Path(layout.CACHE, spec["folder"]), is_users)
     if score_code(task, classifier) != spec["code"]:
         raise changed(f"the code of {classifier.method}")

@@ -23,7 +23,7 @@ from knnbench.methods.classification.common.interface import (
     predicting_parts,
 )
 from knnbench.methods.classification.common.margins import margins
-from knnbench.methods.method import Family, is_over_sampler
+from knnbench.methods.method import Family, is_classifier, is_over_sampler
 from knnbench.methods.model_size import model_bytes
 from knnbench.models.classifier import Classifier, Scored
 from knnbench.models.model import Model
@@ -155,25 +155,13 @@ def row(fold: Fold, fit: Fit, scored: Scored) -> Record:
     }
 
 
-def _takes_class(estimator: type) -> bool:
-    """Accept a classifier, and an over-sampler. Other samplers are methods for selection."""
-    from sklearn import base  # slow to import, and built-in methods never get here
-
-    others = base.RegressorMixin, base.ClusterMixin, base.DensityMixin, base.OutlierMixin
-    return is_over_sampler(estimator) or (
-        hasattr(estimator, "fit")
-        and hasattr(estimator, "predict")
-        and not issubclass(estimator, others)
-        and getattr(estimator, "_estimator_type", "classifier") == "classifier"
-    )
-
-
 TASK = Task(
     name="classification",
     target_kind=Classes(),
     methods=Family(("classification",), "classify"),
     job_cost=costs.unknown_classifier,
-    takes_class=_takes_class,
+    # An over-sampler adds rows, so it cannot be a method for selection as other samplers are.
+    takes_class=lambda estimator: is_classifier(estimator) or is_over_sampler(estimator),
     takes_chains=True,
     borrows_from=selection.TASK,
     estimator="predictors:Classifier",

@@ -41,7 +41,7 @@ class GeneratedRows(Stored):
 
     X: list[list[float]] | None = None
     inputs: list[list[float]] | None = None
-    y: list[int]
+    y: list[Any]  # a class for each row, or a list of zeros and ones for its labels
     with_rows: list[int] | None = None  # kept by the strata in which the method generated none
     projection: list[list[float]] | list[float] | None = None  # see `Model`
 
@@ -136,7 +136,7 @@ def model(fold: Fold, fit: SelectionFit) -> Model:
         inputs = np.vstack([generated.inputs, table.inputs[generated.with_rows or []]])
         X = preprocessor.transform_to_matrix(inputs)
     projection = None if generated.projection is None else np.array(generated.projection)
-    return Model(preprocessor, PrototypeSet(X, _classes(fold, fit)), projection=projection)
+    return Model(preprocessor, PrototypeSet(X, prototype_targets(fold, fit)), projection=projection)
 
 
 def train_model(fold: Fold, method: Callable[..., Any]) -> Model:
@@ -146,12 +146,12 @@ def train_model(fold: Fold, method: Callable[..., Any]) -> Model:
     return model(fold, fitted)
 
 
-def _classes(fold: Fold, fit: SelectionFit) -> np.ndarray:
-    """Return the class of each prototype. This needs no preprocessor, which is slow to fit."""
+def prototype_targets(fold: Fold, fit: SelectionFit) -> np.ndarray:
+    """Return each prototype's class or labels, without the preprocessor, which is slow to fit."""
     targets, generated = fold.data.table.targets, fit.prototypes
     if generated is None:
         return targets[fit.selected_rows or []]
-    return np.append(generated.y, targets[generated.with_rows or []])
+    return np.concatenate([generated.y, targets[generated.with_rows or []]], dtype=targets.dtype)
 
 
 def score(fold: Fold, fit: SelectionFit, classifier: Classifier) -> Scored:
@@ -187,7 +187,7 @@ def row(fold: Fold, fit: SelectionFit, scored: Scored) -> Record:
         )
     )
     reduction = 100 * (rows - fit.size) / rows
-    dropped = np.setdiff1d(fold.y_train, _classes(fold, fit))
+    dropped = np.setdiff1d(fold.y_train, prototype_targets(fold, fit))
     return fit.to_record() | {
         "reduction": reduction,
         "train_accuracy": 100 * float(scored.get("train_hits", np.nan)) / rows,

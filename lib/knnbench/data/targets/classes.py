@@ -75,11 +75,11 @@ class Classes(TargetKind):
         return y.astype(np.int64) if are_integers else y
 
     def prediction_columns(
-        self, rows: np.ndarray, y_true: np.ndarray, predicted: np.ndarray | None, names: list[str]
+        self, rows: np.ndarray, y_true: np.ndarray, outcome: Any, names: list[str]
     ) -> dict[str, Any]:
         labels = np.array(names, object)
-        named = None if predicted is None else labels[predicted]
-        return {"row": rows, "truth": labels[y_true], "predicted": named}
+        predicted = outcome and labels[outcome.y_pred]
+        return {"row": rows, "truth": labels[y_true], "predicted": predicted}
 
     def unseen(self, y_train: np.ndarray, y_test: np.ndarray) -> np.ndarray:
         return y_test[~np.isin(y_test, y_train)]

@@ -52,13 +52,13 @@ class TargetKind(ABC):
         return columns.squeeze("columns").to_numpy(float)
 
     def prediction_columns(
-        self, rows: np.ndarray, y_true: np.ndarray, predicted: np.ndarray | None, names: list[str]
+        self, rows: np.ndarray, y_true: np.ndarray, outcome: Any, names: list[str]
     ) -> dict[str, Any]:
-        """Return the columns that `knnbench predictions` writes for some test rows."""
+        """Return the columns that `knnbench predictions` writes for a task's `outcome`, or None."""
         return {
             "row": np.repeat(rows, len(names)),
             "truth": y_true.ravel(),
-            "predicted": None if predicted is None else predicted.ravel(),
+            "predicted": outcome and outcome.y_pred.ravel(),
             "target": np.tile(np.array(names, object), len(rows)),
         }
 

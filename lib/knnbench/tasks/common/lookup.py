@@ -14,6 +14,8 @@ from knnbench.tasks.common.task import Task
 
 DOTTED = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)+")
 _OWN_HINT = "Your own is a file ending in .py, or a dotted path."
+# A method that suits several tasks belongs to the first of these, unless another is asked for.
+_PRECEDENCE = ["selection", "multi-target", "regression-selection", "classification"]
 
 
 def _files(folder: Path) -> list[str]:
@@ -22,14 +24,9 @@ def _files(folder: Path) -> list[str]:
 
 @cache
 def all_tasks() -> dict[str, Task]:
-    """Return the tasks by name, starting with those that are scored by classifiers.
-
-    A method that suits several tasks belongs to the first, unless another is asked for.
-    """
     modules = (importlib.import_module(f"knnbench.tasks.{n}") for n in _files(PACKAGE / "tasks"))
-    tasks = [module.TASK for module in modules]
-    tasks.sort(key=lambda task: (bool(task.borrows_from), not task.score))
-    return {task.name: task for task in tasks}
+    tasks = {module.TASK.name: module.TASK for module in modules}
+    return {name: tasks[name] for name in _PRECEDENCE} | tasks
 
 
 def find_task(name: str) -> Task:
@@ -93,14 +90,24 @@ def find_method(name: str, task: str | None = None, hint: str = "") -> Method:
 
 
 def find_methods(name: str) -> list[Method]:
-    """Return the method of this name in each task that has one, since a file may serve several."""
+    """Return the method of this name in each task that has one, since a file may serve several.
+
+    If tasks call the same function of a user's file, only the first of them is returned.
+    """
     first = find_method(name)
     if first.is_built_in:
         return [found[name] for found in map(all_methods, all_tasks()) if name in found]
     if isinstance(first, LibraryMethod):
         return [first]
-    tasks = (task for task in all_tasks().values() if _serves(first.module, task))
+    tasks = (task for task in _first_of_each_entry() if _serves(first.module, task))
     return [Method(name, task.name, task.methods) for task in tasks]
+
+
+def _first_of_each_entry() -> list[Task]:
+    found: dict[str, Task] = {}
+    for task in all_tasks().values():
+        found.setdefault(task.methods.entry, task)
+    return list(found.values())
 
 
 def _serves(module: ModuleType, task: Task) -> bool:
@@ -111,7 +118,8 @@ def _in_module(name: str, module: ModuleType, wanted: str | None) -> Method:
     for task in _tasks(wanted):
         if _serves(module, task):
             return Method(name, task.name, task.methods)
-    ways = (f"`{task.methods.entry}(train, rng)` for {task.name}" for task in all_tasks().values())
+    tasks = [find_task(wanted)] if wanted else _first_of_each_entry()
+    ways = (f"`{task.methods.entry}(train, rng)` for {task.name}" for task in tasks)
     raise InputError(f"{name} must define a function {', or '.join(ways)}")
 
 

@@ -75,6 +75,7 @@ class Task(Generic[F]):
     model: Callable[[Fold, F], Model] | None = None
     # Applies a classifier to a fit. None if fits hold their own predictions, and need no score job.
     score: Callable[[Fold, F, Classifier], Scored] | None = None
+    named_classifiers: Sequence[str] = ()  # the built-in methods that `score` takes as classifiers
     # Combines the fits of a fold's strata. None if the task does not allow a stratified split.
     unite: Callable[[list[F]], F] | None = None
     # How `knnbench fit` and `knnbench reduce` judge a model. None if they do not serve the task.

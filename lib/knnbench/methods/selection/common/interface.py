@@ -27,10 +27,11 @@ class TrainingSet:
     ----------
     X : ndarray of shape (n_rows, n_columns)
         The rows, imputed and scaled. The columns need not be in the order of the data file.
-    y : ndarray of shape (n_rows,)
-        The class of each row, as a number from 0. A fold may lack some classes.
+    y : ndarray of shape (n_rows,) or (n_rows, n_labels)
+        The class of each row, as a number from 0. A fold may lack some classes. For label sets, it
+        has a column for each label, with 1 where the row has that label and 0 elsewhere.
     class_names : tuple of str
-        The data's own label for each class number.
+        The data's own name for each class number, or for each label.
     points : Points
         The same rows with their metric, for the functions of `knnbench.toolkit`.
     manhattan : bool
@@ -178,8 +179,9 @@ class Prototypes:
     X : array-like of shape (n_prototypes, n_columns)
         The prototypes, with the columns and the scaling of `train.X`. With a projection, they lie
         in the projected space instead, and have the shape (n_prototypes, n_components).
-    y : array-like of shape (n_prototypes,)
-        The class of each prototype, which must be one of the numbers in `train.y`.
+    y : array-like of shape (n_prototypes,) or (n_prototypes, n_labels)
+        The class of each prototype, which must be one of the numbers in `train.y`. For label sets,
+        each prototype has a row of zeros and ones.
     projection : array-like of shape (n_columns, n_components) or (n_columns,), default=None
         A matrix W. A row gets the class of the prototype that is nearest to `row @ W`. A vector
         stands for a diagonal matrix, and so holds a factor for each column.
@@ -199,10 +201,10 @@ def validate_prototypes(result: Prototypes, columns: int, labels: np.ndarray) ->
     if projection is not None:
         projection = _validate_projection(projection, columns)
         columns, space = projection.shape[-1], "`train.X @ projection`"
-    if X.ndim != 2 or X.shape[1] != columns or y.shape != (len(X),):
+    if X.ndim != 2 or X.shape[1] != columns or y.shape != (len(X), *labels.shape[1:]):
         raise ValueError(
-            f"prototypes must have the {columns} columns of {space} and a class each, and these "
-            f"have the shapes {X.shape} and {y.shape}"
+            f"prototypes must have the {columns} columns of {space}, and a class each or labels "
+            f"like a row of `train.y`, and these have the shapes {X.shape} and {y.shape}"
         )
     if not len(X):
         raise ValueError("a method must return at least one prototype")

@@ -1,0 +1,1 @@
+"""Classifiers for label sets, one in each file."""

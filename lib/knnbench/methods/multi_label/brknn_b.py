@@ -1,0 +1,32 @@
+"""BRkNN-b: a row gets as many of its top-ranked labels as its neighbours have on average.
+
+E. Spyromitros, G. Tsoumakas and I. Vlahavas, "An empirical study of lazy multilabel classification
+algorithms", Hellenic Conference on Artificial Intelligence (2008).
+
+Labels are ranked by their share of the neighbours. Of two equal shares, the later label is first.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from knnbench.measures.multi_label import ranking
+from knnbench.methods.classification.common import costs
+from knnbench.methods.multi_label.brknn import Brknn
+from knnbench.methods.parameters import Count
+from knnbench.methods.selection.common.interface import TrainingSet
+
+REFERENCES = ["spyromitros2008lazy"]
+job_cost = costs.knn_search
+
+
+@dataclass(frozen=True)
+class BrknnB(Brknn):
+    def choose(self, counts: np.ndarray) -> np.ndarray:
+        sizes = np.ceil(counts.sum(axis=1, keepdims=True) / self.k - 0.5)  # halves are rounded down
+        return ranking(counts).argsort(axis=1) < sizes
+
+
+def classify(train: TrainingSet, rng: Generator, *, k: Count = 10) -> BrknnB:
+    return BrknnB(train.points, train.y, min(k, len(train.y)))

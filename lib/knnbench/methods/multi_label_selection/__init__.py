@@ -1,0 +1,1 @@
+"""Methods that select or generate prototypes for label sets, one in each file."""
