@@ -5,6 +5,7 @@ hosts:
   uci: https://archive.ics.uci.edu/ml/machine-learning-databases
   uci-zip: https://archive.ics.uci.edu/static/public
   mulan: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-target
+  mulan-labels: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label
 
 datasets:
   # UCI Machine Learning Repository
@@ -583,6 +584,158 @@ datasets:
       files:
         mulan/slump.arff: 3a9a9eba416b06c7668153b44073a0e165afbfc9e526d53b174e5f97a707ca6c
       options: {target: 3}
+
+  # Mulan's label sets. The files state no licence. Their labels are their last columns.
+  emotions:
+    task: multi-label
+    shape: {rows: 593, inputs: 72, outputs: 6}
+    reference:
+      authors: [K. Trohidis, G. Tsoumakas, G. Kalliris, I. Vlahavas]
+      year: 2008
+      title: Multi-label classification of music into emotions
+      source: International Conference on Music Information Retrieval
+    upstream: mulan-labels/emotions
+    source:
+      format: mulan
+      files:
+        mulan/multi-label/emotions.arff: 6f2f790047073d1293ac0872c0d55f2dc98b6177802fc96c6b66b309dfee1e4b
+      options: {target: 6}
+  scene:
+    task: multi-label
+    shape: {rows: 2407, inputs: 294, outputs: 6}
+    reference:
+      authors: [M. R. Boutell, J. Luo, X. Shen, C. M. Brown]
+      year: 2004
+      title: Learning multi-label scene classification
+      source: Pattern Recognition 37
+    upstream: mulan-labels/scene
+    source:
+      format: mulan
+      files:
+        mulan/multi-label/scene.arff: 5905548975b69b639ab31a295f7bf1ab7379a3f016450012722d28f660f4b143
+      options: {target: 6}
+  yeast-labels:
+    task: multi-label
+    shape: {rows: 2417, inputs: 103, outputs: 14}
+    reference:
+      authors: [A. Elisseeff, J. Weston]
+      year: 2001
+      title: A kernel method for multi-labelled classification
+      source: Advances in Neural Information Processing Systems
+    note: Mulan calls it yeast. It is not the set of that name from UCI.
+    upstream: mulan-labels/yeast
+    source:
+      format: mulan
+      files:
+        mulan/multi-label/yeast.arff: 55c07a3b6ff885ae338fb6987a1d57f55572b29809922c2822c4885c61230dd7
+      options: {target: 14}
+  flags:
+    task: multi-label
+    shape: {rows: 194, inputs: 19, outputs: 7}
+    reference:
+      authors: [E. C. Gonçalves, A. Plastino, A. A. Freitas]
+      year: 2013
+      title: A genetic algorithm for optimizing the label ordering in multi-label classifier chains
+      source: IEEE International Conference on Tools with Artificial Intelligence
+    upstream: mulan-labels/flags
+    source:
+      format: mulan
+      files:
+        mulan/multi-label/flags.arff: d3ed8b5683f1b27e68069aad2c29388bb57d4caa5041b559e646cc3854a0cd1e
+      options: {target: 7}
+  genbase:
+    task: multi-label
+    shape: {rows: 662, inputs: 1185, outputs: 27}
+    reference:
+      authors: [S. Diplaris, G. Tsoumakas, P. A. Mitkas, I. Vlahavas]
+      year: 2005
+      title: Protein classification with multiple algorithms
+      source: Panhellenic Conference on Informatics
+    note: >-
+      The first column, an id, is dropped. 1,073 inputs are constant, and the inputs form only 206
+      different rows.
+    upstream: mulan-labels/genbase
+    source:
+      format: mulan
+      files:
+        mulan/multi-label/genbase.arff: cb23052a49191e36e9a59cd661e97d79bed2e3f2583030a206692b57bf1e3671
+      options: {target: 27, ignore: [protein]}
+  medical:
+    task: multi-label
+    shape: {rows: 978, inputs: 1449, outputs: 45}
+    reference:
+      authors: [J. P. Pestian, C. Brew, P. Matykiewicz, D. J. Hovermale, N. Johnson, K. B. Cohen, W. Duch]
+      year: 2007
+      title: A shared task involving multi-label classification of clinical free text
+      source: BioNLP Workshop
+    note: Ten labels occur in only one row.
+    upstream: mulan-labels/medical
+    source:
+      format: mulan
+      files:
+        mulan/multi-label/medical.arff: ad0630a9a409ed0023c3bb56a0be7610b635c1ca185c6035e3b198b01167aac4
+      options: {target: 45}
+  enron:
+    task: multi-label
+    shape: {rows: 1702, inputs: 1001, outputs: 53}
+    reference:
+      authors: [B. Klimt, Y. Yang]
+      year: 2004
+      title: "The Enron corpus: a new dataset for email classification research"
+      source: European Conference on Machine Learning
+    upstream: mulan-labels/enron
+    source:
+      format: mulan
+      files:
+        mulan/multi-label/enron.arff: d0889ef0576d4e7b5ec0df3b3e4760e476ac11a6e7d7ddeee4c4a34470dedf97
+      options: {target: 53}
+  cal500:
+    task: multi-label
+    shape: {rows: 502, inputs: 68, outputs: 174}
+    reference:
+      authors: [D. Turnbull, L. Barrington, D. Torres, G. Lanckriet]
+      year: 2008
+      title: Semantic annotation and retrieval of music and sound effects
+      source: IEEE Transactions on Audio, Speech, and Language Processing 16
+    note: No two rows have the same set of labels.
+    upstream: mulan-labels/cal500
+    source:
+      format: mulan
+      files:
+        mulan/multi-label/cal500.arff: cfe6097ba5fd6e8584e54911ab9783dcab34e898446b7c9370c71d477eae56d3
+      options: {target: 174}
+  birds:
+    task: multi-label
+    shape: {rows: 645, inputs: 260, outputs: 19}
+    reference:
+      authors: [F. Briggs, Y. Huang, R. Raich, 25 others]
+      year: 2013
+      title: >-
+        The 9th annual MLSP competition: new methods for acoustic classification of multiple
+        simultaneous bird species in a noisy environment
+      source: IEEE International Workshop on Machine Learning for Signal Processing
+    note: The training file is followed by the test file. 294 rows have no label.
+    upstream: mulan-labels/birds
+    source:
+      format: mulan
+      files:
+        mulan/multi-label/birds-train.arff: 8f215db6ee163149901e753977f631ba8bea0e0e8e1abc42b234414822f8ae36
+        mulan/multi-label/birds-test.arff: 51ba6326d65ccdd7c755b6461280eb6d2769c7f59d8e12fd4250f91e6ca28326
+      options: {target: 19}
+  foodtruck:
+    task: multi-label
+    shape: {rows: 407, inputs: 21, outputs: 12}
+    reference:
+      authors: [A. Rivolli, L. C. Parker, A. C. P. L. F. de Carvalho]
+      year: 2017
+      title: Food truck recommendation using multi-label classification
+      source: EPIA Conference on Artificial Intelligence
+    upstream: mulan-labels/foodtruck
+    source:
+      format: mulan
+      files:
+        mulan/multi-label/foodtruck.arff: f69e028cd3427b009a2b3147d78e6c955bc43c9dc1434d23e589a206fa332be3
+      options: {target: 12}
 
   # Shipped inside scikit-learn and statsmodels, so they need no network.
   iris-sklearn:

@@ -20,6 +20,11 @@ from one_fold import trial
 
 CATALOGUE = Catalogue.load(Path(__file__).parents[1] / "resources/datasets.yaml")
 EVOLUTIONARY = ["chc", "gga", "ssga", "pbil", "iga", "ssma-2008"]
+NOMINAL_INPUTS_AND_CARDINALITY = {
+    "emotions": (0, 1.868), "scene": (0, 1.074), "yeast-labels": (0, 4.237), "flags": (9, 3.392),
+    "genbase": (1185, 1.252), "medical": (1449, 1.245), "enron": (1001, 3.378),
+    "cal500": (0, 26.044), "birds": (2, 1.014), "foodtruck": (4, 2.29),
+}  # fmt: skip
 
 
 def read(name, test_data):
@@ -31,7 +36,9 @@ def read(name, test_data):
 
 
 def test_the_catalogue_pins_the_upstream_files(test_data):
-    upstream = pd.read_csv(test_data / "data/mirror/FILES.tsv", sep="\t", index_col="path")
+    lists = (test_data / "data/mirror").rglob("FILES.tsv")
+    upstream = pd.concat(pd.read_csv(path, sep="\t", index_col="path") for path in lists)
+    upstream = upstream[~upstream.index.str.endswith(".xml")]  # the catalogue counts the labels
     files = CATALOGUE.remote_files()
     assert {path: file.url for path, file in files.items()} == upstream.upstream_url.to_dict()
     for path, file in files.items():
@@ -45,7 +52,10 @@ def test_catalogue_sets_read_to_their_stated_shape(name, test_data):
     table = read(name, test_data)
     assert shape_of(table) == Shape(**CATALOGUE.entry(name)["shape"])
     assert np.isnan(table.inputs).any() == (name in ("rf1", "rf2", "osales", "scpf"))
-    assert not table.unordered
+    assert not table.unordered and not table.warnings
+    if CATALOGUE.entry(name)["task"] == "multi-label":
+        facts = np.count_nonzero(table.levels), round(table.targets.sum(axis=1).mean(), 3)
+        assert facts == NOMINAL_INPUTS_AND_CARDINALITY[name]
 
 
 def test_nursery_neighbours_are_those_of_integer_arithmetic(test_data):

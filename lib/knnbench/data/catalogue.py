@@ -47,7 +47,8 @@ class Catalogue:
         zip_url = f"{self.hosts['uci-zip']}/{entry['zip']}.zip" if "zip" in entry else None
         files = []
         for path, sha256 in entry["source"].get("files", {}).items():
-            host, *rest = PurePosixPath(path).parts
+            copy = PurePosixPath(path)
+            host, *rest = PurePosixPath(entry.get("upstream", copy.parent), copy.name).parts
             files.append(RemoteFile(path, sha256, "/".join([self.hosts[host], *rest]), zip_url))
         return files
 

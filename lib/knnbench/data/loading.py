@@ -7,6 +7,8 @@ and the reader's options.
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from knnbench.core.errors import about
 from knnbench.data.checksum import verified_content
 from knnbench.data.positive_class import against_the_rest, positive_class
@@ -46,7 +48,8 @@ def _read(target_kind: TargetKind, source: dict[str, Any], paths: list[Path]) ->
     elif source["format"] == "uci":
         frame = read_uci(_verified_contents(source, paths), source.get("layout", {}))
     elif source["format"] == "mulan":
-        frame = read_arff(decode(_verified_contents(source, paths)[0], None)).frame
+        texts = (decode(content, None) for content in _verified_contents(source, paths))
+        frame = pd.concat([read_arff(text).frame for text in texts], ignore_index=True)
     else:
         return read_own(target_kind, source, paths)
     options = source.get("options", {})

@@ -12,9 +12,11 @@ from typing import Any
 import numpy as np
 
 from knnbench.core.errors import InputError
+from knnbench.data.iterative_stratification import iterative_stratification
 from knnbench.data.table import Table
 
 Split = dict[str, Any]  # a study's `split`, with its defaults filled in and without `repeats`
+# Returns what a split spreads evenly: a number for each row, or [row, label] booleans.
 StratifyBy = Callable[[np.ndarray], np.ndarray]
 ALWAYS_TRAINS = -1
 
@@ -50,47 +52,80 @@ def partition(table: Table, split: Split, repeat: int, stratify_by: StratifyBy) 
     if split["kind"] == "grouped":
         return _dealt_groups(table.groups, classes, split["folds"], rng)
 
-    order = rng.permutation(rows)
-    # The rows are dealt class by class, so every part gets its share of each class and of the rows.
-    order = order[np.argsort(classes[order], kind="stable")]
-    parts = np.empty(rows, np.int32)
+    order, parts = rng.permutation(rows), np.empty(rows, np.int32)
     if split["kind"] != "holdout":
         key = "strata" if split["kind"] == "stratified" else "folds"
         if split[key] > rows:
             raise InputError(f"{rows} rows cannot be cut into {split[key]} {key}")
-        # To the folds in turn, and within a fold to its strata in turn: the test folds are then
-        # the classic ones, and no fold's strata get all of a rare class.
-        turn, fold = np.divmod(np.arange(rows), split["folds"])
-        width = split[key] // split["folds"]
-        parts[order] = fold * width + turn % width
+        parts[order] = _dealt(classes[order], split["folds"], split[key] // split["folds"], rng)
         return parts
 
     if "train_rows" in split:
         parts[:] = np.where(np.arange(rows) < split["train_rows"], ALWAYS_TRAINS, 0)
     else:
-        dealt = np.floor(np.arange(rows + 1) * split["test_share"] + 0.5)
-        parts[order] = np.where(np.diff(dealt) > 0, 0, ALWAYS_TRAINS)
+        parts[:] = ALWAYS_TRAINS
+        parts[order[_held_out(classes[order], split["test_share"], rng)]] = 0
     if parts.min() == parts.max():
         lacking = "training" if parts[0] == 0 else "test"
         raise InputError(f"this holdout split of {rows} rows leaves no {lacking} rows")
     return parts
 
 
+def _dealt(classes: np.ndarray, folds: int, width: int, rng: np.random.Generator) -> np.ndarray:
+    """Deal shuffled rows to the folds, and then each fold's rows to its `width` strata.
+
+    The test folds are thus the classic ones, and no fold's strata get all of a rare class.
+    """
+    if classes.ndim == 1:  # class by class, so every part gets its share of each and of the rows
+        turn, fold = np.divmod(np.argsort(np.argsort(classes, kind="stable")), folds)
+        return fold * width + turn % width
+    fold = iterative_stratification(classes, [1 / folds] * folds, rng)
+    if width == 1:
+        return fold
+    while (sizes := np.bincount(fold)).min() < width:  # or one of its strata would be empty
+        fold[np.argmax(fold == sizes.argmax())] = sizes.argmin()
+    parts = fold * width
+    for rows in fold == np.arange(folds)[:, None]:
+        parts[rows] += iterative_stratification(classes[rows], [1 / width] * width, rng)
+    return parts
+
+
+def _held_out(classes: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
+    """Return the positions of a `share` of shuffled rows, rounded to the nearest row."""
+    taken = np.floor(np.arange(len(classes) + 1) * share + 0.5)
+    if classes.ndim == 1:
+        return np.argsort(classes, kind="stable")[np.diff(taken) > 0]
+    # The size of the first part is only roughly right, so the last rows may change sides.
+    side = iterative_stratification(classes, [share, 1 - share], rng)
+    return np.argsort(side, kind="stable")[: int(taken[-1])]
+
+
 def _dealt_groups(
     groups: np.ndarray, classes: np.ndarray, folds: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """Deal whole groups to the folds, each by its most frequent class."""
-    count, class_count = int(groups.max()) + 1, int(classes.max()) + 1
+    """Deal whole groups to the folds, each by its most frequent class or its typical labels."""
+    count = int(groups.max()) + 1
     if folds > count:
         raise InputError(f"{count} groups cannot be cut into {folds} folds; lower `folds`")
     if folds == count:
         return groups  # the same in every repeat, so that a report can pair them up
+    typical = _commonest_class if classes.ndim == 1 else _typical_labels
+    order, fold_of_group = rng.permutation(count), np.empty(count, np.int32)
+    fold_of_group[order] = _dealt(typical(groups, classes)[order], folds, 1, rng)
+    return fold_of_group[groups]
+
+
+def _typical_labels(groups: np.ndarray, has_label: np.ndarray) -> np.ndarray:
+    """Return, for each group, the labels that are more frequent in it than among all rows."""
+    counts = np.column_stack([np.bincount(groups, column) for column in has_label.T])
+    return counts * len(groups) > np.outer(np.bincount(groups), counts.sum(axis=0))
+
+
+def _commonest_class(groups: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    class_count = int(classes.max()) + 1
     pairs, sizes = np.unique(groups.astype(np.int64) * class_count + classes, return_counts=True)
     group, label = np.divmod(pairs[np.argsort(-sizes, kind="stable")], class_count)
-    commonest, order = label[np.unique(group, return_index=True)[1]], rng.permutation(count)
-    fold_of_group = np.empty(count, np.int32)
-    fold_of_group[order[np.argsort(commonest[order], kind="stable")]] = np.arange(count) % folds
-    return fold_of_group[groups]
+    return label[np.unique(group, return_index=True)[1]]
 
 
 def _periods(times: np.ndarray, split: Split) -> np.ndarray:

@@ -96,19 +96,19 @@ class Trainer:
 
     @cached_property
     def _folds(self) -> list[Fold]:
-        rows, stratify_by = len(self.table.inputs), self.task.target_kind.stratify_by
+        rows, kind = len(self.table.inputs), self.task.target_kind
         if rows < 2 * FOLDS:
             return []
         split: dict[str, Any] = {"kind": "classic", "folds": FOLDS, "seed": self.seed}
         needs_every_fold = rows <= CROSS_VALIDATED_UP_TO or (
             self.thorough
             and self.table.inputs.size <= THOROUGH_UP_TO
-            and np.bincount(stratify_by(self.table.targets)).min() < FEW_ROWS
+            and kind.row_counts(self.table.targets).min() < FEW_ROWS
         )
         if self.quick or not needs_every_fold:
             share = min(QUICK_SHARE if self.quick else 1 / FOLDS, MOST_HELD_OUT / rows)
             split |= {"kind": "holdout", "folds": 1, "test_share": share}
-        parts = partition(self.table, split, self.repeat, stratify_by)
+        parts = partition(self.table, split, self.repeat, kind.stratify_by)
         data = self._partition(parts, split)._replace(repeat=self.repeat)
         return list(map(data.fold, range(split["folds"])))
 

@@ -28,12 +28,15 @@ class TargetKind(ABC):
     cache_key: str | bool  # stands for the kind in the names of stored files
     has_columns = True  # whether each output is predicted, and measured, in a column of its own
     features: frozenset[str] = frozenset()  # which of "hvdm", "noise" and "positive" it allows
-    # Gives each row a number. A split spreads the rows of each number evenly over its folds.
-    stratify_by = staticmethod(unstratified)
+    stratify_by = staticmethod(unstratified)  # a `StratifyBy` of data/splits.py
 
     @property
     def is_stratified(self) -> bool:
         return self.stratify_by is not unstratified
+
+    def row_counts(self, targets: np.ndarray) -> np.ndarray:
+        """Return the number of rows of each class or label by which a split is stratified."""
+        return np.bincount(self.stratify_by(targets))
 
     def label_columns(self, names: Sequence[str]) -> Sequence[str]:
         """Return the target columns whose cells are labels, even if they look like numbers."""

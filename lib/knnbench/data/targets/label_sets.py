@@ -13,8 +13,16 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+def by_label(targets: np.ndarray) -> np.ndarray:
+    return targets.astype(bool)
+
+
 class LabelSets(TargetKind):
     outputs, cache_key = "labels", "label sets"
+    stratify_by = staticmethod(by_label)
+
+    def row_counts(self, targets: np.ndarray) -> np.ndarray:
+        return targets.sum(axis=0)
 
     def encode(self, columns: pd.DataFrame) -> tuple[np.ndarray, list[str]]:
         y = columns.astype(float).to_numpy()
@@ -27,6 +35,9 @@ class LabelSets(TargetKind):
     ) -> dict[str, Any]:
         columns = super().prediction_columns(rows, y_true, outcome, names)
         return columns | {"score": outcome and outcome.y_score.ravel()}
+
+    def unseen(self, y_train: np.ndarray, y_test: np.ndarray) -> np.ndarray:
+        return np.nonzero(y_test * ~y_train.any(axis=0))[1]
 
     def example(self, values: np.ndarray) -> np.ndarray:
         return (np.column_stack([values, values.sum(axis=1) - 1]) > 0).astype(np.int32)
