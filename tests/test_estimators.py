@@ -47,6 +47,10 @@ def small(name, **params):
     return knnbench.estimator(name, **params).set_params(**{key: SMALL[key] for key in keys})
 
 
+def takes_label_sets(name):
+    return find_method(name).task.startswith("multi-label")
+
+
 def test_every_method_has_a_class():
     classes = [getattr(estimators, name) for name in estimators.__all__]
     assert classes == [type(knnbench.estimator(name)) for name in all_methods()]
@@ -132,8 +136,10 @@ def test_an_estimator_gives_what_its_function_gives(name):
     params = resolve_params(method, {key: getattr(estimator, key) for key in method.defaults})
     function = partial(method.function, rng=np.random.default_rng(4), **params)
     preprocessor, points = fit_unscaled_preprocessor(X, True)
-    if method.task in ("selection", "classification"):
-        y = (X.sum(axis=1) + rng.normal(0, 5, 40) > 30).astype(int)
+    if method.task not in ("multi-target", "regression-selection"):
+        y = (X.sum(axis=1) + rng.normal(0, 5, 40) > 30).astype(np.int32)
+        if takes_label_sets(name):
+            y = np.column_stack([y, X[:, 0] > 12, X[:, 1] > 33])
         result = function(selection.TrainingSet(points, y))
         if is_classifier(estimator):
             np.testing.assert_equal(estimator.fit(X, y).predict(X), result.predict(points.values))
@@ -144,7 +150,8 @@ def test_an_estimator_gives_what_its_function_gives(name):
         if isinstance(result, selection.Prototypes):
             expected = preprocessor.inverse_transform(result.X), result.y
         else:
-            expected = X[result.selected], y[result.selected]
+            selected = selection.validate_selection(result, len(y)).selected
+            expected = X[selected], y[selected]
         np.testing.assert_equal(estimator.fit_resample(X, y), expected)
         return
     y = X + rng.normal(0, 5, X.shape)
@@ -298,10 +305,11 @@ def test_imbalanced_learn_knows_a_selector_for_a_sampler():
 
 def outcome(name, X, queries):
     rng, estimator = np.random.default_rng(2), small(name, random_state=0)
+    shape = (len(X), 3) if takes_label_sets(name) else len(X)
     if is_classifier(estimator):
-        return estimator.fit(X, rng.integers(2, size=len(X))).predict(queries)
+        return estimator.fit(X, rng.integers(2, size=shape)).predict(queries)
     if is_sampler(estimator):
-        estimator.fit(X, rng.integers(2, size=len(X)))
+        estimator.fit(X, rng.integers(2, size=shape))
         if hasattr(estimator, "projected_prototypes_"):
             return estimator.project(queries)
         return (

@@ -52,7 +52,10 @@ def test_a_model_that_was_saved_as_arrays_predicts_raw_rows_as_the_study_did(
     fold, fit = fitted(method, metric)
     levels = tuple(tuple("abc"[:count]) for count in fold.data.table.levels)
     table = fold.data.table._replace(input_names=("x",) * len(levels), level_names=levels)
-    save_model(named(selection.model(fold, fit), table, ["y"], method), tmp_path / "m")
+    save_model(
+        named(selection.model(fold, fit), table, selection.TASK.target_kind, ["y"], method),
+        tmp_path / "m",
+    )
     model = load_model(tmp_path / "m").model
     predicted = model.predict(fold.data.table.inputs[fold.test])
     assert np.array_equal(predicted, selection.score(fold, fit, ONE_NN)["predicted"])

@@ -23,6 +23,9 @@ SAVED = [
     *((name, "classification", {}) for name in ("knn", "fuzzy-knn", "local-mean-knn")),
     ("regenn", "regression-selection", {}),
     ("knn-metric", "classification", {}),
+    *((name, "multi-label", {}) for name in all_methods("multi-label")),
+    ("iblr-ml", "multi-label", {"with_inputs": True}),
+    ("random", "multi-label-selection", {}),
     *(
         (name, "multi-target", {})
         for name in all_methods("multi-target")

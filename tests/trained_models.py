@@ -16,7 +16,11 @@ def mixed_table(rows, task="selection", seed=0):
     numbers = (rng.normal(size=(rows, 2)) + y[:, None] * [1.2, -0.5]).round(1) * [1, 100]
     inputs = np.column_stack([numbers, (y + (rng.random(rows) < 0.4)) % 3])
     targets, outputs = y, ["oak", "élm", "=ash"]
-    if find_task(task).target_kind.has_columns:
+    if task.startswith("multi-label"):
+        targets = np.column_stack([y == 0, numbers[:, 0] > 1, numbers[:, 1] < -100]).astype(
+            np.int32
+        )
+    elif find_task(task).target_kind.has_columns:
         targets, outputs = np.column_stack([np.sin(numbers[:, 0]), y]), ["height", "age"]
     inputs[rng.random(inputs.shape) < 0.03] = np.nan
     names = {"input_names": ("a", "b c", "soil"), "level_names": ((), (), ("clay", "sand", "7"))}
@@ -28,4 +32,6 @@ def trained(name, task="selection", metric=None, rows=60, table=None, **params):
     bound = method.bound(resolve_params(method, params))
     trainer = Trainer(find_task(task), table, bound, metric or Metric(), 0, quick=True)
     targets = table.output_names if table.targets.ndim == 2 else ["tree"]
-    return named(trainer.calibrated(trainer.fit_all()), table, targets, name)
+    return named(
+        trainer.calibrated(trainer.fit_all()), table, trainer.task.target_kind, targets, name
+    )

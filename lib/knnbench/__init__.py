@@ -41,6 +41,7 @@ def estimator(name: str, **params: Any) -> Any:
         give the path of its `.py` file or the dotted path of its module.
     **params
         The method's parameters, and `random_state`. Call `help` on the estimator to see them.
+        If several tasks have a method of this name, `task` chooses one, as in `task="multi-label"`.
 
     Returns
     -------

@@ -137,7 +137,8 @@ class FitRequest:
 
     def named(self, model: Model, candidate: Candidate) -> NamedModel:
         """Return what the model file holds."""
-        result = named(model, self.table, self.data.options["target"], candidate.method.name)
+        kind, targets = self.task.target_kind, self.data.options["target"]
+        result = named(model, self.table, kind, targets, candidate.method.name)
         given = {name: getattr(self.arguments, name) for name in ("distance", "scale", "nominal")}
         # These let `knnbench.load` give an estimator that would be fitted in the same way.
         settings = {

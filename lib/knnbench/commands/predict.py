@@ -22,7 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--probabilities",
         action="store_true",
-        help="add the probability of each class, and the distance",
+        help="add the probability of each class or label, and the distance",
     )
     parser.add_argument(
         "--distance", action="store_true", help="add the distance to the nearest prototype or row"

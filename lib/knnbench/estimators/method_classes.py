@@ -12,7 +12,12 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
 from knnbench.core.errors import InputError
-from knnbench.estimators.validation import densified, require_complete_targets, seed_of
+from knnbench.estimators.validation import (
+    densified,
+    label_matrix,
+    require_complete_targets,
+    seed_of,
+)
 from knnbench.methods import parameter_checks
 from knnbench.methods.documentation import Parameter, describe_method, describe_parameters
 from knnbench.methods.method import LibraryMethod, Method
@@ -48,6 +53,11 @@ class MethodEstimator(BaseEstimator):
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64, **options)
         return densified(X), y
 
+    def _validate_label_sets(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray, list[str]]:
+        """Return X, the 0/1 matrix, and the names of its columns."""
+        X, labels = self._validate_input(X, y if y is None else label_matrix(y), multi_output=True)
+        return X, labels, list(map(str, getattr(y, "columns", range(labels.shape[1]))))
+
     def _validate_queries(self, X: Any) -> np.ndarray:
         return densified(validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False))
 
@@ -70,6 +80,8 @@ class MethodEstimator(BaseEstimator):
 
 def make_estimator(name: str, params: dict[str, Any]) -> Any:
     method = find_method(absolute_name(name))
+    if "task" in params.keys() - method.defaults.keys():  # a user's method may have its own `task`
+        method = find_method(absolute_name(name), params.pop("task"))
     if isinstance(method, LibraryMethod):
         raise InputError(f"{name} is an estimator already; import it")
     return class_of(method)(**params)

@@ -17,9 +17,12 @@ from sklearn.utils.multiclass import check_classification_targets
 from knnbench.core.errors import InputError
 from knnbench.data.rounding import without_rounding_errors
 from knnbench.data.targets.classes import Classes
+from knnbench.data.targets.kind import TargetKind
+from knnbench.data.targets.label_sets import LabelSets
 from knnbench.data.targets.numbers import Numbers
 from knnbench.estimators.predictors import POOR_ON_SMALL_SETS, untied_probabilities
 from knnbench.estimators.raw_data import RawDataEstimator, Targets, with_param
+from knnbench.estimators.validation import classes_of_labels, densified, label_matrix
 from knnbench.methods.method import Method
 from knnbench.models.model import Model
 from knnbench.run.training import Trainer
@@ -31,7 +34,8 @@ class NeighbourClassifier(ClassifierMixin, RawDataEstimator):
 
     It imputes, encodes and scales X as a study does, fits a method, and gives probabilities.
     Columns of text, categories or booleans are nominal, and NaN or None marks a gap. The columns of
-    a DataFrame are matched by name.
+    a DataFrame are matched by name. If y is a 0/1 matrix, each row may have any number of labels,
+    and the method must be one for label sets, such as "knn-metric" or "ml-knn".
 
     Parameters
     ----------
@@ -66,6 +70,9 @@ class NeighbourClassifier(ClassifierMixin, RawDataEstimator):
     ----------
     classes_ : ndarray of shape (n_classes,)
         The sorted labels, in their own type. This is the order of the columns of `predict_proba`.
+        For label sets, it is a list with the classes 0 and 1 of each label.
+    label_names_ : ndarray of shape (n_labels,)
+        The name of each column of `predict`. It exists only for label sets.
     n_features_in_ : int
         The number of columns of X.
     feature_names_in_ : ndarray of str
@@ -77,7 +84,7 @@ class NeighbourClassifier(ClassifierMixin, RawDataEstimator):
         The prototypes in the data's units, with gaps filled and each nominal value at its nearest
         level. It exists only for a selector, or a generator without a projection.
     prototype_classes_ : ndarray of shape (n_prototypes,)
-        The class of each prototype. It exists only for a selector or a generator.
+        The class or the labels of each prototype. It exists only for a selector or a generator.
     sample_indices_ : ndarray of shape (n_prototypes,)
         The position in X of each prototype. It exists only for a selector.
 
@@ -88,7 +95,6 @@ class NeighbourClassifier(ClassifierMixin, RawDataEstimator):
     >>> model.save("model.npz")
     """
 
-    _target_kind = Classes
     _parameter_constraints: ClassVar[dict[str, Any]] = RawDataEstimator._parameter_constraints | {
         "distance": [StrOptions({"euclidean", "manhattan", "cosine", "hvdm"})],
         "class_weight": [Mapping, StrOptions({"balanced", "uniform"}), None],
@@ -120,8 +126,8 @@ class NeighbourClassifier(ClassifierMixin, RawDataEstimator):
         ----------
         X : {DataFrame, array-like, sparse matrix} of shape (n_samples, n_features)
             The raw training rows. A sparse matrix may have at most 50 million rows times columns.
-        y : array-like of shape (n_samples,)
-            The class of each row.
+        y : array-like of shape (n_samples,) or (n_samples, n_labels)
+            The class of each row, or a 0 or a 1 for each of several labels.
         sample_weight : array-like of shape (n_samples,), default=None
             The weight of each row. Rows of weight 0 are left out. A method that cannot weight the
             other rows raises an error if their weights differ.
@@ -131,10 +137,10 @@ class NeighbourClassifier(ClassifierMixin, RawDataEstimator):
         self
             The fitted estimator.
         """
-        return self._fit(X, y, sample_weight)
+        return self._fit(X, densified(y), sample_weight)
 
     def predict(self, X: Any) -> np.ndarray:
-        """Predict the class of each row.
+        """Predict the class or the labels of each row.
 
         Parameters
         ----------
@@ -143,8 +149,8 @@ class NeighbourClassifier(ClassifierMixin, RawDataEstimator):
 
         Returns
         -------
-        ndarray of shape (n_queries,)
-            The predicted labels.
+        ndarray of shape (n_queries,) or (n_queries, n_labels)
+            The predicted classes, or a 0 or a 1 for each label.
         """
         return self._labels[self._apply(self._fitted.model.predict, X)]
 
@@ -160,14 +166,23 @@ class NeighbourClassifier(ClassifierMixin, RawDataEstimator):
         Returns
         -------
         ndarray of shape (n_queries, n_classes)
-            The probabilities, in the order of `classes_`.
+            The probabilities, in the order of `classes_`. Those of labels need not sum to 1.
         """
+        if self._fitted.labels:
+            return self._apply(self._fitted.model.predict_proba, X)
         probabilities = self._apply(partial(untied_probabilities, self._fitted.model), X)
         return probabilities[:, self._fitted.class_order]
 
     @property
-    def classes_(self) -> np.ndarray:
-        return np.sort(self._labels)
+    def classes_(self) -> np.ndarray | list[np.ndarray]:
+        labels = self._fitted.labels
+        return classes_of_labels(len(labels)) if labels else np.sort(self._labels)
+
+    @property
+    def label_names_(self) -> np.ndarray:
+        if not self._fitted.labels:
+            raise AttributeError("y did not hold label sets")
+        return np.array(self._fitted.labels, object)
 
     @property
     def prototype_classes_(self) -> np.ndarray:
@@ -178,10 +193,17 @@ class NeighbourClassifier(ClassifierMixin, RawDataEstimator):
     @property
     def _labels(self) -> np.ndarray:
         """The label of each class number. A file of `knnbench fit` may have them in any order."""
-        assert self._fitted.classes is not None
-        return self._fitted.classes
+        return np.arange(2) if self._fitted.classes is None else self._fitted.classes
+
+    def _target_kind(self, y: Any) -> type[TargetKind]:
+        shape = np.asarray(y).shape
+        return LabelSets if len(shape) == 2 and shape[1] > 1 else Classes
 
     def _encode_targets(self, y: Any, rows: np.ndarray) -> Targets:
+        if self._target_kind(y) is LabelSets:
+            matrix = label_matrix(y)
+            columns = _column_names(y, matrix.shape[1])
+            return Targets(matrix[rows], list(columns), columns, is_flat=False, labels=columns)
         labels = column_or_1d(np.asarray(y), warn=True)
         if labels.dtype == object and not isinstance(labels[0], str):
             labels = pd.Series(labels).infer_objects().to_numpy()
@@ -259,8 +281,6 @@ class NeighbourRegressor(MultiOutputMixin, RegressorMixin, RawDataEstimator):
     >>> model.save("model.npz")
     """
 
-    _target_kind = Numbers
-
     def __init__(
         self,
         method: str | os.PathLike[str] = "knn-metric",
@@ -320,6 +340,9 @@ class NeighbourRegressor(MultiOutputMixin, RegressorMixin, RawDataEstimator):
         names = _column_names(y, values.shape[1])
         return Targets(without_rounding_errors(values), list(names), names, None, given.ndim == 1)
 
+    def _target_kind(self, y: Any) -> type[TargetKind]:
+        return Numbers
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.regressor_tags.poor_score = self.method in POOR_ON_SMALL_SETS
@@ -340,7 +363,8 @@ def load(path: str | os.PathLike[str]) -> NeighbourClassifier | NeighbourRegress
         The fitted estimator, which predicts exactly as the one that was saved.
     """
     named = load_model(Path(path).expanduser())
-    return (NeighbourRegressor if named.classes is None else NeighbourClassifier)._from_model(named)
+    is_classifier = named.classes is not None or named.labels
+    return (NeighbourClassifier if is_classifier else NeighbourRegressor)._from_model(named)
 
 
 def _column_names(y: Any, count: int) -> tuple[str, ...]:

@@ -11,7 +11,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from knnbench.estimators.method_classes import MethodEstimator
+from knnbench.estimators.validation import classes_of_labels
 from knnbench.methods.classification.common.interface import as_classifier
+from knnbench.methods.multi_label.common.interface import as_label_model
 from knnbench.methods.regression.common import interface as regression
 from knnbench.methods.selection.common.interface import TrainingSet
 from knnbench.models.model import Model
@@ -162,6 +164,77 @@ class Classifier(ClassifierMixin, MethodEstimator):
         """
         check_is_fitted(self, "classes_")
         return untied_probabilities(self._model, self._validate_queries(X))
+
+
+class LabelClassifier(MultiOutputMixin, ClassifierMixin, MethodEstimator):
+    """This estimator is a multi-label classifier: call `fit`, then `predict` or `predict_proba`.
+
+    Attributes
+    ----------
+    classes_ : list of ndarray
+        The classes 0 and 1, once for each label.
+    """
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Fit the classifier.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The training rows, which must be numeric and complete. They are not scaled.
+        y : {array-like, sparse matrix} of shape (n_samples, n_labels)
+            A 1 where a row has a label, and a 0 elsewhere.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        X, labels, names = self._validate_label_sets(X, y)
+        preprocessor, points = fit_unscaled_preprocessor(X, self._method.is_built_in)
+        train = TrainingSet(points, labels, class_names=names)
+        fitted = self._run_method(train.copy())  # the method may change its copy
+        self._model = Model(preprocessor, predictor=as_label_model(fitted, train))
+        self.classes_ = classes_of_labels(len(names))
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Predict the labels of each row.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_queries, n_features)
+            The rows to predict, with the columns and units of the training rows.
+
+        Returns
+        -------
+        ndarray of shape (n_queries, n_labels)
+            A 1 for each predicted label, and a 0 for any other.
+        """
+        check_is_fitted(self, "classes_")
+        return self._model.predict(self._validate_queries(X)).astype(int)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Estimate the probability that each row has each label.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_queries, n_features)
+            The rows to predict, with the columns and units of the training rows.
+
+        Returns
+        -------
+        ndarray of shape (n_queries, n_labels)
+            The probabilities. Those of a row need not sum to 1.
+        """
+        check_is_fitted(self, "classes_")
+        return self._model.predict_proba(self._validate_queries(X))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label, tags.classifier_tags.multi_class = True, False
+        tags.target_tags.single_output = False
+        return tags
 
 
 def untied_probabilities(model: Model, inputs: np.ndarray) -> np.ndarray:

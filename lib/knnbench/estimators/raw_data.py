@@ -57,12 +57,12 @@ class Targets(NamedTuple):
     column_names: tuple[str, ...]
     classes: np.ndarray | None = None
     is_flat: bool = True  # whether y had one dimension
+    labels: tuple[str, ...] = ()  # if the columns are those of label sets
 
 
 class RawDataEstimator(BaseEstimator, ABC):
     """Preprocesses raw data as a study does, and fits any method of its kind of target."""
 
-    _target_kind: ClassVar[type[TargetKind]]
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "method": [str, os.PathLike],
         "params": [Mapping, None],
@@ -174,6 +174,9 @@ class RawDataEstimator(BaseEstimator, ABC):
         return estimator
 
     @abstractmethod
+    def _target_kind(self, y: Any) -> type[TargetKind]: ...
+
+    @abstractmethod
     def _encode_targets(self, y: Any, rows: np.ndarray) -> Targets:
         """Validate y, and encode the given rows of it."""
 
@@ -183,7 +186,7 @@ class RawDataEstimator(BaseEstimator, ABC):
     def _fit(self, X: Any, y: Any, sample_weight: Any) -> Self:
         self.__dict__.pop("_named", None)  # a failed fit must not leave the earlier model in use
         self._validate_params()
-        method = self._find_method(absolute_name(os.fspath(self.method)))
+        method = self._find_method(absolute_name(os.fspath(self.method)), self._target_kind(y))
         params = resolve_params(method, self._method_params(method))
         if y is None:
             name = type(self).__name__
@@ -222,15 +225,14 @@ class RawDataEstimator(BaseEstimator, ABC):
         }
         self._named = NamedModel(
             model, inputs.names, inputs.level_names, targets.column_names, targets.classes,
-            method.name, params, settings=settings,
+            method.name, params, settings=settings, labels=targets.labels,
         )  # fmt: skip
         # This is not taken from the model, so that a loaded file can never cause an import.
         self._own_file = method.name if method.name.endswith(".py") else None
         return self
 
-    def _find_method(self, name: str) -> Method:
+    def _find_method(self, name: str, kind: type[TargetKind]) -> Method:
         """Look in the tasks for this kind of target, since methods of others may share the name."""
-        kind = self._target_kind
         tasks = [task.name for task in all_tasks().values() if type(task.target_kind) is kind]
         if "." not in name and name not in all_methods():
             known = [each for task in tasks for each in all_methods(task)]
@@ -242,8 +244,8 @@ class RawDataEstimator(BaseEstimator, ABC):
             with suppress(InputError):
                 return find_method(name, task)
         raise InputError(
-            f"{name} is a method of the task {method.task}, and {type(self).__name__} needs one "
-            f"of {' or '.join(tasks)}"
+            f"{name} is a method of the task {method.task}, and for this y {type(self).__name__} "
+            f"needs one of {' or '.join(tasks)}"
         )
 
     def _method_params(self, method: Method) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
-from sklearn.base import OneToOneFeatureMixin
+from sklearn.base import MultiOutputMixin, OneToOneFeatureMixin
 from sklearn.utils import InputTags, Tags, _safe_indexing
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets, is_multilabel
@@ -50,13 +50,59 @@ class _Sampler(OneToOneFeatureMixin, MethodEstimator):
         tags = _Tags(**{field.name: getattr(usual, field.name) for field in fields(usual)})
         tags.estimator_type, tags.input_tags = "sampler", _InputTags(sparse=True)
         is_generator = ".generation." in self._method.module.__name__
-        if not self._method.is_built_in:  # only its result tells
+        if not self._method.is_built_in or hasattr(self, "prototypes_"):  # its result tells
             is_generator = not hasattr(self, "sample_indices_")
         tags.sampler_tags = _SamplerTags(sample_indices=not is_generator)
         return tags
 
 
-class Selector(_Sampler):
+class _PrototypeSampler(_Sampler):
+    def _select(
+        self,
+        X: np.ndarray,
+        y: np.ndarray,
+        names: list[str],
+        rows: np.ndarray,
+        weights: np.ndarray | None,
+        float_type: type[np.floating],
+    ) -> np.ndarray:
+        """Run the method on some rows, set the attributes, and return the prototypes' targets."""
+        for name in ("sample_indices_", "prototypes_", "projected_prototypes_"):
+            self.__dict__.pop(name, None)  # an earlier fit may have set it
+        # A user's method may rely on the order and the units of the columns.
+        preprocessor, points = fit_unscaled_preprocessor(
+            X if len(rows) == len(X) else X[rows], self._method.is_built_in
+        )
+        train = selection.TrainingSet(points, y[rows], True, names, weights)
+        result = self._run_method(train)
+
+        if isinstance(result, selection.Prototypes):
+            generated = selection.validate_prototypes(result, X.shape[1], y[rows])
+            self.evaluations_ = 0.0
+            if generated.projection is None:
+                self.prototypes_ = preprocessor.inverse_transform(generated.X).astype(float_type)
+            else:
+                self.projected_prototypes_ = generated.X
+                self._model = Model(preprocessor, projection=generated.projection)
+            return generated.y
+        selected, self.evaluations_, _ = selection.validate_selection(result, len(rows))
+        if train.X_was_modified:
+            warnings.warn(f"{self._method.name} {selection.X_MODIFIED_WARNING}", stacklevel=3)
+        self.sample_indices_ = rows[selected]
+        self.prototypes_ = X[self.sample_indices_].astype(float_type)
+        return y[self.sample_indices_]
+
+    def _generated_like(self, X: Any) -> Any:
+        if not hasattr(self, "prototypes_"):
+            name = self._method.name
+            raise InputError(
+                f"the prototypes of {name} lie in a projected space, so they cannot stand in for "
+                f"rows of X; to predict with them, use `knnbench.NeighbourClassifier({name!r})`"
+            )
+        return _in_type_of(X, self.prototypes_)
+
+
+class Selector(_PrototypeSampler):
     """This estimator is a sampler in the manner of imbalanced-learn: call `fit_resample`.
 
     Attributes
@@ -94,8 +140,6 @@ class Selector(_Sampler):
         self
             The fitted estimator.
         """
-        for name in ("sample_indices_", "prototypes_", "projected_prototypes_"):
-            self.__dict__.pop(name, None)  # an earlier fit may have set it
         float_type = _float_type(X)
         X, y = self._validate_input(X, _labels_of(y))
         check_classification_targets(y)
@@ -103,29 +147,7 @@ class Selector(_Sampler):
         rows, weights = weighted_rows(sample_weight, len(y), self._method)
         if not np.ptp(labels[rows]):
             raise InputError(f"y has only one class, and {self._method.name} needs at least two")
-        # A user's method may rely on the order and the units of the columns.
-        preprocessor, points = fit_unscaled_preprocessor(
-            X if len(rows) == len(X) else X[rows], self._method.is_built_in
-        )
-        names = list(map(str, classes))
-        train = selection.TrainingSet(points, labels[rows], True, names, weights)
-        result = self._run_method(train)
-
-        if isinstance(result, selection.Prototypes):
-            generated = selection.validate_prototypes(result, X.shape[1], labels[rows])
-            kept_labels, self.evaluations_ = generated.y, 0.0
-            if generated.projection is None:
-                self.prototypes_ = preprocessor.inverse_transform(generated.X).astype(float_type)
-            else:
-                self.projected_prototypes_ = generated.X
-                self._model = Model(preprocessor, projection=generated.projection)
-        else:
-            selected, self.evaluations_, _ = selection.validate_selection(result, len(rows))
-            if train.X_was_modified:
-                warnings.warn(f"{self._method.name} {selection.X_MODIFIED_WARNING}", stacklevel=2)
-            self.sample_indices_ = rows[selected]
-            self.prototypes_ = X[self.sample_indices_].astype(float_type)
-            kept_labels = labels[self.sample_indices_]
+        kept_labels = self._select(X, labels, list(map(str, classes)), rows, weights, float_type)
         self.prototype_classes_ = classes[kept_labels]
         counts = np.bincount(kept_labels, minlength=len(classes))
         self.sampling_strategy_ = dict(zip(classes.tolist(), counts.tolist(), strict=True))
@@ -157,17 +179,12 @@ class Selector(_Sampler):
         """
         if hasattr(self.fit(X, y, sample_weight), "sample_indices_"):
             return _take_rows(X, self.sample_indices_), _take_rows(y, self.sample_indices_)
-        if not hasattr(self, "prototypes_"):
-            name = self._method.name
-            raise InputError(
-                f"the prototypes of {name} lie in a projected space, so they cannot stand in for "
-                f"rows of X; to predict with them, use `knnbench.NeighbourClassifier({name!r})`"
-            )
+        generated = self._generated_like(X)
         classes, first_rows = np.unique(np.ravel(_labels_of(y)), return_index=True)
         labels = _take_rows(y, first_rows[np.searchsorted(classes, self.prototype_classes_)])
         if hasattr(labels, "reset_index"):
             labels = labels.reset_index(drop=True)
-        return _in_type_of(X, self.prototypes_), labels
+        return generated, labels
 
     @available_if(lambda self: hasattr(self, "projected_prototypes_"))
     def project(self, X: Any) -> np.ndarray:
@@ -184,6 +201,63 @@ class Selector(_Sampler):
             The projected rows. Each belongs to the class of the nearest prototype.
         """
         return self._model.matrix(self._model.preprocessor.transform(self._validate_queries(X)))
+
+
+class LabelSelector(MultiOutputMixin, _PrototypeSampler):
+    """This estimator is a sampler for label sets: call `fit_resample`.
+
+    Attributes
+    ----------
+    prototypes_ : ndarray of shape (n_prototypes, n_features)
+        The rows that were selected or generated.
+    prototype_classes_ : ndarray of shape (n_prototypes, n_labels)
+        The labels of each prototype, as zeros and ones.
+    sample_indices_ : ndarray of shape (n_prototypes,)
+        The positions in X of the selected rows. It does not exist if the method generates new rows.
+    evaluations_ : float
+        The number of evaluations that the search spent. It is 0 if the method reports none.
+    """
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Select or generate the prototypes.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The training rows, which must be numeric and complete. They are not scaled.
+        y : {array-like, sparse matrix} of shape (n_samples, n_labels)
+            A 1 where a row has a label, and a 0 elsewhere.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        float_type, data = _float_type(X), self._validate_label_sets(X, y)
+        self.prototype_classes_ = self._select(*data, np.arange(len(data[0])), None, float_type)
+        return self
+
+    def fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
+        """Select or generate the prototypes, and return them.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The training rows, which must be numeric and complete. They are not scaled.
+        y : {array-like, sparse matrix} of shape (n_samples, n_labels)
+            A 1 where a row has a label, and a 0 elsewhere.
+
+        Returns
+        -------
+        X_resampled : {array-like, sparse matrix} of shape (n_prototypes, n_features)
+            The prototypes, in the type of X.
+        y_resampled : {array-like, sparse matrix} of shape (n_prototypes, n_labels)
+            Their labels, in the type of y.
+        """
+        if hasattr(self.fit(X, y), "sample_indices_"):
+            return _take_rows(X, self.sample_indices_), _take_rows(y, self.sample_indices_)
+        labels = _in_type_of(y, self.prototype_classes_.astype(getattr(y, "dtype", int)))
+        return self._generated_like(X), labels.astype(y.dtypes) if hasattr(y, "dtypes") else labels
 
 
 class RegressionSelector(_Sampler, NumericTargetEstimator):

@@ -35,6 +35,23 @@ def require_complete_targets(y: Any) -> None:
         raise InputError("y has a missing value, such as None or NaN; drop that row or fill it")
 
 
+def label_matrix(y: Any) -> np.ndarray:
+    """Return a target of label sets as zeros and ones, with a column for each label."""
+    require_complete_targets(y := densified(y))
+    matrix = np.asarray(y)
+    if matrix.ndim != 2 or not matrix.size or not np.isin(matrix, [0, 1]).all():
+        raise InputError(
+            "for label sets, y must be a matrix of zeros and ones with a column for each label; "
+            "scikit-learn's MultiLabelBinarizer makes one from lists of labels"
+        )
+    return matrix.astype(np.int32, order="C")
+
+
+def classes_of_labels(count: int) -> list[np.ndarray]:
+    """Return `classes_` in the form by which scikit-learn's scorers recognise label sets."""
+    return [np.array([0, 1]) for _ in range(count)]
+
+
 def weighted_rows(
     sample_weight: Any, rows: int, method: Method
 ) -> tuple[np.ndarray, np.ndarray | None]:

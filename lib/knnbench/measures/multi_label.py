@@ -39,9 +39,14 @@ def subset_accuracy(fold: LabelPredictions) -> float:
     return float(np.mean((fold.y_true == fold.y_pred).all(axis=1)))
 
 
+def f1(hits: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """Return F1, given the numbers of true plus predicted labels. Without any, it is 1."""
+    return np.where(totals, 2 * hits / np.maximum(totals, 1), 1)
+
+
 def _mean_f1(fold: LabelPredictions, axis: int | None) -> float:
-    hits, total = (fold.y_true * fold.y_pred).sum(axis), (fold.y_true + fold.y_pred).sum(axis)
-    return float(np.mean(np.where(total, 2 * hits / np.maximum(total, 1), 1)))
+    hits, totals = (fold.y_true * fold.y_pred).sum(axis), (fold.y_true + fold.y_pred).sum(axis)
+    return float(np.mean(f1(hits, totals)))
 
 
 def example_f1(fold: LabelPredictions) -> float:

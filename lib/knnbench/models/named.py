@@ -16,7 +16,7 @@ class NamedModel:
     input_names: tuple[str, ...]
     level_names: tuple[tuple[str, ...], ...]  # [input][level], and empty for a numeric input
     target_names: tuple[str, ...]
-    classes: np.ndarray | None  # the label of each class number, or None if targets are numbers
+    classes: np.ndarray | None  # the label of each class number, or None for other targets
     method: str
     params: dict[str, Any] = field(default_factory=dict)  # values that JSON can hold
     missing: tuple[str, ...] | None = None  # the marks for a gap, if the user stated them
@@ -27,6 +27,16 @@ class NamedModel:
     settings: dict[str, Any] = field(default_factory=dict)
     # How the training file wrote the classes, such as TRUE or +1, unless Python writes them so too.
     spellings: tuple[str, ...] = ()
+    # For label sets: the labels, and the mark between them if the target was one column of lists.
+    labels: tuple[str, ...] = ()
+    label_separator: str = ""
+
+    @property
+    def output_names(self) -> tuple[str, ...]:
+        """The classes in the order of their labels, the labels of label sets, or the targets."""
+        if self.classes is None:
+            return self.labels or self.target_names
+        return tuple(self.class_names[number] for number in self.class_order)
 
     @property
     def class_names(self) -> tuple[str, ...]:

@@ -42,6 +42,8 @@ def possible_prototypes(
     """
     preprocessor = model.preprocessor
     prototypes = nearest_known_values(model.prototype_inputs(), inputs)
+    if y.ndim > 1:  # the search counts errors of class, so label sets do without it
+        return prototypes, model.y
     sample, weights = _sample(y, weights, rng)
     inputs, y = inputs[sample], y[sample]
     coordinates = preprocessor.transform(inputs)

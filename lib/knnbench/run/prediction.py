@@ -1,9 +1,9 @@
 """Predicting a file of new rows: the columns that are added to it, and what is said about it."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import compress, count
 from typing import Any
 
 import numpy as np
@@ -35,7 +35,9 @@ class Prediction:
     def __post_init__(self) -> None:
         model, method = self.named.model, self.named.method
         if self.probabilities and not model.has_probabilities:
-            reason = ", since it predicts numbers" * (self.named.classes is None)
+            reason = ", since it predicts numbers" * (
+                self.named.classes is None and not self.named.labels
+            )
             raise InputError(f"this model of {method} gives no probabilities{reason}")
         has_neighbours = bool(model.training or model.prototypes)
         if (self.distance or self.neighbours) and not has_neighbours:
@@ -47,7 +49,6 @@ class Prediction:
     def request(self, options: Mapping[str, Any]) -> Request:
         """Describe to the readers what the model needs. `options` are the user's settings."""
         named = self.named
-        outputs = len(named.target_names if named.classes is None else named.classes)
         return Request(
             named.input_names,
             named.level_names,
@@ -56,7 +57,9 @@ class Prediction:
             tuple(options["missing"]) if "missing" in options else named.missing,
             Notation(*named.notation) if named.notation else None,
             options,
-            len(named.model.preprocessor.layout.sources) + outputs + 3 * self.neighbours,
+            len(named.model.preprocessor.layout.sources)
+            + len(named.output_names)
+            + 3 * self.neighbours,
             typed_inputs=self.is_typed,
         )
 
@@ -103,20 +106,21 @@ class Prediction:
         return f"The inputs have {total:,} {what} ({', '.join(listed)}{more})"
 
     def _columns(self, inputs: np.ndarray, labels: pa.Array | None) -> Iterator[tuple[str, Any]]:
-        model = self.named.model
-        yield from self._targets("predicted", model.predict(inputs), labels)
+        named, model = self.named, self.named.model
+        predicted = model.predict(inputs)
+        yield from self._targets("predicted", predicted, labels)
+        if named.labels and not named.label_separator:
+            yield from _by_output("predicted", named.labels, predicted.astype(np.int64))
         if self.probabilities:
-            probabilities = model.predict_proba(inputs)
-            names = self.named.class_names
-            yield from (
-                (f"probability_{names[n]}", probabilities[:, n]) for n in self.named.class_order
-            )
+            order = slice(None) if named.labels else named.class_order
+            probabilities = model.predict_proba(inputs)[:, order]
+            yield from _by_output("probability", named.output_names, probabilities)
         if not self.distance:
             return
         nearest = model.nearest(inputs, max(self.neighbours, 1))
         yield "distance", nearest.distances[:, 0]
         what = "row" if model.training or not model.is_generated else "prototype"
-        target = "target" if labels is None else "class"
+        target = "labels" if named.labels else "target" if labels is None else "class"
         for rank in range(min(self.neighbours, nearest.rows.shape[1])):
             name = f"nearest_{rank + 1}"
             yield f"{name}_{what}", nearest.rows[:, rank].astype(np.int64) + 1
@@ -126,9 +130,10 @@ class Prediction:
     def _targets(self, name: str, y: np.ndarray, labels: pa.Array | None) -> list[tuple[str, Any]]:
         if labels is not None:
             return [(name, labels.take(y))]
+        if self.named.labels:
+            return [(name, _joined(y, self.named.labels, self.named.label_separator or ";"))]
         targets = self.named.target_names
-        names = [name] if len(targets) == 1 else [f"{name}_{target}" for target in targets]
-        return list(zip(names, y.reshape(len(y), -1).T, strict=True))
+        return [(name, y.ravel())] if len(targets) == 1 else _by_output(name, targets, y)
 
     def _labels(self, table: pa.Table) -> pa.Array | None:
         """Return the classes, in the type of any target column of the file so that they compare."""
@@ -161,3 +166,12 @@ class Prediction:
                 own.add(self.renamed.setdefault(name, free))
             names.append(free)
         return names
+
+
+def _by_output(prefix: str, names: Sequence[str], values: np.ndarray) -> list[tuple[str, Any]]:
+    return [(f"{prefix}_{name}", column) for name, column in zip(names, values.T, strict=True)]
+
+
+def _joined(y: np.ndarray, labels: Sequence[str], separator: str) -> list[str]:
+    """Write each row of zeros and ones as the list of its labels."""
+    return [separator.join(compress(labels, row)) for row in y.tolist()]

@@ -10,6 +10,7 @@ import numpy as np
 
 from knnbench.data.splits import Stream, partition, random_stream
 from knnbench.data.table import Table
+from knnbench.data.targets.kind import TargetKind
 from knnbench.models.calibration import fit_calibration, typical_distance
 from knnbench.models.model import Model
 from knnbench.models.named import NamedModel
@@ -74,7 +75,7 @@ class Trainer:
 
         Without `hold_out` nothing is fitted again, and the calibration takes typical values.
         """
-        if model.predictor:
+        if model.predictor or model.y.ndim > 1:
             return model
         classes = len(self.table.output_names)
 
@@ -124,9 +125,11 @@ class Trainer:
         return Partition(self.table, parts, split, 0, self.metric, self.sample_weight)
 
 
-def named(model: Model, table: Table, target_names: Sequence[str], method: str) -> NamedModel:
-    """Name a model's inputs, levels and classes as its table does."""
-    classes = np.array(table.output_names) if table.targets.ndim == 1 else None
-    return NamedModel(
-        model, table.input_names, table.level_names, tuple(target_names), classes, method
-    )
+def named(
+    model: Model, table: Table, kind: TargetKind, target_names: Sequence[str], method: str
+) -> NamedModel:
+    """Name a model's inputs, levels and outputs as its table does."""
+    classes = np.array(table.output_names) if kind.outputs == "classes" else None
+    labels = tuple(table.output_names) if kind.outputs == "labels" else ()
+    names = table.input_names, table.level_names, tuple(target_names)
+    return NamedModel(model, *names, classes, method, labels=labels)

@@ -60,6 +60,12 @@ PARTS = {
     "global-fit": "methods.classification.common.view_fits:GlobalFit",
     "local-fits": "methods.classification.common.view_fits:LocalFits",
     "knn-metric-classifier": "methods.classification.knn_metric:MetricClassifier",
+    "brknn": "methods.multi_label.brknn:Brknn",
+    "brknn-a": "methods.multi_label.brknn_a:BrknnA",
+    "brknn-b": "methods.multi_label.brknn_b:BrknnB",
+    "iblr-ml": "methods.multi_label.iblr_ml:IblrMl",
+    "label-powerset": "methods.multi_label.label_powerset:LabelPowerset",
+    "ml-knn": "methods.multi_label.ml_knn:MlKnn",
     "target-metric": "methods.regression.knn_metric:Metric",
     "knn-metric-regressor": "methods.regression.knn_metric:Blend",
 }

@@ -26,7 +26,7 @@ def require_fitting_shapes(named: NamedModel) -> None:
     for own in filter(None, [model.prototypes, model.training]):
         _require(own.rows is None or len(own.rows) == len(own.y))
         if named.classes is None:
-            _require(own.y.shape[1:] == (len(named.target_names),))
+            _require(own.y.shape[1:] == (len(named.output_names),))
         else:
             _require(_are_below(own.y, len(named.classes)))
     _require(not model.calibration or model.calibration.classes == len(named.class_names))

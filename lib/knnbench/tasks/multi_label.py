@@ -14,6 +14,7 @@ from knnbench.methods.method import Family, is_classifier
 from knnbench.methods.multi_label.common.interface import as_label_model
 from knnbench.models.classifier import Scored
 from knnbench.models.model import Model
+from knnbench.tasks.common.comparison import LabelComparison
 from knnbench.tasks.common.fit import Fit, Record
 from knnbench.tasks.common.fold import Fold
 from knnbench.tasks.common.task import Outline, Task
@@ -91,6 +92,9 @@ TASK = Task(
     outcome=outcome,
     measures=MEASURES,
     row=row,
+    estimator="predictors:LabelClassifier",
+    comparison=LabelComparison,
+    default_methods=("ml-knn",),
     columns=COLUMNS,
     report=Outline(
         measures=(*MEASURES.values(), SECONDS),

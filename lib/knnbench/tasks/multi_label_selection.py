@@ -18,6 +18,7 @@ from knnbench.methods.selection.common import costs
 from knnbench.methods.selection.common.interface import TrainingSet
 from knnbench.models.classifier import Classifier, Scored
 from knnbench.tasks import multi_label, selection
+from knnbench.tasks.common.comparison import LabelComparison
 from knnbench.tasks.common.fit import Record
 from knnbench.tasks.common.fold import Fold
 from knnbench.tasks.common.task import Outline, Task
@@ -90,6 +91,8 @@ TASK = Task(
     outcome=outcome,
     measures=MEASURES,
     row=row,
+    estimator="samplers:LabelSelector",
+    comparison=LabelComparison,
     keeps_every_row="1nn",
     columns=multi_label.COLUMNS
     | {"reduction": "float64", "selected_rows": "int32[]", "dropped_classes": "string[]"},

@@ -24,7 +24,7 @@ def as_onnx(named: NamedModel) -> ModelProto:
     if model.prototypes is None:
         raise InputError(
             f"only a model of prototypes can be converted, and one of {named.method} has none; "
-            "fit with `--method lvq-metric`, or with `--method regswap` for regression"
+            "fit with `--method lvq-metric`, or with `--method regswap` for regression or labels"
         )
 
     def output(name: str, value: str, dtype: type, *shape: int) -> None:
@@ -35,7 +35,10 @@ def as_onnx(named: NamedModel) -> ModelProto:
     squared = _squared_distances(graph, preprocessing.coordinates(graph, named), model)
     # Of equal values, TopK takes the first, which is also the model's rule.
     least, nearest = graph.apply_for_several(2, "TopK", squared, [model.k], largest=0)
-    if named.classes is None:
+    if named.labels:
+        labelled = graph.apply("Gather", model.y.astype(int), graph.apply("Squeeze", nearest, [1]))
+        output("predicted", labelled, int, len(named.labels))
+    elif named.classes is None:
         means = graph.apply(
             "ReduceMean", graph.apply("Gather", model.y, nearest), axes=[1], keepdims=0
         )
@@ -60,10 +63,7 @@ def as_onnx(named: NamedModel) -> ModelProto:
         producer_name="knnbench",
         producer_version=version("knnbench"),
     )
-    outputs = named.target_names
-    if named.classes is not None:
-        outputs = tuple(named.class_names[number] for number in named.class_order)
-    names = {"input_names": named.input_names, "output_names": outputs}
+    names = {"input_names": named.input_names, "output_names": named.output_names}
     helper.set_model_props(result, {key: json.dumps(value) for key, value in names.items()})
     return result
 

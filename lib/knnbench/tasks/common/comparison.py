@@ -5,6 +5,7 @@ subclass that a task names.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
@@ -12,6 +13,7 @@ from typing import ClassVar
 import numpy as np
 
 from knnbench.data.table import Table
+from knnbench.measures.multi_label import f1
 from knnbench.measures.relative_error import rrmse
 from knnbench.methods.regression.common.interface import TrainingSet
 from knnbench.methods.regression_selection.common.reduced_knn import fit_reduced_knn
@@ -199,7 +201,7 @@ class NumberComparison(Comparison):
     def _scores(self) -> tuple[np.ndarray, np.ndarray]:
         """The aRRMSE of the model and of the reference, and the same for resamples of the rows."""
         # Dividing by each target's range keeps the squares finite.
-        spans, count = np.ptp(self.table.targets, axis=0), len(self.rows)
+        spans = np.ptp(self.table.targets, axis=0)
         errors = np.array([self.predicted, self.reference, self.constant]) - self.y_true
         squared = np.square(errors[..., spans > 0] / spans[spans > 0])
 
@@ -207,9 +209,58 @@ class NumberComparison(Comparison):
             sums = squared[:, rows].sum(axis=1)
             return rrmse(sums[:2], sums[2]).mean(axis=1)
 
-        rng = np.random.default_rng(0)
-        resampled = [arrmse(rng.integers(count, size=count)) for _ in range(RESAMPLES)]
-        return arrmse(np.arange(count)), np.array(resampled)
+        return _with_resamples(arrmse, len(self.rows))
+
+
+class LabelComparison(Comparison):
+    """The score is micro F1, which a model cannot raise by predicting no labels."""
+
+    TOLERANCE = 0.02
+
+    model_of_every_row = staticmethod(ClassComparison.model_of_every_row)
+
+    @staticmethod
+    def constant_prediction(y_train: np.ndarray) -> np.ndarray:
+        return y_train.mean(axis=0) > 0.5
+
+    @cached_property
+    def gain(self) -> tuple[float, float]:
+        (model, reference), resampled = self._scores
+        return float(model - reference), _deviation(np.diff(resampled))
+
+    def describe(self, how: str, method: str | None) -> list[str]:
+        (model, reference), resampled = self._scores
+        losses = np.mean(self.y_true != [self.predicted, self.reference, self.constant], (1, 2))
+        scores = f"1-NN's micro F1, by {how} rows: {model:.3f} reduced, {reference:.3f} with"
+        if method:
+            scores = f"Micro F1, by {how} rows: {model:.3f} for {method}, {reference:.3f} for"
+            scores += " 1-NN on"
+        margin = Z_95 * np.sqrt(VARIANCE_FACTOR) * _deviation(resampled[:, 0])
+        return [
+            "{} every row ({:+.3f}, standard error {:.3f}).".format(scores, *self.gain),
+            f"On new rows, expect {model:.3f} with a margin of error of ±{margin:.3f} "
+            "(95 % confidence).",
+            "The Hamming loss is {:.4f}, against {:.4f} for 1-NN on every row, and {:.4f} for "
+            "always predicting the labels that most rows have.".format(*losses),
+        ]
+
+    @cached_property
+    def _scores(self) -> tuple[np.ndarray, np.ndarray]:
+        """The micro F1 of the model and the reference, and the same for resamples of the rows."""
+        both = np.array([self.predicted, self.reference])
+        hits, totals = (both * self.y_true).sum(axis=2), (both + self.y_true).sum(axis=2)
+        return _with_resamples(
+            lambda rows: f1(hits[:, rows].sum(axis=1), totals[:, rows].sum(axis=1)), len(self.rows)
+        )
+
+
+def _with_resamples(
+    score: Callable[[np.ndarray], np.ndarray], count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the score of all `count` rows, and those of bootstrap samples of them."""
+    rng = np.random.default_rng(0)
+    resampled = [score(rng.integers(count, size=count)) for _ in range(RESAMPLES)]
+    return score(np.arange(count)), np.array(resampled)
 
 
 def _deviation(values: np.ndarray) -> float:
