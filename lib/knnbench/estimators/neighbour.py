@@ -70,7 +70,7 @@ class NeighbourClassifier(ClassifierMixin, RawDataEstimator):
     ----------
     classes_ : ndarray of shape (n_classes,)
         The sorted labels, in their own type. This is the order of the columns of `predict_proba`.
-        For label sets, it is a list with the classes 0 and 1 of each label.
+        For label sets, it has a row with the classes 0 and 1 for each label.
     label_names_ : ndarray of shape (n_labels,)
         The name of each column of `predict`. It exists only for label sets.
     n_features_in_ : int
@@ -174,7 +174,7 @@ class NeighbourClassifier(ClassifierMixin, RawDataEstimator):
         return probabilities[:, self._fitted.class_order]
 
     @property
-    def classes_(self) -> np.ndarray | list[np.ndarray]:
+    def classes_(self) -> np.ndarray:
         labels = self._fitted.labels
         return classes_of_labels(len(labels)) if labels else np.sort(self._labels)
 

@@ -171,7 +171,7 @@ class LabelClassifier(MultiOutputMixin, ClassifierMixin, MethodEstimator):
 
     Attributes
     ----------
-    classes_ : list of ndarray
+    classes_ : ndarray of shape (n_labels, 2)
         The classes 0 and 1, once for each label.
     """
 

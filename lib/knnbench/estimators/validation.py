@@ -47,9 +47,9 @@ def label_matrix(y: Any) -> np.ndarray:
     return matrix.astype(np.int32, order="C")
 
 
-def classes_of_labels(count: int) -> list[np.ndarray]:
+def classes_of_labels(count: int) -> np.ndarray:
     """Return `classes_` in the form by which scikit-learn's scorers recognise label sets."""
-    return [np.array([0, 1]) for _ in range(count)]
+    return np.tile([0, 1], (count, 1))
 
 
 def weighted_rows(
