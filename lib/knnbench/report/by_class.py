@@ -35,9 +35,11 @@ def dropped_classes(summary: Summary) -> list[Block]:
         for run, classes in dropped_by_run(summary).items()
         for name, folds in classes.most_common(_MAX_CLASSES)
     ]
-    header = ["Data set", "Method", "Class", "Folds without it", "Folds"]
-    note = "Each class was in the training rows, but the method kept none of its rows."
-    table = Table("dropped-classes", "Classes that were dropped", header, rows, note, key_columns=2)
+    noun, plural = summary.noun, summary.task.target_kind.outputs
+    header = ["Data set", "Method", noun.title(), "Folds without it", "Folds"]
+    note = f"Each {noun} was in the training rows, but none of the method's prototypes had it."
+    title = f"{plural.title()} that were dropped"
+    table = Table(f"dropped-{plural}", title, header, rows, note, key_columns=2)
     return [collapsed(table)] if rows else []
 
 
@@ -50,7 +52,7 @@ def f1_by_label(summary: Summary) -> list[Block]:
         "Each label's F1 over the test rows of all folds together. The best score in each complete "
         f"row is bold. Only the {_MAX_CLASSES} rarest labels of a data set are shown."
     )
-    return _by_output(summary, _F1, "Label", "label_test_rows", f1, note)
+    return _by_output(summary, _F1, "label_test_rows", f1, note)
 
 
 def recall_by_class(summary: Summary) -> list[Block]:
@@ -63,13 +65,12 @@ def recall_by_class(summary: Summary) -> list[Block]:
         "predicted correctly. The best score in each complete row is bold. Only the "
         f"{_MAX_CLASSES} rarest classes of a data set are shown."
     )
-    return _by_output(summary, _RECALL, "Class", "class_test_rows", recall, note)
+    return _by_output(summary, _RECALL, "class_test_rows", recall, note)
 
 
 def _by_output(
     summary: Summary,
     measure: Measure,
-    noun: str,
     column: str,
     score: Callable[[pd.DataFrame], np.ndarray],
     note: str,
@@ -85,7 +86,7 @@ def _by_output(
         for label in np.sort(np.argsort(tested, kind="stable")[:_MAX_CLASSES]):
             keys = [Cell(name), Cell(dataset["output_names"][label]), number_cell(tested[label], 0)]
             rows.append([*keys, *method_cells(scores.loc[label], summary.methods, measure)])
-    header = ["Data set", noun, "Test rows", *summary.methods]
-    title = f"{measure.title.removesuffix(' %')} by {noun.lower()}"
+    header = ["Data set", summary.noun.title(), "Test rows", *summary.methods]
+    title = f"{measure.title.removesuffix(' %')} by {summary.noun}"
     table = Table(title.lower().replace(" ", "-"), title, header, rows, note, key_columns=2)
     return [collapsed(table)] if rows else []

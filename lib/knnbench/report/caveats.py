@@ -125,8 +125,11 @@ def _missing_table(full: FullStudy) -> list[Block]:
 def _about_winner(summary: Summary, standing: Standing) -> Iterator[Caveat]:
     winner = next(iter(standing.result.ranking), None)
     if datasets := [dataset for dataset, method in dropped_by_run(summary) if method == winner]:
-        line = f"{winner} dropped a whole class in some folds of {_few(datasets)}."
-        yield Caveat(line, "It could never predict that class. The section By class has details.")
+        noun = summary.noun
+        line = f"{winner} dropped a whole {noun} in some folds of {_few(datasets)}."
+        yield Caveat(
+            line, f"It could never predict that {noun}. The section By {noun} has details."
+        )
 
 
 def _about_data(summary: Summary) -> Iterator[Caveat]:
@@ -145,7 +148,7 @@ def _about_data(summary: Summary) -> Iterator[Caveat]:
             f"({100 * sum(shares.values()):.3g} % of its test rows)"
             for name, shares in unseen.items()
         )
-        line = f"Test rows of {_few(unseen)} have a class that is absent from the training rows."
+        line = f"Test rows of {_few(unseen)} have a {summary.noun} that no training row has."
         detail = f"No method can predict {'; '.join(first_few(named, _MAX_NAMED, 'data set'))}."
         yield Caveat(line, detail, unseen)
     if copied := having("copied_share"):

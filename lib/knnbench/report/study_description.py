@@ -45,7 +45,8 @@ def _methods_paragraph(summary: Summary, result: Comparison) -> str:
 
     scored = (each for each in summary.study["methods"] if each["classifiers"])
     classifiers = _by_group({each["name"]: _classifiers_of(summary, each) for each in scored})
-    proportions = f" In each split, the class proportions were {by_dataset(_proportions, 'split')}."
+    kept = by_dataset(_proportions, "split")
+    proportions = f" In each split, the {summary.noun} proportions were {kept}."
     unfinished = " Some runs did not finish, and their data sets were left out of means and tests."
     return (
         f"We evaluated {listed(summary.methods)} on {counted(len(summary.datasets), 'data set')} "
@@ -60,7 +61,7 @@ def _methods_paragraph(summary: Summary, result: Comparison) -> str:
 
 
 def _proportions(split: dict[str, Any]) -> str:
-    """Say whether the split keeps the class proportions in the test rows."""
+    """Say whether the split keeps the proportions of the classes or labels in the test rows."""
     if split["kind"] == "given":
         return "as in the given folds"
     if split["kind"] == "grouped":
@@ -138,7 +139,8 @@ def _datasets_table(summary: Summary) -> Table:
         rows.append([Cell(name), *sizes, *map(Cell, texts)])
     kind = summary.task.target_kind
     header = ["Data set", "Rows", "Inputs", kind.outputs.title()]
-    header += ["Catalogue name", "Split", *(["Class proportions"] if kind.is_stratified else [])]
+    header += ["Catalogue name", "Split"]
+    header += [f"{summary.noun.title()} proportions"] * kind.is_stratified
     header += ["Distance", "Scale", "Nominal inputs", "Source"]
     return Table("datasets", "Data sets", header, rows)
 

@@ -33,6 +33,7 @@ class Summary:
         self.results, self.study = results, results.study
         self.task = find_task(self.study["task"])
         self.outline = self.task.report
+        self.noun = self.task.target_kind.output  # such as "class" or "label"
         self._comparisons: dict[tuple[Measure, tuple[str, ...]], Comparison] = {}
         self.alpha: float = self.study["alpha"]
         self.datasets = {dataset["name"]: dataset for dataset in self.study["datasets"]}

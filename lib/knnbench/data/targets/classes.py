@@ -38,6 +38,7 @@ def minority_class(table: Table) -> int:
 
 class Classes(TargetKind):
     outputs, cache_key, has_columns = "classes", True, False
+    output = "class"
     features = frozenset({"hvdm", "noise", "positive"})
     stratify_by = staticmethod(by_class)
 

@@ -25,6 +25,7 @@ class TargetKind(ABC):
     """
 
     outputs: str  # the plural noun for what a table's `output_names` name
+    output = "target"  # its singular
     cache_key: str | bool  # stands for the kind in the names of stored files
     has_columns = True  # whether each output is predicted, and measured, in a column of its own
     features: frozenset[str] = frozenset()  # which of "hvdm", "noise" and "positive" it allows

@@ -18,7 +18,7 @@ def by_label(targets: np.ndarray) -> np.ndarray:
 
 
 class LabelSets(TargetKind):
-    outputs, cache_key = "labels", "label sets"
+    output, outputs, cache_key = "label", "labels", "label sets"
     stratify_by = staticmethod(by_label)
 
     def row_counts(self, targets: np.ndarray) -> np.ndarray:
