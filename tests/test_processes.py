@@ -7,10 +7,12 @@ import sys
 import time
 from pathlib import Path
 
+import numba
 import pytest
 
 from knnbench.core.caches import writable_cache
 from knnbench.neighbours import compiled, distance, majority
+from knnbench.neighbours.kernel_compiler import KernelCompiler
 from knnbench.neighbours.kernel_files import KernelFiles
 from knnbench.tasks.common.timing import Stopwatch
 
@@ -94,6 +96,19 @@ def test_a_kernel_runs_where_its_own_folder_cannot_be_written_or_locked(monkeypa
     monkeypatch.setattr(compiled, "is_writable", lambda folder: False)
     uncached = compiled.kernel(lambda x: x + 6)
     assert (uncached(1), uncached.stats.cache_path) == (7, None)
+
+
+def test_only_the_function_that_python_calls_becomes_machine_code():
+    def defined(compiled):
+        (result,) = compiled.overloads.values()
+        return [each.name for each in result.library.get_defined_functions()]
+
+    inner = numba.njit(pipeline_class=KernelCompiler, no_cpython_wrapper=True)(lambda x: abs(x))
+    outer = numba.njit(pipeline_class=KernelCompiler)(lambda x: inner(x) + 1)
+    assert outer(-2) == 3
+    assert defined(outer)
+    assert not defined(inner)
+    assert numba.njit(lambda x: inner(x) + 2)(-2) == 4  # as a user's kernel calls one of ours
 
 
 def test_a_kernel_file_is_used_only_as_it_was_written(tmp_path):

@@ -16,6 +16,7 @@ from numba.core.compiler_lock import global_compiler_lock
 
 from knnbench.core.caches import is_writable, writable_cache
 from knnbench.core.fingerprint import PACKAGE, code_fingerprint
+from knnbench.neighbours.kernel_compiler import KernelCompiler
 from knnbench.neighbours.kernel_files import KernelFiles
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -65,8 +66,8 @@ def _compile(function: Function, **options: Any) -> Function:
         # the job's folder, which also depends on the files that the method reads
         root = Path(previous)
     folder = root / code_fingerprint(function.__module__)
-    if is_ours:  # our kernels are never passed as values, so skip compiling that wrapper
-        options["no_cfunc_wrapper"] = True
+    if is_ours:  # our kernels are never passed as values, so they need no C wrapper
+        options |= {"no_cfunc_wrapper": True, "pipeline_class": KernelCompiler}
     dispatcher = _dispatcher(function, folder, options)
     if is_ours and dispatcher is not function:
         unwrapped = options | {"no_cpython_wrapper": True}
