@@ -111,6 +111,15 @@ def test_only_the_function_that_python_calls_becomes_machine_code():
     assert numba.njit(lambda x: inner(x) + 2)(-2) == 4  # as a user's kernel calls one of ours
 
 
+def test_loading_a_kernel_does_not_import_the_compiler():
+    assert not distance.aligned_zeros(3).any()
+    script = (
+        "import sys; from knnbench.neighbours.distance import aligned_zeros\n"
+        "print(aligned_zeros(3), {'numba.np.arraymath', 'scipy.linalg'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script]) == b"[0. 0. 0.] set()\n"
+
+
 def test_a_kernel_file_is_used_only_as_it_was_written(tmp_path):
     files = KernelFiles(str(tmp_path), "kernel", "date")
     files.save("key", b"machine code")

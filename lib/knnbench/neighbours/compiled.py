@@ -13,6 +13,7 @@ import llvmlite.binding as llvm
 import numba
 from numba.core import caching
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.runtime import rtsys
 
 from knnbench.core.caches import is_writable, writable_cache
 from knnbench.core.fingerprint import PACKAGE, code_fingerprint
@@ -101,7 +102,18 @@ def _dispatcher(function: Callable[..., Any], folder: Path, options: dict[str, A
             dispatcher.compile = partial(_compile_once, dispatcher.compile, name, lock)
         if _is_ours(function):
             dispatcher.compile = partial(_compile_for_any_value, dispatcher.compile)
+        if _is_ours(function) and is_cached:
+            dispatcher._cache.load_overload = partial(_load, dispatcher._cache)
     return dispatcher
+
+
+def _load(stored: caching.Cache, signature: Any, context: Any) -> Any:
+    """Load a kernel without importing the rest of the compiler, which would also import SciPy.
+
+    Machine code needs only numba's runtime, unless it hashes text, which none of our kernels does.
+    """
+    rtsys.initialize(context)
+    return stored._load_overload(signature, context)
 
 
 def _serve_kernels(dispatcher: Any, unwrapped: Callable[[], Any]) -> None:
