@@ -37,7 +37,7 @@ def test_figure_4_of_the_paper():
     take_out(shrinking, 3 - 1)
     assert "".join(str(int(bit)) for bit in shrinking.selected) == "0100110100010"
     assert (gains.first[:13] + 1).tolist() == after
-    assert shrinking.correct == count_correct(index, shrinking.selected[None]) == 8
+    assert correct_in(shrinking) == count_correct(index, shrinking.selected[None]) == 8
 
 
 def index_of_order(order, labels):
@@ -53,12 +53,20 @@ def index_of_order(order, labels):
 
 
 def take_out(subset, prototype):
-    remove(subset.gains, subset.state, subset.by_distance, subset.size - 1, int(prototype))
+    place = subset.gains.prototypes[: subset.size].tolist().index(prototype)
+    subset.size -= 1
+    remove(subset.gains, subset.by_ranks, subset.by_distance, subset.size, place)
+
+
+def correct_in(subset):
+    return np.bitwise_count(subset.gains.right[0]).sum()
 
 
 def each_index(points, labels):
-    """Of each kind, one whose rows never walk, and one whose rows walk as far as they can."""
-    for index in twins.all_indexes(points, labels):
+    """One index with ranks. Of the others, one whose rows walk as far as they can, and one not."""
+    ranked, *others = twins.all_indexes(points, labels)
+    yield ranked
+    for index in (each for each in others if each.boxes):
         yield index._replace(search_cost=1e9)
         if index.lists.shape[1] > 12 or len(labels) < 14:
             yield index._replace(search_cost=0.0)
@@ -97,7 +105,7 @@ def test_prices_stay_right_down_to_the_last_prototype(kind, rows, size, monkeypa
             found = [gains.first[:rows], gains.second[:rows]]
             found += [gains.gain[:rows][subset], gains.served[:rows][subset]]
             assert all(map(np.array_equal, found, expected))
-            assert state.correct == right[0].sum()
+            assert correct_in(state) == right[0].sum()
             take_out(state, prototype)
         subset[prototype] = False
 
@@ -124,8 +132,8 @@ def test_meme_equals_its_twin(kind, threshold, evaluations, monkeypatch):
         )
         search.spent = 10
         subset.start(start)
-        found = meme(search, np.random.default_rng(7), subset, threshold, threshold - 1, 0.5)
-        assert (subset.selected.tolist(), search.spent, found) == (
+        meme(search, np.random.default_rng(7), subset, threshold, threshold - 1, 0.5)
+        assert (subset.selected.tolist(), search.spent, subset.correct) == (
             expected.tolist(),
             spent,
             correct,

@@ -12,6 +12,7 @@ from knnbench.core.errors import InputError
 from knnbench.methods.selection import chc, iga, ssma, ssma_2008
 from knnbench.methods.selection.common import operators
 from knnbench.methods.selection.common import search as search_module
+from knnbench.methods.selection.common.fast_random import stream_of
 from knnbench.methods.selection.common.interface import Selection, TrainingSet, validate_selection
 from knnbench.methods.selection.common.search import Search
 from knnbench.neighbours.distance import euclidean
@@ -222,9 +223,9 @@ def test_ssma_loosens_its_threshold_at_half_the_budget_and_keeps_its_best(monkey
 
     def meme(search, rng, child, *thresholds):
         assert thresholds == (0, -1, 0.5)
-        correct = real(search, rng, child, *thresholds)
+        fitness = real(search, rng, child, *thresholds)
         seen.append((twins.correct(distances, Y, child.selected), -child.size))
-        return correct
+        return fitness
 
     real = ssma.meme
     monkeypatch.setattr(ssma, "meme", meme)
@@ -250,7 +251,8 @@ def test_the_adaptive_threshold():
 
 def test_chc_crossover_rates():
     pair = np.tile(np.array([[1, 0, 1, 0], [0, 1, 1, 0]], bool), 40_000)
-    chc.cross(np.random.default_rng(0), pair, 0.5, 0.25)
+    rng = np.random.default_rng(0)
+    chc.cross(stream_of(rng), pair, 0.5, 0.25, np.empty(pair.shape[1], int))
     shares = pair.reshape(2, -1, 4).mean(axis=1)
     np.testing.assert_allclose(shares, [[0.5, 0.125, 1, 0], [0.125, 0.5, 1, 0]], atol=0.01)
     assert not (pair[0] & pair[1])[::4].any()
@@ -297,7 +299,8 @@ def test_mutation_rates():
 
 def test_parent_selection_rates():
     rng, ranking = np.random.default_rng(0), np.array([2, 0, 1])
-    ranked = operators.LinearRanking(3, 1.5).draw(rng, ranking, 30_000)
+    ranked = np.empty(30_000, int)
+    operators.roulette(stream_of(rng), operators.linear_ranking(3, 1.5), ranking, ranked)
     np.testing.assert_allclose(np.bincount(ranked) / 10_000, [1, 0.5, 1.5], atol=0.03)
     winners = [operators.binary_tournament(rng, ranking) for _ in range(9000)]
     np.testing.assert_allclose(np.bincount(winners) / 9000, [1 / 3, 0, 2 / 3], atol=0.02)
@@ -307,7 +310,7 @@ def test_two_point_crossover_swaps_one_stretch():
     rng, swapped = np.random.default_rng(0), np.zeros(30)
     for _ in range(200):
         pair = np.repeat([[False], [True]], 30, axis=1)
-        operators.two_point_crossover(rng, pair)
+        operators.two_point_crossover(stream_of(rng), pair, 1.0)
         assert (pair[0] != pair[1]).all()
         assert np.diff(pair[0], prepend=False, append=False).sum() in (0, 2)
         swapped += pair[0]

@@ -109,17 +109,42 @@ def test_operators_equal_their_twins(streams, rows):
     twin.flat[hit] ^= theirs.random(len(hit)) * 0.3 < np.where(twin.flat[hit], 0.3, 0.1)
     np.testing.assert_array_equal(pair, twin)
 
-    chc.cross(ours, pair, 0.5, 0.25)
+    chc.cross(fast_random.stream_of(ours), pair, 0.5, 0.25, np.empty(rows, int))
     swapped = sample_differences(0.5)
     twin[:, swapped] = twin[::-1, swapped] & (theirs.random(len(swapped)) < 0.25)
     np.testing.assert_array_equal(pair, twin)
 
 
-def test_only_distant_pairs_mate():
-    rng = np.random.default_rng(0)
-    members, pairs = rng.random((40, 130)) < 0.5, rng.permutation(40).reshape(20, 2)
-    expected = pairs[(members[pairs[:, 0]] != members[pairs[:, 1]]).sum(axis=1) / 2 > 32]
-    assert 0 < len(expected) < 20
-    np.testing.assert_array_equal(
-        pairs[: chc.keep_distant(pairs, bits.pack(members), 32)], expected
+@pytest.mark.parametrize("members", [2, 7, 50])
+def test_parents_and_their_crossover_equal_their_twins(streams, members):
+    ours, theirs = streams
+    rng, weights = np.random.default_rng(members), operators.linear_ranking(members, 2.0)
+    ranking, parents = rng.permutation(members), np.empty(99, int)
+    operators.roulette(fast_random.stream_of(ours), weights, ranking, parents)
+    expected = ranking[weights.searchsorted(theirs.random(99) * weights[-1])]
+    np.testing.assert_array_equal(parents, expected)
+
+    subsets = rng.random((members, 150)) < 0.5
+    twin = subsets.copy()
+    operators.two_point_crossover(fast_random.stream_of(ours), subsets, 0.6)
+    for first in range(0, members - 1, 2):
+        if theirs.random() < 0.6:
+            stretch = slice(*sorted(theirs.integers(151, size=2)))
+            twin[[first, first + 1], stretch] = twin[[first + 1, first], stretch]
+    np.testing.assert_array_equal(subsets, twin)
+
+
+@pytest.mark.parametrize(("density", "threshold"), [(0.5, 32), (0.5, 60), (0, 3)])
+def test_the_threshold_falls_until_a_distant_pair_mates(streams, density, threshold):
+    ours, theirs = streams
+    members, parents = np.random.default_rng(0).random((41, 130)) < density, np.empty(41, int)
+    mating, found = chc.find_mates(
+        fast_random.stream_of(ours), bits.pack(members), threshold, parents
     )
+    while threshold >= 0:
+        pairs = theirs.permutation(41)[:40].reshape(20, 2)
+        expected = pairs[(members[pairs[:, 0]] != members[pairs[:, 1]]).sum(axis=1) / 2 > threshold]
+        if len(expected):
+            break
+        threshold -= 1
+    assert (parents[:mating].tolist(), found) == (expected.ravel().tolist(), threshold)

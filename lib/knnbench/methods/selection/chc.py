@@ -8,13 +8,14 @@ import numpy as np
 from numpy.random import Generator
 
 from knnbench.methods.parameters import Count, Population, Probability, Threads
-from knnbench.methods.selection.common.fast_random import random_positions, stream_of, uniform
-from knnbench.methods.selection.common.interface import Selection, TrainingSet
-from knnbench.methods.selection.common.operators import (
-    random_pairs,
-    random_subsets,
-    sample_differences,
+from knnbench.methods.selection.common.fast_random import (
+    random_positions,
+    shuffle,
+    stream_of,
+    uniform,
 )
+from knnbench.methods.selection.common.interface import Selection, TrainingSet
+from knnbench.methods.selection.common.operators import random_subsets, sample_differences
 from knnbench.methods.selection.common.search import Search, best_first
 from knnbench.neighbours.compiled import kernel_in_place
 from knnbench.neighbours.vectors.bits import count_bits, pack
@@ -53,67 +54,74 @@ def select(
     """
     search = Search(train, evaluations, alpha, n_jobs)
     members = random_subsets(rng, population, search.rows, initial_density)
-    fitness, packed = search.evaluate(members), pack(members)
-    threshold = int(initial_threshold * search.rows)
+    fitness, threshold = search.evaluate(members), int(initial_threshold * search.rows)
+    stream, parents, scratch = stream_of(rng), np.empty(population, int), np.empty(search.rows, int)
 
     # A generation without children lowers the threshold until a restart spends evaluations, so this
     # loop always ends.
     while search.left:
-        pairs = random_pairs(rng, population)
-        mating = keep_distant(pairs, packed, threshold)
-        child_survives = False
+        mating, threshold = find_mates(stream, pack(members), threshold, parents)
         if mating:
-            children = members[pairs[:mating].ravel()]
-            for pair in children.reshape(-1, 2, search.rows):
-                cross(rng, pair, exchange_probability, gain_probability)
+            children = members.take(parents[:mating], axis=0)
+            cross(stream, children, float(exchange_probability), float(gain_probability), scratch)
             child_fitness = search.evaluate(children)
             # The fittest of parents and children survive: each child, best first, competes with the
             # worst remaining parent.
-            for child, worst in zip(
-                best_first(child_fitness), best_first(fitness)[::-1], strict=False
-            ):
-                if child_fitness[child] <= fitness[worst]:
-                    break
-                members[worst], fitness[worst] = children[child], child_fitness[child]
-                packed[worst], child_survives = pack(children[child : child + 1]), True
+            best, worst = best_first(child_fitness), best_first(fitness)[::-1][:mating]
+            if survivors := np.count_nonzero(child_fitness[best] > fitness[worst]):
+                best, worst = best[:survivors], worst[:survivors]
+                members[worst], fitness[worst] = children[best], child_fitness[best]
+            else:
+                threshold -= 1
 
-        if not child_survives:
-            threshold -= 1
         if threshold < 0:
             members[:], fitness[0] = members[fitness.argmax()], fitness.max()
             for member in members[1:]:
                 redrawn = random_positions(rng, search.rows, round(restart_share * search.rows))
                 member[redrawn] = rng.random(len(redrawn)) < restart_density
-            fitness[1:], packed = search.evaluate(members[1:]), pack(members)
+            fitness[1:] = search.evaluate(members[1:])
             threshold = int(restart_share * (1 - restart_share) * search.rows)
 
     return search.result(members[best_first(fitness)])
 
 
 @kernel_in_place
-def keep_distant(pairs: np.ndarray, packed: np.ndarray, threshold: int) -> int:
-    """Incest prevention: move the pairs that may mate to the front, and return their number."""
-    kept = 0
-    for pair in range(len(pairs)):
-        first, second, hamming = pairs[pair, 0], pairs[pair, 1], 0
-        for word in range(packed.shape[1]):
-            hamming += count_bits(packed[first, word] ^ packed[second, word])
-        if hamming / 2 > threshold:
-            pairs[kept, 0], pairs[kept, 1], kept = first, second, kept + 1
-    return kept
+def find_mates(
+    stream: int, packed: np.ndarray, threshold: int, parents: np.ndarray
+) -> tuple[int, int]:
+    """Pair the members at random, and keep the pairs that incest prevention allows.
+
+    A generation without such a pair lowers the threshold, and the next one begins. The pairs are
+    written to the front of `parents`. Return their number of members, and the threshold.
+    """
+    while threshold >= 0:
+        for member in range(len(parents)):
+            parents[member] = member
+        shuffle(stream, parents)
+        mating = 0
+        for pair in range(len(parents) // 2):
+            first, second, hamming = parents[2 * pair], parents[2 * pair + 1], 0
+            for word in range(packed.shape[1]):
+                hamming += count_bits(packed[first, word] ^ packed[second, word])
+            if hamming > 2 * threshold:
+                parents[mating], parents[mating + 1], mating = first, second, mating + 2
+        if mating:
+            return mating, threshold
+        threshold -= 1
+    return 0, threshold
 
 
-def cross(rng: Generator, pair: np.ndarray, exchange: float, gain: float) -> None:
-    """Cross two subsets in place.
+@kernel_in_place
+def cross(
+    stream: int, subsets: np.ndarray, exchange: float, gain: float, scratch: np.ndarray
+) -> None:
+    """Cross each two consecutive subsets in place.
 
     At each exchanged position, the child that has the row loses it, and the other child gains it
     with the probability `gain`.
     """
-    _hand_over(stream_of(rng), pair, sample_differences(rng, pair, exchange), float(gain))
-
-
-@kernel_in_place
-def _hand_over(stream: int, pair: np.ndarray, exchanged: np.ndarray, gain: float) -> None:
-    for row in exchanged:
-        gained = uniform(stream) < gain
-        pair[0, row], pair[1, row] = pair[1, row] & gained, pair[0, row] & gained
+    for first in range(0, len(subsets), 2):
+        pair = subsets[first : first + 2]
+        for place in range(sample_differences(stream, pair, exchange, scratch)):
+            row, gained = scratch[place], uniform(stream) < gain
+            pair[0, row], pair[1, row] = pair[1, row] & gained, pair[0, row] & gained

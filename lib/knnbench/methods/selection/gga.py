@@ -4,14 +4,17 @@ J. R. Cano, F. Herrera and M. Lozano, "Using evolutionary algorithms as instance
 reduction in KDD", IEEE Trans. Evol. Comput. 7(6) (2003).
 """
 
+import numpy as np
 from numpy.random import Generator
 
 from knnbench.methods.parameters import Count, Population, Pressure, Probability
+from knnbench.methods.selection.common.fast_random import stream_of
 from knnbench.methods.selection.common.interface import Selection, TrainingSet
 from knnbench.methods.selection.common.operators import (
-    LinearRanking,
+    linear_ranking,
     mutate,
     random_subsets,
+    roulette,
     two_point_crossover,
 )
 from knnbench.methods.selection.common.search import Search, best_first
@@ -35,18 +38,18 @@ def select(
     search = Search(train, evaluations, alpha, stays_dense=True)
     members = random_subsets(rng, population, search.rows, initial_density)
     fitness = search.evaluate(members)
-    selection = LinearRanking(population, pressure)
+    stream, weights = stream_of(rng), linear_ranking(population, pressure)
+    drawn = np.empty(population, int)
 
     for _ in search.generations():
         ranking = best_first(fitness)
-        parents = [ranking[0], *selection.draw(rng, ranking, population - 1)]
-        offspring, fitness = members[parents], fitness[parents]
-        for first in range(1, population - 1, 2):  # member 0 is the best, and stays as it is
-            if rng.random() < crossover:
-                two_point_crossover(rng, offspring[first : first + 2])
-        mutate(rng, offspring[1:], mutation_to_one, mutation_to_zero)
-        changed = (offspring != members[parents]).any(axis=1)
-        members = offspring
-        fitness[changed] = search.evaluate(members[changed])
+        drawn[0] = ranking[0]  # member 0 is the best, and stays as it is
+        roulette(stream, weights, ranking, drawn[1:])
+        parents, fitness = members.take(drawn, axis=0), fitness[drawn]
+        members = parents.copy()
+        two_point_crossover(stream, members[1:], float(crossover))
+        mutate(rng, members[1:], mutation_to_one, mutation_to_zero)
+        (changed,) = (members != parents).any(axis=1).nonzero()
+        fitness[changed] = search.evaluate(members.take(changed, axis=0))
 
     return search.result(members[best_first(fitness)])

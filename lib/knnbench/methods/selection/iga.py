@@ -11,6 +11,8 @@ from knnbench.methods.parameters import Count, Population, Probability
 from knnbench.methods.selection.common.interface import Selection, TrainingSet
 from knnbench.methods.selection.common.operators import mutate, random_pairs, random_subsets
 from knnbench.methods.selection.common.search import Search, best_first
+from knnbench.neighbours.compiled import kernel_in_place
+from knnbench.neighbours.vectors.bits import count_bits
 
 REFERENCES = ["ho2002iga"]
 
@@ -33,14 +35,16 @@ def select(
     fitness = search.evaluate(members)
 
     for _ in search.generations():
-        for pair in random_pairs(rng, population):
+        for one, other in random_pairs(rng, population).tolist():
             # An experiment needs at least two evaluations, and the children need two more.
-            if search.left >= 4 and (members[pair[0]] != members[pair[1]]).any():
-                children = intelligent_crossover(search, members[pair[0]], members[pair[1]])
-                family = np.concatenate([members[pair], children])
-                family_fitness = np.concatenate([fitness[pair], search.evaluate(children)])
-                survivors = best_first(family_fitness)[:2]
-                members[pair], fitness[pair] = family[survivors], family_fitness[survivors]
+            if search.left >= 4 and members[one].tobytes() != members[other].tobytes():
+                children = intelligent_crossover(search, members[one], members[other])
+                family = np.concatenate([members.take((one, other), axis=0), children])
+                scores = np.array(
+                    [fitness[one], fitness[other], *search.evaluate(children).tolist()]
+                )
+                for place, survivor in zip((one, other), best_first(scores).tolist(), strict=False):
+                    members[place], fitness[place] = family[survivor], scores[survivor]
 
         mutants = members.copy()
         mutate(rng, mutants, mutation_to_one, mutation_to_zero)
@@ -57,45 +61,57 @@ def intelligent_crossover(search: Search, first: np.ndarray, second: np.ndarray)
     Level 0 of a position is the first parent's bit, and level 1 is the second parent's. The first
     child takes the better level everywhere. The second differs from it where the effect is least.
     """
-    differing = np.flatnonzero(first != second)
+    (differing,) = (first != second).nonzero()
     full_array = 1 << len(differing).bit_length()
     trials = min(full_array, search.left - 2)
     # Column 0 is level 0 in every trial, which suits the positions where the parents agree.
     columns = np.zeros(search.rows, np.uint32)
     columns[differing] = np.arange(1, len(differing) + 1)
 
-    def levels(trial: np.ndarray | int) -> np.ndarray:
-        return (np.bitwise_count(trial & columns) & 1).view(bool)
-
     outcomes = np.zeros((3, full_array), np.int64)  # for each trial: whether run, correct, size
-    first_block = first ^ levels(np.arange(min(_BLOCK, trials), dtype=np.uint32)[:, np.newaxis])
+    outcomes[0, :trials] = 1
     for start in range(0, trials, _BLOCK):
-        subsets = first_block[: trials - start] ^ levels(
-            start
-        )  # a row of the array is an XOR of two
-        done = outcomes[:, start : start + len(subsets)]
-        done[0], done[1], done[2] = 1, *search.score(subsets)[:2]
+        stop = min(start + _BLOCK, trials)
+        subsets = np.empty((stop - start, search.rows), np.bool_)
+        _fill_trials(first, columns, start, subsets)
+        outcomes[1, start:stop], outcomes[2, start:stop], _ = search.score(subsets)
 
-    effect = main_effects(outcomes, search.alpha)[1 : len(differing) + 1]
+    effect = np.empty(len(differing))
+    _main_effects(outcomes, search.alpha, effect)
     children = np.array([first, first])
-    children[:, differing] ^= effect > 0
+    children[:, differing] = first[differing] ^ (effect > 0)
     children[1, differing[np.abs(effect).argmin()]] ^= True
     return children
 
 
-def main_effects(outcomes: np.ndarray, alpha: float) -> np.ndarray:
-    """Return each column's mean fitness at level 1 minus that at level 0, times rows / 100.
+@kernel_in_place
+def _fill_trials(first: np.ndarray, columns: np.ndarray, start: int, subsets: np.ndarray) -> None:
+    """Write the subsets of the orthogonal array's rows, beginning with the row `start`."""
+    for trial in range(len(subsets)):
+        for row in range(len(first)):
+            subsets[trial, row] = first[row] != count_bits((start + trial) & columns[row]) & 1
 
-    The effect is 0 if the budget cut the array short before it tried level 1.
+
+@kernel_in_place
+def _main_effects(outcomes: np.ndarray, alpha: float, effect: np.ndarray) -> None:
+    """Compute each column's mean fitness at level 1 minus that at level 0, times rows / 100.
+
+    The effect is 0 if the budget cut the array short before it tried level 1. `effect` begins with
+    column 1, and `outcomes` is overwritten.
     """
     # For every column, the Walsh-Hadamard transform gives its sum at level 0 minus that at level 1.
-    contrast, half = outcomes.copy(), 1
+    # For column 0, that is the total.
+    half = 1
     while half < outcomes.shape[1]:
-        low, high = contrast.reshape(3, -1, 2, half).transpose(2, 0, 1, 3)
-        low[:], high[:] = low + high, low - high
+        for trial in range(outcomes.shape[1]):
+            for kind in range(0 if trial & half else 3):
+                low, high = outcomes[kind, trial], outcomes[kind, trial + half]
+                outcomes[kind, trial], outcomes[kind, trial + half] = low + high, low - high
         half *= 2
-    total = contrast[:, :1]
-    zero, one = (total + contrast) // 2, (total - contrast) // 2
-    # The sums stay whole numbers until the last step, so that equal means are exactly equal.
-    correct, size = one[1:] * zero[0] - zero[1:] * one[0]
-    return (alpha * correct - (1 - alpha) * size) / np.maximum(zero[0] * one[0], 1)
+    for column in range(1, len(effect) + 1):
+        # The sums stay whole numbers until the last step, so that equal means are exactly equal.
+        trials, contrast = outcomes[0, 0], outcomes[0, column]
+        correct = (outcomes[1, 0] * contrast - outcomes[1, column] * trials) // 2
+        size = (outcomes[2, 0] * contrast - outcomes[2, column] * trials) // 2
+        pairs = (trials + contrast) * (trials - contrast) // 4  # one trial at each level
+        effect[column - 1] = (alpha * correct - (1 - alpha) * size) / (pairs or 1)

@@ -4,14 +4,17 @@ J. R. Cano, F. Herrera and M. Lozano, "Using evolutionary algorithms as instance
 reduction in KDD", IEEE Trans. Evol. Comput. 7(6) (2003).
 """
 
+import numpy as np
 from numpy.random import Generator
 
 from knnbench.methods.parameters import Count, Population, Pressure, Probability
+from knnbench.methods.selection.common.fast_random import stream_of
 from knnbench.methods.selection.common.interface import Selection, TrainingSet
 from knnbench.methods.selection.common.operators import (
-    LinearRanking,
+    linear_ranking,
     mutate,
     random_subsets,
+    roulette,
     two_point_crossover,
 )
 from knnbench.methods.selection.common.search import Search, best_first
@@ -35,15 +38,19 @@ def select(
     search = Search(train, evaluations, alpha)
     members = random_subsets(rng, population, search.rows, initial_density)
     fitness = search.evaluate(members)
-    selection = LinearRanking(population, pressure)
+    stream, weights, parents = (
+        stream_of(rng),
+        linear_ranking(population, pressure),
+        np.empty(2, int),
+    )
 
     for _ in search.generations():
         ranking = best_first(fitness)
-        children = members.take(selection.draw(rng, ranking, 2), axis=0)
-        if rng.random() < crossover:
-            two_point_crossover(rng, children)
+        roulette(stream, weights, ranking, parents)
+        children = members.take(parents, axis=0)
+        two_point_crossover(stream, children, float(crossover))
         mutate(rng, children, mutation_to_one, mutation_to_zero)
-        worst = ranking[-2:]
-        members[worst], fitness[worst] = children, search.evaluate(children)
+        members[ranking[-2]], members[ranking[-1]] = children[0], children[1]
+        fitness[ranking[-2:]] = search.evaluate(children)
 
     return search.result(members[best_first(fitness)])

@@ -55,12 +55,12 @@ def select(
     """
     search = Search(train, evaluations, alpha, n_jobs, for_meme=True)
     members = random_subsets(rng, population, search.rows, initial_density)
-    correct, sizes, _ = search.score(members)
+    _, sizes, fitness = search.score(members)
     workspaces = [ShrinkingSubset(search.index), ShrinkingSubset(search.index)]
 
     def rank() -> np.ndarray:
         # At alpha = 1 the fitness is the accuracy alone, so ties go to the smaller subset.
-        return np.lexsort((sizes, -search.fitness(correct, sizes)))
+        return np.lexsort((sizes, -fitness))
 
     for _ in search.generations():
         ranking = rank()
@@ -71,8 +71,8 @@ def select(
             exchange(children, swapped)
         mutate(rng, children, mutation, mutation)
         evaluated = evaluate_for_meme(search, children, workspaces)
-        for child, worst in zip(evaluated, ranking[::-1], strict=False):
-            correct[worst] = meme(search, rng, child, threshold, late_threshold, late_from)
+        for child, worst in zip(evaluated, (ranking[-1], ranking[-2]), strict=False):
+            fitness[worst] = meme(search, rng, child, threshold, late_threshold, late_from)
             members[worst], sizes[worst] = child.selected, child.size
 
     return search.result(members[rank()])

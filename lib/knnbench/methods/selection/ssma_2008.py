@@ -64,19 +64,20 @@ def select(
         uniform_crossover(rng, children, exchange_probability)
         mutate(rng, children, mutation, mutation)
         scores, child_sizes, child_fitness = search.score(children)
+        worst_two = ranking[-1], ranking[-2]
         for child in range(2):
-            promising = child_fitness[child] > fitness[ranking[-1]]
+            promising = child_fitness[child] > fitness[worst_two[0]]
             if scores[child] != UNSCORED and (promising or rng.random() < meme_probability):
                 shrinking.start(children[child])
-                scores[child] = meme(search, rng, shrinking, adaptive.value)
-                children[child], child_sizes[child] = shrinking.selected, shrinking.size
-                child_fitness = search.fitness(scores, child_sizes)
+                child_fitness[child] = meme(search, rng, shrinking, adaptive.value)
+                children[child] = shrinking.selected
+                scores[child], child_sizes[child] = shrinking.correct, shrinking.size
 
-        for child, worst in enumerate((ranking[-1], ranking[-2])):
+        for child, worst in enumerate(worst_two):
             if child_fitness[child] > fitness[worst]:
                 members[worst], fitness[worst] = children[child], child_fitness[child]
                 correct[worst], sizes[worst] = scores[child], child_sizes[child]
-        ranking = best_first(fitness)
+                ranking = best_first(fitness)
         adaptive.update(rng, correct[ranking[0]], sizes[ranking[0]])
 
     return search.result(members[ranking])

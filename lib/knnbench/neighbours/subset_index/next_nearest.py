@@ -1,4 +1,4 @@
-"""Finding the next nearest prototype for the rows of a tile, while a subset shrinks.
+"""Finding the next nearest prototype for the rows of a tile, in an index that has no ranks.
 
 If only a few rows need one, each follows its neighbour list. Otherwise they search together: each
 prototype has a lower bound for the whole tile, and prototypes are tried in rings of increasing
@@ -13,27 +13,27 @@ from knnbench.neighbours.compiled import kernel_inlined
 from knnbench.neighbours.distance import aligned_empty, as_tiles, padded
 from knnbench.neighbours.search.bounding_boxes import Boxes, bound_tile, measure_within
 from knnbench.neighbours.subset_index.index import Index
-from knnbench.neighbours.subset_index.rank_matrix import NO_RANK, transpose_into
+from knnbench.neighbours.subset_index.rank_matrix import NO_RANK
 from knnbench.neighbours.vectors.bits import count_bits, lowest_bit, prefetch, signed
 from knnbench.neighbours.vectors.lanes import (
     LANES,
     bits_at_most,
+    bits_equal,
     broadcast,
     broadcast_row,
     largest,
     leading_bits,
     load,
     minimum,
-    narrow,
     store,
     where_bit,
     where_equal,
     where_less,
-    widen,
 )
 
-_CACHED_BOUNDS = 2**24  # the most bounds that are kept, in an index without ranks
-_FIRST_RING = 256  # its width, which is 128 ranks or a doubling of the squared distance
+_CACHED_BOUNDS = 2**24  # the most bounds that are kept
+_FIRST_RING = 256  # its width, which is a doubling of the squared distance
+_END = -1
 
 
 class SearchState(NamedTuple):
@@ -43,113 +43,128 @@ class SearchState(NamedTuple):
     """
 
     lists: np.ndarray
-    ranks: np.ndarray
+    boxes: Boxes
     search_cost: float
+    labels: np.ndarray  # [prototype]
+    classes: np.ndarray  # [position]
     selected: np.ndarray  # [prototype] the subset itself
     passed: np.ndarray  # [position] the number of list entries that have been used up
-    prototypes: np.ndarray  # [slot] the prototypes when the state was built
+    reach: np.ndarray  # [tile] the outer ring of the last search, where the next one begins
+    # Each prototype has a linked list of the tiles that have found it. The last entry of `head`
+    # starts the list of free links.
+    head: np.ndarray
+    links: np.ndarray  # [link] the next one
+    tiles: np.ndarray  # [link]
+    # The next six are for the prototypes that the subset had when `StateBuilder.compact` last ran.
+    prototypes: np.ndarray  # [slot]
+    coordinates: np.ndarray  # as tiles
     slot: np.ndarray  # [prototype]
     gone: np.ndarray  # [slot] NO_RANK if the slot is empty, and otherwise 0
-    # [tile, slot] a lower bound on the rank, or on the distance's `leading_bits`
-    bounds: np.ndarray
-    reach: np.ndarray  # [tile] the outer ring of the last search, where the next one begins
+    bounds: np.ndarray  # [line, slot] a lower bound on the `leading_bits` of a tile's distances
+    owner: np.ndarray  # [line of `bounds`] the tile that it belongs to; it is filled on first use
     # Scratch space.
     ring: np.ndarray
     best: np.ndarray
 
 
-class DistanceState(NamedTuple):
-    """What `find_next` needs to measure distances, if the index has no ranks."""
-
-    boxes: Boxes
-    prototypes: np.ndarray  # as tiles
-    owner: np.ndarray  # [line of `bounds`] the tile that it belongs to; it is filled on first use
-    best: np.ndarray  # scratch space
-
-
 class StateBuilder:
-    """Builds the state for the current subset when it is called, always in the same memory."""
+    """Builds the state for the subset in `selected`, always in the same memory."""
 
-    def __init__(self, index: Index) -> None:
-        self._index, rows = index, len(index.labels)
-        tiles = len(index.order) // LANES
-        self._lines = padded(tiles)
-        room = self._lines * len(index.order)
-        if index.boxes is not None:
-            room = min(room, max(_CACHED_BOUNDS, len(index.order)))
-        self._bounds = aligned_empty((room,), np.uint16)
-        self._gone = aligned_empty((len(index.order),), np.uint16)
-        self._slot, self._ring = np.empty((2, rows), np.uint32)
-        self._lowest = aligned_empty((LANES,), np.uint16)
-        self._shortest = aligned_empty((LANES,), np.float64)
+    def __init__(self, index: Index, boxes: Boxes, selected: np.ndarray) -> None:
+        rows, width, none = len(index.labels), len(index.order), np.empty(0)
+        self._lines = padded(width // LANES)
+        room = min(self._lines * width, max(_CACHED_BOUNDS, width))
+        self._bounds, self._gone = (aligned_empty((size,), np.uint16) for size in (room, width))
         self._position = index.order[:rows].argsort().astype(np.uint32)
-        self.selected, self.passed = np.zeros(rows, np.bool_), np.zeros(rows, np.uint32)
-        self.reach = np.zeros(tiles, np.uint16)
+        labels = np.append(index.labels, -1).astype(np.uint32)
+        slot, ring, passed = np.empty((3, rows), np.uint32)
+        self._state = SearchState(
+            index.lists, boxes, index.search_cost, labels, labels[index.order], selected, passed,
+            np.zeros(width // LANES, np.uint16),
+            np.empty(rows + 2, np.int32), *np.empty((2, 2 * width + 1), np.int32),
+            none, none, slot, none, none, none, ring, aligned_empty((LANES,), np.float64),
+        )  # fmt: skip
 
-    def __call__(self) -> tuple[SearchState, DistanceState | None]:
-        index, prototypes = self._index, self.selected.nonzero()[0]
+    def start(self) -> SearchState:
+        """Return the state for a new subset."""
+        state = self._state
+        state.passed[:], state.head[:-1], state.head[-1] = 0, _END, 0
+        state.links[:] = np.arange(1, len(state.links) + 1, dtype=np.int32)
+        return self.compact()
+
+    def compact(self) -> SearchState:
+        """Return the state for the same subset, without slots for the prototypes that have left."""
+        state, prototypes = self._state, self._state.selected.nonzero()[0]
         # In spatial order, a tile's candidates are adjacent and branches are easier to predict.
         prototypes = prototypes[self._position[prototypes].argsort()]
         size = len(prototypes)
         width = max(1, -(-size // LANES)) * LANES
-        self._slot[prototypes], gone = np.arange(size), self._gone[:width]
+        state.slot[prototypes], gone = np.arange(size), self._gone[:width]
         gone[:size], gone[size:] = 0, NO_RANK
-        lines, by_distance = min(len(self._bounds) // width, self._lines), None
-        bounds = self._bounds[: lines * width].reshape(lines, width)
-        if index.boxes is None:
-            starts = np.zeros(width, np.intp)
-            starts[:size] = prototypes * lines
-            transpose_into(bounds, 0, index.lowest, starts)
-        else:
-            tiles = as_tiles(index.boxes.points.values, prototypes)
-            by_distance = DistanceState(index.boxes, tiles, np.full(lines, -1), self._shortest)
-        state = SearchState(
-            index.lists, index.ranks, index.search_cost, self.selected, self.passed,
-            prototypes, self._slot, gone, bounds, self.reach, self._ring, self._lowest,
-        )  # fmt: skip
-        return state, by_distance
+        lines = min(len(self._bounds) // width, self._lines)
+        return state._replace(
+            prototypes=prototypes,
+            coordinates=as_tiles(state.boxes.points.values, prototypes),
+            gone=gone,
+            bounds=self._bounds[: lines * width].reshape(lines, width),
+            owner=np.full(lines, -1),
+        )
 
 
 @kernel_inlined
-def forget(state: SearchState, prototype: int) -> None:
-    state.selected[prototype], state.gone[state.slot[prototype]] = False, NO_RANK
+def forget(state: SearchState, prototype: int, out: np.ndarray) -> int:
+    """Forget a prototype. Write the tiles that have found it to `out`, and return their number."""
+    state.gone[state.slot[prototype]], link, found = NO_RANK, state.head[prototype], 0
+    while link != _END:
+        out[found], found, following = state.tiles[link], found + 1, state.links[link]
+        state.links[link], state.head[-1], link = state.head[-1], link, following
+    return found
 
 
 @kernel_inlined
 def find_next(
-    state: SearchState,
-    by_distance: DistanceState | None,
-    size: int,
-    tile: int,
-    lanes: int,
-    taken: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    """Set `out` to the nearest prototype other than `taken`, for the tile's rows in `lanes`."""
-    # Estimate the nanoseconds that following the lists would take. A poor estimate only costs time.
-    if by_distance is None:  # a long reach means that prototypes are scarce here
-        steps = max(state.reach[tile] / 10, len(state.selected) / (size + 1))
-        walking = count_bits(lanes) * (12 + 0.8 * steps) - 50
-    else:
-        walking = count_bits(lanes) * (15 + 3 * len(state.selected) / (size + 1))
-    if walking < size * state.search_cost:
-        lanes = _walk(state, tile, lanes, taken, out)
-    if not lanes:
-        return
+    state: SearchState, size: int, tile: int, lanes: int, taken: np.ndarray, out: np.ndarray
+) -> int:
+    """Set `out` to the nearest prototype other than `taken`, for the tile's rows in `lanes`.
 
+    Return a bit for each of those rows that has the class of that prototype.
+    """
+    start, left = tile * LANES, lanes
+    before = load(out, start)
+    # Estimate the nanoseconds that following the lists would take. A poor estimate only costs time.
+    if count_bits(lanes) * (15 + 3 * len(state.selected) / (size + 1)) < size * state.search_cost:
+        left = _walk(state, tile, lanes, taken, out)
+    if left:
+        _search_rings(state, tile, left, taken, out)
+
+    first, second, classes = load(taken, start), load(out, start), load(state.classes, start)
+    right = 0
+    while lanes:
+        prototype = out[np.uint64(start + lowest_bit(lanes))]
+        name = broadcast_row(prototype)
+        its = lanes & bits_equal(second, name)
+        right |= its & bits_equal(classes, broadcast_row(state.labels[prototype]))
+        lanes ^= its
+        is_linked = bits_equal(first, name) | bits_equal(before, name)
+        if prototype < len(state.selected) and not is_linked:
+            link = state.head[-1]
+            state.head[-1] = state.links[link]
+            state.tiles[link], state.links[link] = tile, state.head[prototype]
+            state.head[prototype] = link
+    return right
+
+
+@kernel_inlined
+def _search_rings(
+    state: SearchState, tile: int, lanes: int, taken: np.ndarray, out: np.ndarray
+) -> None:
     no_prototype, start = broadcast_row(len(state.selected)), tile * LANES
     store(out, start, where_bit(lanes, no_prototype, load(out, start)))
-    line, outer = tile, signed(state.reach[tile])
     # Rows that are not searching get an unbeatable best value, so that they do not change.
-    if by_distance is None:
-        store(
-            state.best, 0, where_bit(lanes, broadcast(np.uint16(NO_RANK)), broadcast(np.uint16(0)))
-        )
-    else:
-        store(by_distance.best, 0, where_bit(lanes, broadcast(np.inf), broadcast(-1.0)))
-        line = _measure_bounds(state.bounds, by_distance, tile)
-        outer = max(0, outer - 2 * _FIRST_RING)  # an extra ring is cheaper than extra distances
-    bounds, inner, step = state.bounds[line], 0, _FIRST_RING
+    store(state.best, 0, where_bit(lanes, broadcast(np.inf), broadcast(-1.0)))
+    bounds, inner, step = state.bounds[_measure_bounds(state, tile)], 0, _FIRST_RING
+    # An extra ring is cheaper than extra distances.
+    outer = max(0, signed(state.reach[tile]) - 2 * _FIRST_RING)
     while True:
         count = 0
         for slot in range(0, len(bounds), LANES):
@@ -161,59 +176,29 @@ def find_next(
             while ring:
                 prototype = state.prototypes[np.uint64(slot + lowest_bit(ring))]
                 state.ring[np.uint64(count)], count, ring = prototype, count + 1, ring & (ring - 1)
-                if by_distance is None:
-                    prefetch(state.ranks[prototype], start)
-        if by_distance is None:
-            reach = _try_ranks(state.ranks, state.best, state.ring[:count], tile, taken, out)
-        else:
-            reach = _try_distances(by_distance, state.ring[:count], tile, taken, out)
+        reach = _try_ring(state, count, tile, taken, out)
         if min(reach, NO_RANK - 1) <= outer:
             break
-        if by_distance is None:  # ranks are cheap, so leave a margin for the next search
-            reach += reach // 4
         inner, outer, step = outer + 1, min(reach, outer + step, NO_RANK - 1), 2 * step
-    shorter = by_distance is not None or count_bits(lanes) == LANES
-    state.reach[tile] = min(reach, outer) if shorter else outer
+    state.reach[tile] = min(reach, outer)
 
 
 @kernel_inlined
-def _try_ranks(
-    ranks: np.ndarray,
-    best: np.ndarray,
-    ring: np.ndarray,
-    tile: int,
-    taken: np.ndarray,
-    out: np.ndarray,
-) -> int:
-    """Update `best` and `out` with a ring's prototypes, and return the worst row's best rank."""
-    start = tile * LANES
-    lowest, barred, winner = load(best, 0), narrow(load(taken, start)), narrow(load(out, start))
-    for prototype in ring:
-        name = broadcast(np.uint16(prototype))
-        own = where_equal(
-            name, barred, broadcast(np.uint16(NO_RANK)), load(ranks[prototype], start)
-        )
-        winner, lowest = where_less(own, lowest, name, winner), minimum(own, lowest)
-    store(best, 0, lowest)
-    store(out, start, widen(winner))
-    return signed(largest(lowest))
+def _try_ring(state: SearchState, count: int, tile: int, taken: np.ndarray, out: np.ndarray) -> int:
+    """Update `best` and `out` with a ring's prototypes, and return the worst row's best distance.
 
-
-@kernel_inlined
-def _try_distances(
-    by_distance: DistanceState, ring: np.ndarray, tile: int, taken: np.ndarray, out: np.ndarray
-) -> int:
-    """Like `_try_ranks`, but by distances. Equal distances go to the lower row."""
+    That distance is returned as its `leading_bits`. Equal distances go to the lower row.
+    """
     start, never = tile * LANES, broadcast(np.inf)
-    shortest, barred, winner = load(by_distance.best, 0), load(taken, start), load(out, start)
-    for prototype in ring:
+    shortest, barred, winner = load(state.best, 0), load(taken, start), load(out, start)
+    for prototype in state.ring[:count]:
         name = broadcast_row(prototype)
-        own = where_equal(name, barred, never, measure_within(by_distance.boxes, prototype, tile))
+        own = where_equal(name, barred, never, measure_within(state.boxes, prototype, tile))
         if bits_at_most(own, shortest):
             if_tied = where_less(own, never, minimum(name, winner), winner)
             winner = where_equal(own, shortest, if_tied, winner)
             winner, shortest = where_less(own, shortest, name, winner), minimum(own, shortest)
-    store(by_distance.best, 0, shortest)
+    store(state.best, 0, shortest)
     store(out, start, winner)
     return signed(largest(leading_bits(shortest)))
 
@@ -242,13 +227,13 @@ def _walk(state: SearchState, tile: int, lanes: int, taken: np.ndarray, out: np.
 
 
 @kernel_inlined
-def _measure_bounds(bounds: np.ndarray, by_distance: DistanceState, tile: int) -> int:
+def _measure_bounds(state: SearchState, tile: int) -> int:
     """Compute the tile's bounds unless they are cached, and return their line in `bounds`."""
-    boxes, line = by_distance.boxes, tile % len(bounds)
-    if by_distance.owner[line] != tile:
-        by_distance.owner[line] = tile
-        for group in range(len(by_distance.prototypes)):
-            some = by_distance.prototypes[group]
+    boxes, line = state.boxes, tile % len(state.bounds)
+    if state.owner[line] != tile:
+        state.owner[line] = tile
+        for group in range(len(state.coordinates)):
+            some = state.coordinates[group]
             distances = bound_tile(boxes.lows[tile], boxes.highs[tile], some, some, boxes.points)
-            store(bounds[line], group * LANES, leading_bits(distances))
+            store(state.bounds[line], group * LANES, leading_bits(distances))
     return line

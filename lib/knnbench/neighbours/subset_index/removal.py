@@ -11,15 +11,21 @@ import numpy as np
 
 from knnbench.neighbours.compiled import kernel_in_place, kernel_inlined
 from knnbench.neighbours.distance import aligned_empty
+from knnbench.neighbours.subset_index.candidates import (
+    Candidates,
+    drop_candidate,
+    list_candidates,
+    make_candidates,
+    nearest_candidate,
+)
 from knnbench.neighbours.subset_index.index import Index
 from knnbench.neighbours.subset_index.next_nearest import (
-    DistanceState,
     SearchState,
     StateBuilder,
     find_next,
     forget,
 )
-from knnbench.neighbours.vectors.bits import count_bits, lowest_bit, signed
+from knnbench.neighbours.vectors.bits import WORD, count_bits, lowest_bit, signed, word_of
 from knnbench.neighbours.vectors.lanes import (
     LANES,
     bits_equal,
@@ -29,164 +35,153 @@ from knnbench.neighbours.vectors.lanes import (
     where_bit,
 )
 
-_END = -1
 _FEW = 256  # a subset of at most this many prototypes is not worth compacting
 
 
 class RemovalGains(NamedTuple):
-    """Each row's two nearest prototypes, and what follows from them for each prototype.
+    """A subset, each row's two nearest prototypes, and what follows from them for each prototype.
 
     Rows are identified by their positions in the index. The number of rows means "no prototype".
     """
 
+    selected: np.ndarray  # [row]
+    prototypes: (
+        np.ndarray
+    )  # it begins with the selected rows, which are at first in ascending order
     gain: np.ndarray  # [prototype] the change in the number of correct rows if it is removed
     served: np.ndarray  # [prototype] the number of rows whose nearest prototype it is
     first: np.ndarray  # [position] the nearest prototype
     second: np.ndarray  # [position] the next nearest
     right: np.ndarray  # [first or second, tile] a bit for each row of that prototype's class
-    labels: np.ndarray  # [prototype]
-    classes: np.ndarray  # [position]
-    # Each prototype has a linked list of the tiles that remember it. The last entry of `head`
-    # starts the list of free links.
-    head: np.ndarray
-    links: np.ndarray  # [link] the next one
-    tiles: np.ndarray  # [link]
+    tiles: np.ndarray  # scratch space
 
 
 class ShrinkingSubset:
-    """A subset with its `RemovalGains`. Call `start` to reuse the memory for another subset."""
+    """A subset with its `RemovalGains`. Call `start` to reuse the memory for another subset.
+
+    Neighbours are found `by_ranks` or `by_distance`, and the other of the two is None. Kernels take
+    both, since numba does not compile the branch for an argument that is None.
+    """
 
     def __init__(self, index: Index) -> None:
-        rows, width = len(index.labels), len(index.order)
-        self._builder = StateBuilder(index)
-        self.selected, self._first_reach = self._builder.selected, self._builder.reach.copy()
-        gain, served = np.empty((2, rows + 1), np.int32)
-        first, second, classes = aligned_empty((3, width), np.uint32)
-        labels = np.append(index.labels, -1).astype(np.uint32)
-        classes[:] = labels[index.order]
+        rows, tiles = len(index.labels), len(index.order) // LANES
+        self.selected, self.correct, self.size = np.zeros(rows, np.bool_), 0, 0
         self.gains = RemovalGains(
-            gain, served, first, second, np.empty((2, width // LANES), np.int64), labels, classes,
-            np.empty(rows + 2, np.int32), *np.empty((2, 2 * width + 1), np.int32),
+            self.selected, np.empty(rows, np.uint32), *np.empty((2, rows + 1), np.int32),
+            *aligned_empty((2, tiles * LANES), np.uint32), np.empty((2, tiles), np.int64),
+            np.empty(tiles, np.uint32),
         )  # fmt: skip
+        self.by_ranks = None if index.boxes else make_candidates(index)
+        self.by_distance: SearchState | None = None
+        self._builder = StateBuilder(index, index.boxes, self.selected) if index.boxes else None
+        self._first_reach = np.zeros(tiles, np.uint16)
 
     def start(self, selected: np.ndarray) -> None:
-        self.selected[:], self._builder.passed[:] = selected, 0
-        self.compact()
-        _compute_gains(self.gains, self.state, self.by_distance, self._first_reach)
+        self.selected[:] = selected
+        if self._builder:
+            self.by_distance = self._builder.start()
+            # The reach that the previous subset needed at its start is a good guess for this one.
+            self.by_distance.reach[:] = self._first_reach
+        self.correct, self.size = _compute_gains(self.gains, self.by_ranks, self.by_distance)
+        if self.by_distance:
+            self._first_reach[:] = self.by_distance.reach
+
+    @property
+    def compact_at(self) -> int:
+        """The size at which it pays to call `compact`, or 0 if it never does."""
+        slots = len(self.by_distance.prototypes) if self.by_distance else 0
+        return slots // 2 if slots > _FEW else 0
 
     def compact(self) -> None:
-        """Drop removed prototypes from the search's arrays. It pays at the size `compact_at`."""
-        self.state, self.by_distance = self._builder()
-        size = len(self.state.prototypes)
-        self.compact_at = size // 2 if size > _FEW else 0
-
-    @property
-    def correct(self) -> int:
-        return int(np.bitwise_count(self.gains.right[0]).sum())
-
-    @property
-    def size(self) -> int:
-        return int(np.count_nonzero(self.selected))
+        """Drop the removed prototypes from the arrays of the search by distance."""
+        assert self._builder
+        self.by_distance = self._builder.compact()
 
 
 @kernel_in_place
 def _compute_gains(
-    gains: RemovalGains,
-    state: SearchState,
-    by_distance: DistanceState | None,
-    first_reach: np.ndarray,
-) -> None:
-    rows, size = len(state.selected), len(state.prototypes)
-    for prototype in range(rows + 1):
-        gains.gain[prototype], gains.served[prototype], gains.head[prototype] = 0, 0, _END
-    gains.head[rows + 1] = 0
-    for link in range(len(gains.links)):
-        gains.links[link] = link + 1
-    for tile in range(len(first_reach)):
+    gains: RemovalGains, by_ranks: Candidates | None, by_distance: SearchState | None
+) -> tuple[int, int]:
+    """Fill in `gains` for the selected rows, and return the count of correct rows and the size."""
+    rows, correct, size = len(gains.selected), 0, 0
+    for word in range(-(-rows // WORD)):
+        bits = word_of(gains.selected, word)
+        while bits:
+            row, bits = np.uint64(WORD * word + lowest_bit(bits)), bits & (bits - 1)
+            gains.prototypes[np.uint64(size)], size = row, size + 1
+            gains.gain[row] = gains.served[row] = 0
+    if by_ranks is not None:
+        list_candidates(by_ranks, gains.prototypes, size)
+    for tile in range(len(gains.tiles)):
         store(gains.first, tile * LANES, broadcast_row(rows))
         store(gains.second, tile * LANES, broadcast_row(rows))
         gains.right[0, tile] = gains.right[1, tile] = 0
-        # The reach that the previous subset needed is a good guess for this one.
-        state.reach[tile], lanes = first_reach[tile], ~(-1 << min(LANES, rows - tile * LANES))
+        lanes = ~(-1 << min(LANES, rows - tile * LANES))
         for turn in range(2):
-            _move_up(gains, state, by_distance, size, tile, lanes, lanes)
-            if turn == 0:
-                first_reach[tile] = state.reach[tile]
-        _update_gains(gains, tile, lanes, 0)
+            _move_up(gains, by_ranks, by_distance, size, tile, lanes, lanes, lanes * turn)
+        correct += count_bits(gains.right[0, tile])
+    return correct, size
 
 
 @kernel_inlined
 def remove(
     gains: RemovalGains,
-    state: SearchState,
-    by_distance: DistanceState | None,
+    by_ranks: Candidates | None,
+    by_distance: SearchState | None,
     size: int,
-    prototype: int,
+    place: int,
 ) -> None:
-    """Take a prototype out of a `ShrinkingSubset`, and update the gains. `size` is the new size."""
-    forget(state, prototype)
-    link, name = gains.head[prototype], broadcast_row(prototype)
-    while link != _END:
-        tile, following = signed(gains.tiles[link]), gains.links[link]
-        gains.links[link], gains.head[-1], link = gains.head[-1], link, following
+    """Take `prototypes[place]` out of the subset, and update the gains. `size` is the new size."""
+    prototype, tiles = signed(gains.prototypes[place]), gains.tiles
+    gains.prototypes[place], gains.selected[prototype] = gains.prototypes[size], False
+    listed = affected = 0
+    if by_ranks is not None:
+        listed = drop_candidate(by_ranks, prototype, tiles)
+    if by_distance is not None:
+        listed = forget(by_distance, prototype, tiles)
+    name = broadcast_row(prototype)
+    for each in range(listed):  # A branch in this loop would be mispredicted half the time.
+        start, tiles[np.uint64(affected)] = tiles[each] * LANES, tiles[each]
+        was_first = bits_equal(load(gains.first, start), name)
+        affected += was_first | bits_equal(load(gains.second, start), name) != 0
+    for each in range(affected):
+        tile = signed(tiles[each])
         was_first = bits_equal(load(gains.first, tile * LANES), name)
         lanes = was_first | bits_equal(load(gains.second, tile * LANES), name)
-        before = gains.right[1, tile]
-        _move_up(gains, state, by_distance, size, tile, was_first, lanes)
-        _update_gains(gains, tile, was_first, (before ^ gains.right[1, tile]) & ~was_first)
+        _move_up(gains, by_ranks, by_distance, size, tile, was_first, lanes, lanes)
 
 
 @kernel_inlined
 def _move_up(
     gains: RemovalGains,
-    state: SearchState,
-    by_distance: DistanceState | None,
+    by_ranks: Candidates | None,
+    by_distance: SearchState | None,
     size: int,
     tile: int,
     promoted: int,
     lanes: int,
+    counted: int,
 ) -> None:
-    """Make the second prototype the first in the `promoted` lanes; find a new second in `lanes`."""
-    start, right = tile * LANES, gains.right
-    before = load(gains.second, start)
-    first = where_bit(promoted, before, load(gains.first, start))
-    store(gains.first, start, first)
-    right[0, tile] = right[0, tile] & ~promoted | right[1, tile] & promoted
-    find_next(state, by_distance, size, tile, lanes, gains.first, gains.second)
+    """Make the second prototype the first in the `promoted` lanes; find a new second in `lanes`.
 
-    second, classes = load(gains.second, start), load(gains.classes, start)
-    while lanes:
-        prototype = gains.second[np.uint64(start + lowest_bit(lanes))]
-        name = broadcast_row(prototype)
-        its = lanes & bits_equal(second, name)
-        alike = bits_equal(classes, broadcast_row(gains.labels[prototype]))
-        right[1, tile], lanes = right[1, tile] & ~its | alike & its, lanes ^ its
-        if prototype < len(state.selected) and not bits_equal(first, name) | bits_equal(
-            before, name
-        ):
-            link = gains.head[-1]
-            gains.head[-1] = gains.links[link]
-            gains.tiles[link], gains.links[link] = tile, gains.head[prototype]
-            gains.head[prototype] = link
-
-
-@kernel_inlined
-def _update_gains(gains: RemovalGains, tile: int, joined: int, flipped: int) -> None:
-    """Update the gains for some rows of a tile, which are given as bits.
-
-    The `joined` rows have a new nearest prototype. For the `flipped` rows, the second nearest has
-    changed from the right class to a wrong one, or back.
+    The gains are updated for the `counted` lanes.
     """
-    first, now, then = (
-        load(gains.first, tile * LANES),
-        gains.right[0, tile],
-        gains.right[1, tile],
-    )
-    lanes = joined | flipped
-    gained, lost = lanes & then, joined & now | flipped & ~then
-    while lanes:
-        prototype = gains.first[np.uint64(tile * LANES + lowest_bit(lanes))]
-        its = lanes & bits_equal(first, broadcast_row(prototype))
-        gains.served[prototype] += count_bits(its & joined)
-        gains.gain[prototype] += count_bits(its & gained) - count_bits(its & lost)
-        lanes ^= its
+    start, first, second = tile * LANES, gains.first, gains.second
+    store(first, start, where_bit(promoted, load(second, start), load(first, start)))
+    before = then = gains.right[1, tile]
+    now = gains.right[0, tile] & ~promoted | before & promoted
+    if by_ranks is not None:
+        then = nearest_candidate(by_ranks, gains.prototypes, tile, first, second)
+    if by_distance is not None:
+        then = find_next(by_distance, size, tile, lanes, first, second)
+    gains.right[0, tile], gains.right[1, tile] = now, before & ~lanes | then & lanes
+
+    # A promoted row brings its whole effect to its new prototype. Another row changes the gain only
+    # if its second prototype has changed from the right class to a wrong one, or back.
+    lost = now & promoted | before & ~promoted
+    changed = counted & (promoted | before ^ then)
+    while changed:
+        lane, changed = lowest_bit(changed), changed & (changed - 1)
+        prototype = first[np.uint64(start + lane)]
+        gains.served[prototype] += promoted >> lane & 1
+        gains.gain[prototype] += (then >> lane & 1) - (lost >> lane & 1)

@@ -50,8 +50,11 @@ def uniform(_: Any, stream: Any) -> Any:
 
 
 @kernel_inlined
-def _random_integer(stream: int, bound: int) -> int:
-    """D. Lemire, "Fast random integer generation in an interval", ACM TOMACS 29(1) (2019)."""
+def integer_below(stream: int, bound: int) -> int:
+    """Draw as `rng.integers(bound)` does, for a bound below 2**32.
+
+    D. Lemire, "Fast random integer generation in an interval", ACM TOMACS 29(1) (2019).
+    """
     if bound == 1:
         return 0
     while True:
@@ -63,7 +66,7 @@ def _random_integer(stream: int, bound: int) -> int:
 
 def random_integer(rng: Generator, bound: int) -> int:
     """Draw as `rng.integers(bound)` does."""
-    return _random_integer(stream_of(rng), bound) if 0 < bound < 2**32 else int(rng.integers(bound))
+    return integer_below(stream_of(rng), bound) if 0 < bound < 2**32 else int(rng.integers(bound))
 
 
 def bernoulli_trials(rng: Generator, shape: tuple[int, int], chances: np.ndarray) -> np.ndarray:
@@ -75,11 +78,17 @@ def bernoulli_trials(rng: Generator, shape: tuple[int, int], chances: np.ndarray
     # the next draw. A saved half at either end is drawn in the ordinary way.
     words, spare = np.empty(count, np.uint32), source.state["has_uint32"]
     end = count - (count - spare) % 2
-    words[:spare] = rng.integers(2**32, size=spare, dtype=np.uint32)
+    if spare:
+        words[0] = _next_half(source)
     words[spare:end] = source.random_raw((end - spare) // 2).view(np.uint32)
-    words[end:] = rng.integers(2**32, size=count - end, dtype=np.uint32)
+    if end < count:
+        words[end] = _next_half(source)
     words >>= 8
     return words.reshape(shape) < np.ceil(chances * 2**24).astype(np.uint32)
+
+
+def _next_half(source: np.random.BitGenerator) -> int:
+    return source.ctypes.next_uint32(source.ctypes.state)
 
 
 def random_positions(rng: Generator, length: int, count: int) -> np.ndarray:
@@ -96,7 +105,7 @@ def _sample(stream: int, taken: np.ndarray, positions: np.ndarray) -> None:
     """Fill `positions` with a sample without replacement, by Floyd's algorithm."""
     for place in range(len(positions)):
         highest = len(taken) - len(positions) + place
-        drawn = _random_integer(stream, highest + 1)
+        drawn = integer_below(stream, highest + 1)
         positions[place] = highest if taken[drawn] else drawn
         taken[positions[place]] = True
 

@@ -9,7 +9,8 @@ from numpy.random import Generator
 from knnbench.methods.selection.common.fast_random import stream_of, uniform
 from knnbench.methods.selection.common.search import Search
 from knnbench.neighbours.compiled import kernel_in_place
-from knnbench.neighbours.subset_index.next_nearest import DistanceState, SearchState
+from knnbench.neighbours.subset_index.candidates import Candidates
+from knnbench.neighbours.subset_index.next_nearest import SearchState
 from knnbench.neighbours.subset_index.removal import RemovalGains, ShrinkingSubset, remove
 
 
@@ -31,56 +32,56 @@ def meme(
     threshold: int,
     late_threshold: int | None = None,
     late_from: float = 1.0,
-) -> int:
-    """Remove prototypes from `subset`, and return its count of correctly classified rows.
+) -> float:
+    """Remove prototypes from `subset`, and return its fitness.
 
     A prototype is removed if that changes the count by at least `threshold`. `late_threshold`
     applies instead once the share `late_from` of the budget is spent. Each attempt is charged for
     the rows that lose their nearest prototype.
     """
-    thresholds = (threshold, threshold if late_threshold is None else late_threshold)
-    prototypes, spent = subset.selected.nonzero()[0], search.spent
-    while True:
-        size, spent, interrupted = _try_removals(
-            subset.gains, subset.state, subset.by_distance, subset.compact_at,
-            stream_of(rng), prototypes, thresholds, late_from * search.budget, spent, search.budget,
+    late = threshold if late_threshold is None else late_threshold
+    spent, is_interrupted = search.spent, True
+    while is_interrupted:
+        subset.correct, subset.size, spent, is_interrupted = _try_removals(
+            subset.gains, subset.by_ranks, subset.by_distance, subset.compact_at, stream_of(rng),
+            subset.correct, subset.size,
+            threshold, late, late_from * search.budget, spent, search.budget,
         )  # fmt: skip
-        if not interrupted:
-            break
-        prototypes = prototypes[:size]
-        subset.compact()
-    correct = subset.correct
-    search.charge(spent - search.spent, correct, size)
-    return correct
+        if is_interrupted:
+            subset.compact()
+    return search.charge(spent - search.spent, subset.correct, subset.size)
 
 
 @kernel_in_place
 def _try_removals(
     gains: RemovalGains,
-    state: SearchState,
-    by_distance: DistanceState | None,
+    by_ranks: Candidates | None,
+    by_distance: SearchState | None,
     compact_at: int,
     stream: int,
-    prototypes: np.ndarray,
-    thresholds: tuple[int, int],
+    correct: int,
+    size: int,
+    threshold: int,
+    late_threshold: int,
     late_from: float,
     spent: int,
     budget: int,
-) -> tuple[int, int, bool]:
-    size = untried = len(prototypes)  # the untried prototypes are at the front
+) -> tuple[int, int, int, bool]:
+    prototypes, untried = gains.prototypes, size  # the untried prototypes are at the front
     while untried > 0 and size > 1 and spent < budget:
         if size == compact_at:
-            return size, spent, True
+            return correct, size, spent, True
         drawn = int(uniform(stream) * untried)
         prototype = prototypes[drawn]
-        threshold = thresholds[0] if spent < late_from else thresholds[1]
-        if spent + gains.served[prototype] > budget:
+        gain, cost = gains.gain[prototype], gains.served[prototype]
+        if spent + cost > budget:
             break
-        spent += gains.served[prototype]
-        if gains.gain[prototype] >= threshold:
+        if gain >= (threshold if spent < late_from else late_threshold):
             size = untried = size - 1
-            remove(gains, state, by_distance, size, prototype)
+            remove(gains, by_ranks, by_distance, size, drawn)
+            correct += gain
         else:
             untried -= 1
-        prototypes[drawn], prototypes[untried] = prototypes[untried], prototype
-    return size, spent, False
+            prototypes[drawn], prototypes[untried] = prototypes[untried], prototype
+        spent += cost
+    return correct, size, spent, False

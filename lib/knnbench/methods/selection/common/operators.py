@@ -5,6 +5,7 @@ from numpy.random import Generator
 
 from knnbench.methods.selection.common.fast_random import (
     bernoulli_trials,
+    integer_below,
     random_integer,
     random_positions,
     shuffle,
@@ -35,15 +36,19 @@ def binary_tournament(rng: Generator, ranking: np.ndarray) -> int:
     return int(ranking[min(first, second + (second >= first))])
 
 
-class LinearRanking:
-    """Draws parents with a weight that falls from `pressure` for the best to 2 - `pressure`."""
+def linear_ranking(members: int, pressure: float) -> np.ndarray:
+    """Return cumulative weights, which fall from `pressure` for the best to 2 - `pressure`."""
+    return np.linspace(pressure, 2 - pressure, members).cumsum()
 
-    def __init__(self, members: int, pressure: float) -> None:
-        self.cumulative = np.linspace(pressure, 2 - pressure, members).cumsum()
-        self.total = float(self.cumulative[-1])
 
-    def draw(self, rng: Generator, ranking: np.ndarray, count: int) -> np.ndarray:
-        return ranking[self.cumulative.searchsorted(rng.random(count) * self.total)]
+@kernel_in_place
+def roulette(stream: int, cumulative: np.ndarray, ranking: np.ndarray, parents: np.ndarray) -> None:
+    """Fill `parents` with members, which are drawn with the weights of their ranks."""
+    for place in range(len(parents)):
+        drawn, rank = uniform(stream) * cumulative[-1], 0
+        for weight in cumulative:
+            rank += weight < drawn
+        parents[place] = ranking[rank]
 
 
 @kernel_in_place
@@ -53,20 +58,26 @@ def exchange(pair: np.ndarray, positions: np.ndarray) -> None:
         pair[0, position], pair[1, position] = pair[1, position], pair[0, position]
 
 
-def two_point_crossover(rng: Generator, pair: np.ndarray) -> None:
-    one, other = random_integer(rng, pair.shape[1] + 1), random_integer(rng, pair.shape[1] + 1)
-    stretch = pair[:, min(one, other) : max(one, other)]
-    stretch[:] = stretch[::-1].copy()
-
-
-def sample_differences(rng: Generator, pair: np.ndarray, probability: float) -> np.ndarray:
-    """Sample the positions at which two subsets differ, each with the given probability."""
-    positions = np.empty(pair.shape[1], np.int64)
-    return positions[: _sample_differences(stream_of(rng), pair, float(probability), positions)]
+@kernel_in_place
+def two_point_crossover(stream: int, subsets: np.ndarray, probability: float) -> None:
+    """Let each two consecutive subsets swap one stretch with the given probability, in place."""
+    for pair in range(len(subsets) // 2):
+        if uniform(stream) < probability:
+            first, second = subsets[2 * pair], subsets[2 * pair + 1]
+            one, other = (
+                integer_below(stream, len(first) + 1),
+                integer_below(stream, len(first) + 1),
+            )
+            for row in range(np.uint64(min(one, other)), np.uint64(max(one, other))):
+                first[row], second[row] = second[row], first[row]
 
 
 @kernel_in_place
-def _sample_differences(stream: int, pair: np.ndarray, probability: float, out: np.ndarray) -> int:
+def sample_differences(stream: int, pair: np.ndarray, probability: float, out: np.ndarray) -> int:
+    """Sample the positions at which two subsets differ, each with the given probability.
+
+    They are written to `out`, which has room for all rows, and their number is returned.
+    """
     count = 0
     for word in range(-(-pair.shape[1] // WORD)):
         differing = word_of(pair[0], word) ^ word_of(pair[1], word)
@@ -78,22 +89,22 @@ def _sample_differences(stream: int, pair: np.ndarray, probability: float, out: 
 
 
 def uniform_crossover(rng: Generator, pair: np.ndarray, probability: float) -> None:
-    exchange(pair, sample_differences(rng, pair, probability))  # equal bits need no swap
+    positions = np.empty(pair.shape[1], np.int64)
+    if count := sample_differences(stream_of(rng), pair, float(probability), positions):
+        exchange(pair, positions[:count])  # equal bits need no swap
 
 
 def mutate(rng: Generator, subsets: np.ndarray, to_one: float, to_zero: float) -> None:
-    """Flip each 0 with probability `to_one` and each 1 with `to_zero`, in place."""
+    """Flip each 0 with probability `to_one` and each 1 with `to_zero`, in a contiguous array."""
     # Drawing a number for every bit would be slow. Draw the few bits that the higher rate hits, and
     # flip each of them with the ratio of its own rate to the higher one.
-    hit = random_positions(rng, subsets.size, rng.binomial(subsets.size, max(to_one, to_zero)))
-    _flip(stream_of(rng), subsets, hit, float(to_one), float(to_zero))
+    if count := rng.binomial(subsets.size, to_one if to_one > to_zero else to_zero):
+        hit = random_positions(rng, subsets.size, count)
+        _flip(stream_of(rng), subsets.ravel(), hit, float(to_one), float(to_zero))
 
 
 @kernel_in_place
-def _flip(stream: int, subsets: np.ndarray, hit: np.ndarray, to_one: float, to_zero: float) -> None:
-    rate = max(to_one, to_zero)
+def _flip(stream: int, bits: np.ndarray, hit: np.ndarray, to_one: float, to_zero: float) -> None:
+    rate = to_one if to_one > to_zero else to_zero
     for position in hit:
-        subset, row = position // subsets.shape[1], position % subsets.shape[1]
-        subsets[subset, row] ^= uniform(stream) * rate < (
-            to_zero if subsets[subset, row] else to_one
-        )
+        bits[position] ^= uniform(stream) * rate < (to_zero if bits[position] else to_one)

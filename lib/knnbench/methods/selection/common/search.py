@@ -76,7 +76,7 @@ class Search:
         self.index = (
             self._build(budget_mb=0, list_length=LIST_LENGTH) if self._ranks_wait else self._build()
         )
-        self.alpha = alpha
+        self.alpha = float(alpha)
         # The budget is counted in classified rows, so that partial evaluations add up exactly.
         self.budget = evaluations * self.rows
         self.spent = 0
@@ -94,7 +94,7 @@ class Search:
         It has stalled when 100 generations in a row have evaluated nothing.
         """
         idle = 0
-        while self.left and idle < IDLE_GENERATIONS:
+        while self.spent + self.rows <= self.budget and idle < IDLE_GENERATIONS:
             before = self.spent
             yield
             idle = idle + 1 if self.spent == before else 0
@@ -137,23 +137,21 @@ class Search:
         counts = count_correct(self.index, subsets[: self.left], self.workers)
         length = len(subsets)
         correct, sizes, fitness = np.empty(length, int), np.empty(length, int), np.empty(length)
-        if (
-            _fill_scores(subsets, counts, float(self.alpha), correct, sizes, fitness)
-            < self._record[0]
-        ):
-            self.spent += self.rows * len(counts)
-        else:
+        if _fill_scores(subsets, counts, self.alpha, *self._record, correct, sizes, fitness):
             for count, size in zip(counts.tolist(), sizes.tolist(), strict=False):
                 self.charge(self.rows, count, size)
+        else:
+            self.spent += self.rows * len(counts)
         return correct, sizes, fitness
 
-    def charge(self, rows: int, correct: int, size: int) -> None:
-        """Charge for classifying `rows` rows, and record the subset's count and size."""
+    def charge(self, rows: int, correct: int, size: int) -> float:
+        """Charge for classifying `rows` rows, record a subset's score, and return its fitness."""
         self.spent += rows
-        merit = (self._weighted(correct, size), -size)
-        if size and merit > self._record:
-            self._record = merit
+        weighted = self._weighted(correct, size)
+        if size and (weighted, -size) > self._record:
+            self._record = (weighted, -int(size))
             self._records.append((self.spent, correct, size))
+        return 100 * weighted / self.rows
 
     def fitness(self, correct: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         """Compute the fitness from counts of correct rows and sizes, without using the budget.
@@ -199,12 +197,14 @@ def _fill_scores(
     subsets: np.ndarray,
     counts: np.ndarray,
     alpha: float,
+    record: float,
+    minus_size: int,
     correct: np.ndarray,
     sizes: np.ndarray,
     fitness: np.ndarray,
-) -> float:
-    """Fill in `correct`, `sizes` and `fitness`, and return the highest unscaled fitness."""
-    rows, highest = subsets.shape[1], -np.inf
+) -> bool:
+    """Fill in `correct`, `sizes` and `fitness`, and return whether a subset beats the record."""
+    rows, is_beaten = subsets.shape[1], False
     for subset in range(len(subsets)):
         size = 0
         for word in range(-(-rows // WORD)):
@@ -213,8 +213,8 @@ def _fill_scores(
         if subset < len(counts):
             weighted = alpha * counts[subset] + (1 - alpha) * (rows - size)
             correct[subset], fitness[subset] = counts[subset], 100 * weighted / rows
-            highest = weighted if weighted > highest else highest
-    return highest
+            is_beaten |= (weighted > record) | (weighted == record) & (-size > minus_size)
+    return is_beaten
 
 
 def best_first(fitness: np.ndarray) -> np.ndarray:

@@ -1,0 +1,125 @@
+"""Finding the next nearest prototype for the rows of a tile by their ranks, while a subset shrinks.
+
+Each tile has a reach, which is a guess at the highest rank that its rows will need. Its candidates
+are the prototypes that some row of the tile ranks within that reach, and a search reads only those.
+If a row finds none within the reach, the reach grows and the tile gets more candidates.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from knnbench.neighbours.compiled import kernel_inlined
+from knnbench.neighbours.distance import aligned_empty
+from knnbench.neighbours.subset_index.index import Index
+from knnbench.neighbours.subset_index.rank_matrix import NO_RANK
+from knnbench.neighbours.vectors.bits import lowest_bit, prefetch, signed
+from knnbench.neighbours.vectors.lanes import (
+    LANES,
+    bits_at_most,
+    bits_equal,
+    broadcast,
+    largest,
+    load,
+    minimum,
+    narrow,
+    store,
+    where_equal,
+    where_less,
+    widen,
+)
+
+# A tile's first reach is this share of what it needed when the previous subset had shrunk. If the
+# new subset is more than _DENSER times as large as that one, the reach is shortened in proportion.
+_FIRST_SHARE, _DENSER = 0.9, 2
+
+
+class Candidates(NamedTuple):
+    """The prototypes that may be near each tile. The reaches affect the time, but no result."""
+
+    ranks: np.ndarray
+    lowest: np.ndarray
+    members: np.ndarray  # [tile, place] the candidates, in no order
+    count: np.ndarray  # [tile] their number. The last entry is the size of the subset.
+    reach: np.ndarray  # [tile]
+    needed: np.ndarray  # [tile] the highest rank that the last search found
+
+
+def make_candidates(index: Index) -> Candidates:
+    tiles = len(index.order) // LANES
+    # An odd number of cache lines keeps the tiles' lists from starting in the same cache set.
+    members = aligned_empty((tiles, (tiles + 1 | 1) * LANES), np.uint16)
+    reach, needed = np.zeros((2, index.lowest.shape[1]), np.uint16)
+    return Candidates(index.ranks, index.lowest, members, np.zeros(tiles + 1, int), reach, needed)
+
+
+@kernel_inlined
+def list_candidates(state: Candidates, prototypes: np.ndarray, size: int) -> None:
+    """Begin with a new subset, and guess each tile's reach from what the previous one needed."""
+    ranks, lowest, members, count, reach, needed = state
+    factor = _FIRST_SHARE * min(1.0, _DENSER * count[-1] / (size + 1))
+    for tile in range(len(members)):
+        count[tile], reach[tile] = 0, min(factor * needed[tile], NO_RANK - 1)
+    count[-1] = size
+    for place in range(size):
+        prototype = signed(prototypes[place])
+        for first in range(0, len(reach), LANES):
+            tiles = bits_at_most(load(lowest, prototype * len(reach) + first), load(reach, first))
+            while tiles:
+                tile, tiles = np.uint64(first + lowest_bit(tiles)), tiles & (tiles - 1)
+                members[tile, np.uint64(count[tile])] = prototype
+                count[tile] += 1
+                prefetch(ranks, prototype * ranks.shape[1] + signed(tile) * LANES)
+
+
+@kernel_inlined
+def drop_candidate(state: Candidates, prototype: int, out: np.ndarray) -> int:
+    """Forget a prototype. Write the tiles that had it to `out`, and return their number."""
+    _, lowest, members, count, reach, _ = state
+    name, found = broadcast(np.uint16(prototype)), 0
+    count[-1] -= 1
+    for first in range(0, len(reach), LANES):
+        tiles = bits_at_most(load(lowest, prototype * len(reach) + first), load(reach, first))
+        while tiles:
+            tile, tiles = np.uint64(first + lowest_bit(tiles)), tiles & (tiles - 1)
+            last = count[tile] = count[tile] - 1
+            for place in range(0, last, LANES):
+                matches = bits_equal(load(members, signed(tile) * members.shape[1] + place), name)
+                if matches:
+                    members[tile, np.uint64(place + lowest_bit(matches))] = members[tile, last]
+                    break
+            out[np.uint64(found)], found = tile, found + 1
+    return found
+
+
+@kernel_inlined
+def nearest_candidate(
+    state: Candidates, prototypes: np.ndarray, tile: int, taken: np.ndarray, out: np.ndarray
+) -> int:
+    """Set `out` to the nearest prototype other than `taken`, for all rows of the tile.
+
+    Return a bit for each row that has the class of that prototype.
+    """
+    ranks, lowest, members, count, reach, needed = state
+    start, never, own_tile = tile * LANES, broadcast(np.uint16(NO_RANK)), np.uint64(tile)
+    barred, best, winner = narrow(load(taken, start)), never, broadcast(np.uint16(len(ranks)))
+    tried, listed = 0, count[own_tile]
+    while True:
+        for place in range(tried, listed):
+            prototype = members[own_tile, np.uint64(place)]
+            name, own = broadcast(prototype), load(ranks, prototype * ranks.shape[1] + start)
+            own = where_equal(name, barred, never, own)
+            winner, best = where_less(own, best, name, winner), minimum(own, best)
+        highest, inner = min(signed(largest(best)), NO_RANK - 1), signed(reach[own_tile])
+        if highest <= inner:
+            break
+        outer, tried = min(highest + highest // 4, 2 * inner + 128, NO_RANK - 1), listed
+        for place in range(count[-1]):
+            other = members[own_tile, np.uint64(listed)] = prototypes[place]
+            listed += np.uint64(signed(lowest[other, own_tile]) - inner - 1) < np.uint64(
+                outer - inner
+            )
+        count[own_tile], reach[own_tile] = listed, outer
+    needed[own_tile] = highest
+    store(out, start, widen(winner))
+    return ~bits_equal(best | broadcast(np.uint16(1)), best)  # an odd entry has another class
