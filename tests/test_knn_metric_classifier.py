@@ -9,9 +9,9 @@ from sklearn.gaussian_process.kernels import Matern
 
 import twins
 from knnbench.methods.classification import knn_metric
-from knnbench.methods.classification.common import gaussian_process as gp
-from knnbench.methods.classification.common.level_ranks import RankedInputsAndLevels
+from knnbench.methods.metric_learning import gaussian_process as gp
 from knnbench.methods.metric_learning.kriging import NOISE_AT_ZERO, kriging_weights
+from knnbench.methods.metric_learning.level_ranks import RankedInputsAndLevels
 from knnbench.methods.selection.common.interface import TrainingSet
 from knnbench.neighbours.distance import Points
 

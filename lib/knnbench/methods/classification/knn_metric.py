@@ -15,19 +15,19 @@ from numpy.random import Generator
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
-from knnbench.methods.classification.common.gaussian_process import BATCH, Labelled, learn_metric
-from knnbench.methods.classification.common.level_ranks import RankedInputsAndLevels
-from knnbench.methods.classification.common.view_fits import GlobalFit, LocalFits, View
 from knnbench.methods.classification.knn import KnnClassifier
 from knnbench.methods.costs import Cost, Params, ProblemSize
 from knnbench.methods.method import thread_count
 from knnbench.methods.metric_learning.blending import blend
+from knnbench.methods.metric_learning.gaussian_process import BATCH, Labelled, learn_metric
 from knnbench.methods.metric_learning.input_weights import even_weights, weight_by_correlation
+from knnbench.methods.metric_learning.level_ranks import RankedInputsAndLevels
 from knnbench.methods.metric_learning.representations import (
     InputsWithClassTrends,
     StandardisedInputs,
     Standardiser,
 )
+from knnbench.methods.metric_learning.view_fits import GlobalFit, LocalFits, View
 from knnbench.methods.parameters import Threads
 from knnbench.methods.predictor import ExactModel
 from knnbench.methods.selection.common.interface import TrainingSet

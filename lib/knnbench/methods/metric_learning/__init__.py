@@ -1,1 +1,1 @@
-"""What the regressor and the classifier `knn-metric` share: learned metrics, and fits in them."""
+"""What the three methods named `knn-metric` share: learned metrics, and fits in them."""

@@ -10,11 +10,11 @@ from typing import Self
 
 import numpy as np
 
-from knnbench.methods.classification.common import gaussian_process
-from knnbench.methods.classification.common.gaussian_process import Labelled
-from knnbench.methods.classification.common.level_ranks import RankedInputsAndLevels
+from knnbench.methods.metric_learning import gaussian_process
+from knnbench.methods.metric_learning.gaussian_process import Labelled
 from knnbench.methods.metric_learning.input_weights import weighted
 from knnbench.methods.metric_learning.kriging import NOISES, kriging_weights
+from knnbench.methods.metric_learning.level_ranks import RankedInputsAndLevels
 from knnbench.methods.metric_learning.representations import Representation, WithCaches
 from knnbench.neighbours.distance import Points
 from knnbench.neighbours.search.nearest import Neighbours, k_nearest

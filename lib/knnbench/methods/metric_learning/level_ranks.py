@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from knnbench.methods.classification.common.gaussian_process import Labelled
+from knnbench.methods.metric_learning.gaussian_process import Labelled
 from knnbench.methods.metric_learning.representations import RankedInputs, WithCaches
 from knnbench.neighbours.distance import Points
 
