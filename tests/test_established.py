@@ -80,6 +80,12 @@ def test_a_method_equals_its_twin(name, kind):
         assert_equals_twin(name, TrainingSet(points, labels), rows)
 
 
+@pytest.mark.parametrize("kind", ["continuous", "duplicates", "manhattan"])
+def test_ccis_equals_its_twin_on_many_classes_with_gaps_in_their_numbers(kind):
+    train = learnable(4, kind, 60, classes=14, columns=3)
+    assert_equals_twin("ccis", TrainingSet(train.points, 2 * train.y + 1))
+
+
 @pytest.mark.parametrize("case", DEGENERATE)
 @pytest.mark.parametrize("name", ESTABLISHED)
 def test_degenerate_data(name, case):

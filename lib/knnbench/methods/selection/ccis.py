@@ -7,8 +7,6 @@ Every row has an edge to its nearest other row in each class. Each class is pair
 whose in-degrees are most similar to its own.
 """
 
-from itertools import combinations
-
 import numpy as np
 from numpy.random import Generator
 
@@ -16,7 +14,7 @@ from knnbench.methods.costs import Cost, Params, ProblemSize
 from knnbench.methods.selection.common import costs
 from knnbench.methods.selection.common.editing import all_if_empty
 from knnbench.methods.selection.common.interface import Selection, TrainingSet
-from knnbench.neighbours.search.nearest import NO_ROW, k_nearest
+from knnbench.neighbours.search.nearest import NO_ROW, Neighbours, k_nearest
 
 REFERENCES = ["marchiori2010ccis"]
 
@@ -25,10 +23,10 @@ Pair = tuple[int, int]
 
 def job_cost(size: ProblemSize, params: Params) -> Cost:
     """Allow for four graphs in memory, each with a count for every class and row."""
-    (memory, seconds), classes = costs.all_pairs(10 + size.outputs)(size, params), size.outputs
+    (memory, seconds), classes = costs.all_pairs(10)(size, params), size.outputs
     return Cost(
-        memory + 16 * classes * size.train + 100 * classes**2,
-        seconds + classes**2 * (1e-4 + 2e-8 * size.train),
+        memory + 16 * classes * size.train + 32 * classes**2,
+        seconds + classes * (3e-3 + 2e-6 * size.train),
     )
 
 
@@ -47,12 +45,12 @@ class Graph:
         points, labels = train.points.take(rows), train.y[rows]
         self.classes = np.unique(labels).tolist()
         self.members = {label: rows[labels == label] for label in self.classes}
-        # For each class, the number of edges from that class into every row.
-        self._edges = {label: np.zeros(len(among), np.int32) for label in self.classes}
+        # [class, row] the number of edges from that class into the row
+        self.edges = np.zeros((self.labels.max() + 1, len(among)), np.int32)
         for label in self.classes:
-            nearest = k_nearest(points, 1, among=labels == label).rows[:, 0]
-            for source, edges in self._edges.items():
-                np.add.at(edges, rows[nearest[(labels == source) & (nearest != NO_ROW)]], 1)
+            nearest = k_nearest(points, 1, among=labels == label, return_distance=False).rows[:, 0]
+            has_edge = nearest != NO_ROW
+            np.add.at(self.edges, (labels[has_edge], rows[nearest[has_edge]]), np.int32(1))
 
     def in_degrees(self, pair: Pair) -> np.ndarray:
         """Count each row's incoming edges from its own class, and from the pair's other class.
@@ -62,41 +60,62 @@ class Graph:
         degrees = np.zeros((2, len(self.labels)), np.int64)
         for own, other in (pair, pair[::-1]):
             for degree, source in zip(degrees, (own, other), strict=True):
-                if own in self.members and source in self.members:
-                    degree[self.members[own]] = self._edges[source][self.members[own]]
+                if own in self.members:
+                    degree[self.members[own]] = self.edges[source, self.members[own]]
         return degrees
 
 
 def paired_classes(graph: Graph) -> list[Pair]:
-    dissimilarity = {}
-    for pair in combinations(graph.classes, 2):
-        within, between = graph.in_degrees(pair)
-        smaller = min(len(graph.members[label]) for label in pair)
-        dissimilarity[pair] = np.abs(within - between).sum() / smaller
-    chosen = (
-        min((pair for pair in dissimilarity if label in pair), key=dissimilarity.__getitem__)
-        for label in graph.classes
+    classes = graph.classes
+    if len(classes) < 2:
+        return []
+    # [class, other] how much the edges from the other class into this one differ from its own
+    differences = np.array(
+        [
+            np.abs(graph.edges[:, members] - graph.edges[label, members]).sum(axis=1)[classes]
+            for label, members in graph.members.items()
+        ]
     )
-    return list(dict.fromkeys(chosen)) if dissimilarity else []
+    sizes = [len(members) for members in graph.members.values()]
+    dissimilarity = (differences + differences.T) / np.minimum.outer(sizes, sizes)
+    np.fill_diagonal(dissimilarity, np.inf)
+    partners = [classes[place] for place in dissimilarity.argmin(axis=1)]
+    return list(
+        dict.fromkeys((min(pair), max(pair)) for pair in zip(classes, partners, strict=True))
+    )
 
 
 def class_conditional(train: TrainingSet, graph: Graph, pairs: list[Pair]) -> np.ndarray:
     selected = np.zeros(len(train.y), dtype=bool)
-    baseline = errors(train, ~selected)
+    baseline, nearest = errors(train, ~selected), k_nearest(train.points, 1, among=selected)
     first = max(len(graph.classes), (baseline + 1) // 2)
     for pair in pairs:
-        rows = np.flatnonzero(np.isin(train.y, pair))
+        rows = np.flatnonzero((train.y == pair[0]) | (train.y == pair[1]))
         within, between = (each[rows] / max(each.sum(), 1) for each in graph.in_degrees(pair))
         score = divergence(within, between) - divergence(between, within)
         ranked = rows[np.argsort(-score, kind="stable")[: np.count_nonzero(score >= 0)]]
-        selected[ranked[:first]] = True
-        error = errors(train, selected)
+        nearest = nearest_with(train, nearest, ranked[:first][~selected[ranked[:first]]])
+        selected[ranked[:first]], error = True, errors_of(train, nearest)
         for row in ranked[first:]:
-            larger = selected | (np.arange(len(selected)) == row)
-            if error <= baseline or (new_error := errors(train, larger)) >= error:
+            if error <= baseline:
                 break
-            selected, error = larger, new_error
+            with_row = nearest_with(train, nearest, row)
+            if (new_error := errors_of(train, with_row)) >= error:
+                break
+            selected[row], nearest, error = True, with_row, new_error
     return selected
+
+
+def nearest_with(train: TrainingSet, before: Neighbours, added: np.ndarray) -> Neighbours:
+    """Find each row's nearest prototype after some are added, by measuring only those."""
+    among = np.zeros(len(train.y), dtype=bool)
+    among[added] = True
+    new = k_nearest(train.points, 1, among=among)
+    is_tied = new.squared_distances == before.squared_distances
+    wins = np.where(
+        is_tied, new.rows < before.rows, new.squared_distances < before.squared_distances
+    )
+    return Neighbours(*(np.where(wins, one, other) for one, other in zip(new, before, strict=True)))
 
 
 def thin(train: TrainingSet, core: np.ndarray, pairs: list[Pair]) -> np.ndarray:
@@ -121,5 +140,9 @@ def divergence(p: np.ndarray, q: np.ndarray) -> np.ndarray:
 
 def errors(train: TrainingSet, selected: np.ndarray) -> int:
     """Count the leave-one-out errors that 1-NN on the selected rows makes on all rows."""
-    nearest = k_nearest(train.points, 1, among=selected).rows[:, 0]
-    return int(np.count_nonzero((nearest == NO_ROW) | (train.y[nearest] != train.y)))
+    return errors_of(train, k_nearest(train.points, 1, among=selected, return_distance=False))
+
+
+def errors_of(train: TrainingSet, nearest: Neighbours) -> int:
+    rows = nearest.rows[:, 0]
+    return int(np.count_nonzero((rows == NO_ROW) | (train.y[rows] != train.y)))
