@@ -91,6 +91,7 @@ $defs:
       sheet: {$ref: "#/$defs/name"}
       header: {type: boolean}
       separator: {enum: [",", ";", "|", tab, space]}
+      label_separator: {$ref: "#/$defs/name"}
       arrays: {type: array, items: {type: string}, minItems: 1, uniqueItems: true}
       labels: {$ref: "#/$defs/name"}
       partition: {type: [string, integer]}

@@ -40,7 +40,7 @@ class TagSets(TargetKind):
     def label_columns(self, names):
         return names
 
-    def encode(self, columns):
+    def encode(self, columns, options):
         tags = columns.iloc[:, 0].astype(str).str.get_dummies("+")
         return tags.to_numpy(bool), list(tags)
 

@@ -23,7 +23,15 @@ def add_data_arguments(parser: ArgumentParser) -> None:
         help="a nominal column, and then its values in order",
     )
     parser.add_argument(
-        "--labels", type=Path, metavar="FILE", help="a file with a label for each row of an array"
+        "--labels",
+        type=Path,
+        metavar="FILE",
+        help="a file with a label for each row of an array, or Mulan's XML file of labels",
+    )
+    parser.add_argument(
+        "--label-separator",
+        metavar="MARK",
+        help="what separates the labels in a target such as rock;pop: any mark, or space",
     )
     add_format_arguments(parser)
 
@@ -64,18 +72,20 @@ def add_format_arguments(parser: ArgumentParser) -> None:
 
 
 def source_of(arguments: Namespace) -> tuple[dict[str, Any], list[Path]]:
-    from knnbench.plan.data_entries import keel_partition_files
+    from knnbench.plan.data_entries import keel_partition_files, without_label_file
 
     path, options = arguments.file, _options(arguments)
     if path.is_dir() or arguments.partition:
         kind, paths = "keel-folds", keel_partition_files(path, arguments.partition)
     else:
         kind, paths = "file", [path]
-    if getattr(arguments, "labels", None):
+    entry = {"path": path, "labels": arguments.labels} if "labels" in arguments else {}
+    entry, declared = without_label_file(entry)
+    if entry.get("labels"):
         if kind != "file":
             raise InputError("`--labels` applies only to NumPy and MATLAB files")
         paths.append(arguments.labels)
-    return {"format": kind, "options": options}, paths
+    return {"format": kind, "options": options | declared}, paths
 
 
 def _options(arguments: Namespace) -> dict[str, Any]:

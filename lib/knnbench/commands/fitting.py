@@ -76,7 +76,7 @@ def as_own_flag(setting: Setting) -> str | None:
     """These commands have no flags for a study's splits, and a plain word for regression."""
     if setting.key in ("fold_column", "group_column", "time_column"):
         return None
-    return as_flag(Setting("task", "regression") if setting.key == "task" else setting)
+    return as_flag(Setting("task", "regression") if setting.value == "multi-target" else setting)
 
 
 @contextmanager

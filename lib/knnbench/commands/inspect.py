@@ -11,7 +11,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_data_arguments(parser)
     parser.add_argument(
         "--task",
-        help="as in a config; by default selection, or multi-target for several targets",
+        help="as in a config; by default selection, or else multi-target or multi-label",
     )
     parser.add_argument(
         "--positive", nargs="+", metavar="CLASS", help="the classes to set against the rest"
@@ -45,6 +45,7 @@ def run(arguments: Namespace) -> None:
 def _inspect(arguments: Namespace) -> None:
     # These take a second to import, which --help should not.
     from knnbench.data.inspection import copies_warning, describe_reading
+    from knnbench.data.readers.label_cells import are_yes_or_no
     from knnbench.data.tabulate import tabulate
     from knnbench.data.targets.classes import NotClasses
     from knnbench.data.user_files import read_own
@@ -52,13 +53,13 @@ def _inspect(arguments: Namespace) -> None:
 
     with settings_as_flags():
         source, paths = source_of(arguments)
-        task = arguments.task or (
-            "multi-target" if len(arguments.target or []) > 1 else "selection"
-        )
+        task = arguments.task or ("multi-label" if arguments.label_separator else "selection")
         kind = find_task(task).target_kind
         frame, options, warnings, _ = read_own(kind, source, paths, guess_target=True)
-        if not arguments.task and len(options["target"]) > 1:  # as the file declares
-            task, kind = "multi-target", find_task("multi-target").target_kind
+        if not arguments.task and len(options["target"]) > 1:
+            are_labels = all(are_yes_or_no(frame[name]) for name in options["target"])
+            kind = find_task(task := "multi-label" if are_labels else "multi-target").target_kind
+            frame, options, warnings, _ = read_own(kind, source, paths)
         show(describe_reading(frame, task, kind, options))
         if not arguments.target:
             show("\nNo --target was given, so the file's labels or its last column were taken.")

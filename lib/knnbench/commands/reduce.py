@@ -59,7 +59,8 @@ def run(arguments: Namespace) -> None:
     if output.suffix.lower() == ".csv" and named.classes is not None and not named.notation:
         kept[targets[0]] = [named.class_names[number] for number in model.y]  # keeps 1.0 as 1.0
     if as_arrays:
-        notes = write_arrays(model.inputs, request.task.target_kind.as_array(kept[targets]), output)
+        y = request.task.target_kind.as_array(kept[targets], model.y)
+        notes = write_arrays(model.inputs, y, output)
     else:
         notes = write_frame(kept, output, request.data.lists)
     if model_path.exists():
@@ -101,8 +102,11 @@ def _rows_of(model: ReducedModel, request: FitRequest) -> pd.DataFrame:
     frame, options, *_ = request.data
     if model.source_rows is not None:
         return rows_as_read(frame, model.source_rows)
-    rows = untabulate(model.inputs, model.y, request.table, frame, options)
-    return rows.astype({name: frame[name].dtype for name in rows})
+    rows = untabulate(
+        model.inputs, model.y, request.task.target_kind, request.table, frame, options
+    )
+    # A prototype can have a list of labels that is not among the column's categories.
+    return rows.astype({name: frame[name].dtype for name in rows if rows[name].dtype != "str"})
 
 
 def _how_to_search(request: FitRequest) -> str:

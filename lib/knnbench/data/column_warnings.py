@@ -32,7 +32,7 @@ def column_warnings(
             Fix("If it marks rows that belong together", "group_column"),
         )
     yield from memory_warnings(inputs)
-    yield from target_kind.warnings(frame[options["target"]])
+    yield from target_kind.warnings(frame[options["target"]], options)
 
 
 def _may_be_ids(first_rows: pd.DataFrame) -> pd.Index:

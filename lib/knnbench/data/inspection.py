@@ -1,19 +1,20 @@
 """What `knnbench inspect` prints of a data set."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from knnbench.core.errors import Fix, Message
+from knnbench.core.errors import Fix, InputError, Message
 from knnbench.data.copies import row_identities
 from knnbench.data.roles import SPLIT_COLUMNS, input_names
 from knnbench.data.table import Table
 from knnbench.data.tabulate import is_nominal
-from knnbench.data.targets.kind import TargetKind
+from knnbench.data.targets.kind import Summary, TargetKind
 
-_MOST_LEVELS, _MOST_CLASSES = 6, 50
+_MOST_LEVELS, _MOST_TARGETS, _MOST_CLASSES = 6, 20, 50
 
 
 def describe_reading(
@@ -27,10 +28,14 @@ def describe_reading(
     repeats = frame[[*inputs, *targets]].duplicated().sum()
     same_inputs = frame[inputs].duplicated().sum() if inputs else repeats
     nominal = sum(is_nominal(frame[name]) for name in inputs)
+    summary = Summary()
+    with suppress(InputError):  # the columns are shown first, and `tabulate` raises it again
+        summary = target_kind.summary(frame[targets], options)
     facts = [
         ["Rows", f"{len(frame):,}"],
         ["Inputs", f"{len(inputs):,} ({nominal:,} nominal)"],
-        ["Task", f"{task}, of {', '.join(map(_shown, targets))}"],
+        ["Task", f"{task}, of {_listed(targets, _MOST_TARGETS)}"],
+        *map(list, summary.facts.items()),
         [
             "Missing values",
             f"{gaps.to_numpy().sum():,} (rows with one: {gaps.any(axis=1).sum():,})",
@@ -46,8 +51,8 @@ def describe_reading(
         details = _details(column) if name in roles else []
         columns.append([_shown(name), roles.get(name, "ignored"), *details])
     blocks = [facts, columns]
-    if len(target_kind.label_columns(targets)) == 1:
-        blocks.append(_class_counts(frame[targets[0]]))
+    if summary.counts:
+        blocks.append(_counts(summary, len(frame)))
     return "\n\n".join(map(_aligned, blocks))
 
 
@@ -74,9 +79,7 @@ def _details(column: pd.Series) -> list[str]:
     missing = f"{column.isna().sum():,}"
     if is_nominal(column):
         levels = column.cat.categories
-        listed = ", ".join(map(_shown, levels[:_MOST_LEVELS]))
-        more = ", ..." if len(levels) > _MOST_LEVELS else ""
-        return ["nominal", missing, f"{len(levels):,}: {listed}{more}"]
+        return ["nominal", missing, f"{len(levels):,}: {_listed(levels, _MOST_LEVELS)}"]
     if not pd.api.types.is_numeric_dtype(column):
         return ["date", missing, f"{column.nunique():,} different"]
     if column.isna().all():
@@ -84,14 +87,18 @@ def _details(column: pd.Series) -> list[str]:
     return ["numeric", missing, f"{column.min():.10g} to {column.max():.10g}"]
 
 
-def _class_counts(target: pd.Series) -> list[list[str]]:
-    counts = target.astype(object).value_counts()
+def _counts(summary: Summary, total: int) -> list[list[str]]:
+    counts = sorted(summary.counts.items(), key=lambda each: -each[1])
     rows = [
-        [_shown(name), f"{count:,}", f"{100 * count / len(target):.1f} %"]
-        for name, count in counts.head(_MOST_CLASSES).items()
+        [_shown(name), f"{count:,}", f"{100 * count / total:.1f} %"]
+        for name, count in counts[:_MOST_CLASSES]
     ]
     more = [[f"and {len(counts) - len(rows):,} more"]] if len(counts) > len(rows) else []
-    return [["Class", "Rows", "Share"], *rows, *more]
+    return [[summary.heading, "Rows", "Share"], *rows, *more]
+
+
+def _listed(names: Sequence[object], most: int) -> str:
+    return ", ".join(map(_shown, names[:most])) + ", ..." * (len(names) > most)
 
 
 def _shown(name: object) -> str:

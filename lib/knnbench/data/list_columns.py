@@ -4,6 +4,7 @@ The list column `v` is read as the numeric columns `v[0]`, `v[1]` and so on. The
 when rows are written to a Parquet file.
 """
 
+import json
 import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -22,13 +23,28 @@ _LIST_TYPES = pa.ListType, pa.LargeListType, pa.FixedSizeListType
 
 
 class ListColumn(NamedTuple):
-    names: list[str]  # of the columns that its elements became
+    names: list[str]  # of the columns that its elements became, or its own if it became JSON
     type: pa.DataType  # as the file has it
 
 
 def is_list_of_numbers(kind: pa.DataType) -> bool:
     tests = pa.types.is_floating, pa.types.is_integer, pa.types.is_boolean
     return isinstance(kind, _LIST_TYPES) and any(test(kind.value_type) for test in tests)
+
+
+def is_list_of_words(kind: pa.DataType) -> bool:
+    """A column of empty lists, and one of categories, may hold words too."""
+    tests = pa.types.is_string, pa.types.is_large_string, pa.types.is_null, pa.types.is_dictionary
+    return isinstance(kind, _LIST_TYPES) and any(test(kind.value_type) for test in tests)
+
+
+def lists_as_json(column: pd.Series) -> pa.ChunkedArray:
+    """Write each list as text. A null list is an empty one, as an empty cell is."""
+    lists = pa.array(column).to_pylist()
+    cells = ([each for each in row or [] if each is not None] for row in lists)
+    return pa.chunked_array(
+        [[json.dumps(cell, ensure_ascii=False) for cell in cells]], pa.large_string()
+    )
 
 
 def split_lists(name: str, column: pd.Series, width: int | None = None) -> pd.DataFrame:
@@ -85,6 +101,9 @@ def with_element_names(
 def join_lists(frame: pd.DataFrame, lists: Mapping[str, ListColumn]) -> pd.DataFrame:
     """Turn the elements of each list back into one column, if all are there and are numeric."""
     for name, (names, kind) in lists.items():
+        if names == [name] and name in frame:
+            joined = pa.array(map(json.loads, frame[name])).cast(kind)
+            frame = frame.assign(**{name: pd.arrays.ArrowExtensionArray(joined)})
         if not set(names) <= set(frame.columns) or (frame[names].dtypes != np.float64).any():
             continue
         joined = pd.arrays.ArrowExtensionArray(_as_lists(frame[names].to_numpy(), kind))

@@ -53,10 +53,10 @@ def tabulate(
             )
         if not is_nominal(frame[name]):
             _reject(frame[name], np.isinf(frame[name].astype(float)), "is infinite; correct it")
-    for name in names:
-        _reject_gaps(frame[name], "target")
+    for name in frame[names].columns[frame[names].isna().any()]:
+        reject_gaps(frame[name], "target", *target_kind.other_tasks(frame[names]))
 
-    targets, output_names = target_kind.encode(frame[names])
+    targets, output_names = target_kind.encode(frame[names], options)
 
     if not for_export:
         reject_many_levels(inputs, declared=[*options["nominal_columns"], *options["levels"]])
@@ -68,14 +68,15 @@ def tabulate(
     for position in np.flatnonzero(~is_float):
         name, column = inputs.columns[position], inputs.iloc[:, position]
         if is_nominal(column):
-            levels[position] = len(column.cat.categories)
-            level_names[position] = tuple(map(str, column.cat.categories))
-            if not column.cat.ordered:
+            nominal = column.array
+            levels[position] = len(nominal.categories)
+            level_names[position] = tuple(map(str, nominal.categories))
+            if not nominal.ordered:
                 unordered.append(name)
-            column = column.cat.codes.where(column.notna())
+            column = np.where(nominal.codes < 0, np.nan, nominal.codes)
         values[:, position] = column
     folds, groups, times = (
-        number(_reject_gaps(frame[options[key]], key.removesuffix("_column")))
+        number(reject_gaps(frame[options[key]], key.removesuffix("_column")))
         if key in options
         else np.empty(0)
         for key, number in [
@@ -93,7 +94,8 @@ def tabulate(
 
 def untabulate(
     values: Any,
-    labels: Any,
+    y: Any,
+    target_kind: TargetKind,
     table: Table,
     frame: pd.DataFrame,
     options: Mapping[str, Any],
@@ -111,8 +113,7 @@ def untabulate(
             if is_coded
             else column
         )
-    (target,), examples = options["target"], np.unique(table.targets, return_index=True)[1]
-    columns[target] = frame[target].iloc[examples[labels]].array
+    columns |= target_kind.decode(y, table.targets, frame[options["target"]], options)
     return pd.DataFrame(columns)[[name for name in frame if name in columns]]
 
 
@@ -183,10 +184,10 @@ def _group_numbers(column: pd.Series) -> np.ndarray:
     return pd.factorize(column)[0]  # as they appear, so that renaming a group changes no split
 
 
-def _reject_gaps(column: pd.Series, role: str) -> pd.Series:
+def reject_gaps(column: pd.Series, role: str, *fixes: Fix) -> pd.Series:
     gaps = column.isna()
     rows = f"the {gaps.sum():,} rows without one" if gaps.sum() > 1 else "the row"
-    _reject(column, gaps, f"is missing, and a {role} cannot be; complete or remove {rows}")
+    _reject(column, gaps, f"is missing, and a {role} cannot be; complete or remove {rows}", *fixes)
     return column
 
 

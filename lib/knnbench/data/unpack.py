@@ -125,6 +125,10 @@ def holds_arrays(archive: zipfile.ZipFile) -> bool:
     return all(name.endswith(".npy") for name in archive.namelist())
 
 
+def is_xml(name: str) -> bool:
+    return name.lower().endswith(".xml")
+
+
 def _only_member(archive: zipfile.ZipFile) -> str | None:
     """Workbooks and NumPy's .npz files are zip archives too. They stay whole, and get None."""
     if "[Content_Types].xml" in archive.namelist() or holds_arrays(archive):
@@ -136,6 +140,8 @@ def _only_member(archive: zipfile.ZipFile) -> str | None:
         for name in archive.namelist()
         if not name.endswith("/") and not PurePosixPath(name).name.startswith(".")
     ]
+    if len(names) == 2 and any(name.lower().endswith(".arff") for name in names):
+        names = [name for name in names if not is_xml(name)]  # Mulan's file of labels
     if len(names) != 1:
         raise InputError(f"the archive holds {len(names)} files, not one; unpack it")
     return names[0]

@@ -11,7 +11,13 @@ import pyarrow as pa
 from knnbench.core.errors import Fix, InputError, Message, Setting, about
 from knnbench.data.checksum import verified_content
 from knnbench.data.column_warnings import column_warnings
-from knnbench.data.list_columns import ListColumn, split_lists, with_element_names
+from knnbench.data.list_columns import (
+    ListColumn,
+    is_list_of_words,
+    lists_as_json,
+    split_lists,
+    with_element_names,
+)
 from knnbench.data.openml import parse_description
 from knnbench.data.positive_class import against_the_rest
 from knnbench.data.readers.arff import Relation, read_arff
@@ -35,8 +41,9 @@ from knnbench.data.readers.grid import TEXT, Cells, cells_of
 from knnbench.data.readers.header_check import check_header, headerless_warnings
 from knnbench.data.readers.keel_folds import KEEL_FOLD, read_keel_folds
 from knnbench.data.readers.libsvm import LABEL, QUERY, is_libsvm, read_libsvm
+from knnbench.data.readers.mulan_labels import labels_in_archive
 from knnbench.data.readers.text import decode
-from knnbench.data.roles import input_names, plain, resolve_columns, split_columns
+from knnbench.data.roles import find_name, input_names, plain, resolve_columns, split_columns
 from knnbench.data.summary_rows import summary_warnings
 from knnbench.data.tabulate import with_declared_types
 from knnbench.data.targets.kind import TargetKind
@@ -60,9 +67,12 @@ def read_own(
 ) -> ParsedData:
     """Read the files of a source. After a plain file, `paths` may have the file of its labels.
 
-    With `guess_target`, the last column is the default target in every format.
+    The option `outputs` lists the labels of Mulan's XML file. With `guess_target`, the last
+    column is the default target in every format.
     """
     options, labels = source["options"], None
+    if "label_separator" in options and not target_kind.parses_cells:
+        raise InputError(Setting("label_separator"), " needs ", Setting("task", "multi-label"))
     if source["format"] == "keel-folds":
         relation = read_keel_folds(paths, options.get("encoding"))
     elif source["format"] == "file" and len(paths) > 1:
@@ -70,13 +80,11 @@ def read_own(
             labels = _read_labels(unpacked(read_stored(paths[1])), options)
     with about(path_for_messages(source, paths)):
         if source["format"] == "keel-folds":
-            parsed = _from_arff(relation, options | {"fold_column": KEEL_FOLD})
+            parsed = _from_arff(relation, target_kind, options | {"fold_column": KEEL_FOLD})
         elif source["format"] == "openml":
-            parsed = _read_openml(paths[0], paths[1], source)
+            parsed = _read_openml(paths[0], paths[1], target_kind, source)
         else:
-            parsed = _read_file(
-                unpacked(_stored(paths[0], source)), labels, target_kind, options, guess_target
-            )
+            parsed = _read_file(paths[0], source, labels, target_kind, guess_target)
         frame, options, warnings, lists = parsed
         frame = against_the_rest(with_declared_types(frame, options), options)
     pa.default_memory_pool().release_unused()  # otherwise Arrow keeps the memory of the text
@@ -106,13 +114,17 @@ def _stored(path: Path, source: Mapping[str, Any]) -> bytes:
 
 
 def _read_file(
-    content: bytes,
+    path: Path,
+    source: Mapping[str, Any],
     labels: np.ndarray | None,
     target_kind: TargetKind,
-    options: Mapping[str, Any],
     guess_target: bool,
 ) -> ParsedData:
-    if is_arrays(content):
+    content, options = _stored(path, source), source["options"]
+    if "outputs" not in options and (outputs := labels_in_archive(content)):
+        options = options | {"outputs": outputs}
+    content = unpacked(content)
+    if is_arrays(content) and "outputs" not in options:
         _reject_settings(options, "NumPy and MATLAB files", False, "sheet", "separator")
         columns = join_arrays(read_arrays(content), labels, options)
         if labels is None:  # a file of labels may be plain text, which has no types
@@ -120,14 +132,16 @@ def _read_file(
             options = {**options, "strings": strings}
         return _from_arrays(columns, target_kind, options, guess_target)
     if labels is not None or "arrays" in options:
-        key = "arrays" if labels is None else "labels"
-        raise InputError(Setting(key), " applies only to NumPy and MATLAB files")
+        key, note = ("arrays", "") if labels is None else ("labels", ", or must name an .xml file")
+        raise InputError(Setting(key), f" applies only to NumPy and MATLAB files{note}")
     text = text_of(content, options)
     if text is not None and (not text or text.isspace()):
         raise InputError("it is empty")
     content = b"" if text else content  # it is as large as the text, which is all that is needed
     if text and is_arff(text):
-        return _from_arff(read_arff(text, options.get("time_column")), options)
+        return _from_arff(read_arff(text, options.get("time_column")), target_kind, options)
+    if "outputs" in options:
+        raise InputError("an XML file of ", Setting("labels"), " applies only to ARFF files")
     if text and "separator" not in options and is_libsvm(text):
         return _read_libsvm(text, target_kind, options)
     cells, warnings = _read_cells(content, text, options)
@@ -142,14 +156,23 @@ def _typed_cells(
 ) -> ParsedData:
     """Type the columns of text, and split each list column that is not ignored into numbers."""
     ignored = set(map(plain, options.get("ignore", [])))
+    as_text = set(map(plain, _named_targets(options) or list(cells.arrays)[-1:]))
     blocks, lists = {}, {}
     for name, column in cells.nested.items():
+        kind = column.dtype.pyarrow_dtype
         if plain(name) in ignored:
             blocks[name] = column.to_frame(name)
+        elif plain(name) in as_text and target_kind.parses_cells:
+            cells = cells._replace(arrays={**cells.arrays, name: lists_as_json(column)})
+            lists[name] = ListColumn([name], kind)
+        elif is_list_of_words(kind):
+            fix = Fix("To predict its labels", "task", "multi-label")
+            fix = fix if plain(name) in as_text else Fix("To leave it out", "ignore")
+            raise InputError(f"column {name!r} holds {kind}", fix)
         else:
             numbers = split_lists(name, column)
             blocks[name] = with_missing_codes(numbers, options)
-            lists[name] = ListColumn(list(numbers.columns), column.dtype.pyarrow_dtype)
+            lists[name] = ListColumn(list(numbers.columns), kind)
     names = [each for name in cells.arrays for each in blocks.get(name, [name])]
     for name in pd.Index(names)[pd.Index(names).duplicated()]:
         raise InputError(f"a column and an element of a list are both called {name!r}; rename one")
@@ -197,7 +220,8 @@ def _read_cells(
 
 def _read_libsvm(text: str, target_kind: TargetKind, options: Mapping[str, Any]) -> ParsedData:
     _reject_settings(options, "LIBSVM files", False, "decimal")
-    frame, warnings = read_libsvm(text), []
+    frame, warnings = read_libsvm(text, as_lists=target_kind.parses_cells), []
+    options = {"label_separator": ",", **options} if target_kind.parses_cells else options
     named = map(plain, [*options.get("ignore", []), *split_columns(options)])
     if QUERY in frame and QUERY not in named:
         options = {**options, "ignore": [*options.get("ignore", []), QUERY]}
@@ -225,8 +249,7 @@ def _from_arrays(
         options = {**options, "target": outputs}
     if not isinstance(options.get("target"), list) and not guess_target:
         raise _needs_target(list(frame.columns))
-    options = resolve_columns(options, list(frame.columns))
-    warnings = [*warnings, *_outputs_among_inputs(outputs, frame, options)]
+    options, warnings = _resolved(options, list(frame.columns), outputs, target_kind, warnings)
     return ParsedData(typed_arrays(frame, target_kind, options, warnings), options, warnings)
 
 
@@ -235,10 +258,26 @@ def _needs_target(names: list[str]) -> InputError:
     return InputError("it needs ", Setting("target"), choices)
 
 
-def _from_arff(relation: Relation, options: Mapping[str, Any]) -> ParsedData:
+def _from_arff(
+    relation: Relation, target_kind: TargetKind, options: Mapping[str, Any]
+) -> ParsedData:
     _reject_settings(options, "ARFF and KEEL files", True, "missing", "decimal", "separator")
     frame, outputs = relation.frame, relation.outputs
     names, count = list(frame.columns), options.get("target")
+    if "outputs" in options:
+        with about("for a label of its XML file"):
+            listed = {find_name(name, names, "attribute") for name in options["outputs"]}
+        outputs = [name for name in names if name in listed]
+    elif target_kind.guards_inputs and (relation.is_rearranged or not outputs):
+        outputs, cause = [], "it does not say which attributes are labels"
+        if relation.is_rearranged:
+            cause = "Weka has removed or moved attributes, so its -C may not point at the labels"
+        if count is None:
+            raise InputError(
+                cause,
+                Fix("To name Mulan's XML file", "labels"),
+                Fix("To name the labels", "target"),
+            )
     options = {"target": outputs or 1, **options}
     if isinstance(count, int) and outputs:
         others = resolve_columns(options | {"target": []}, names)
@@ -252,8 +291,7 @@ def _from_arff(relation: Relation, options: Mapping[str, Any]) -> ParsedData:
                     f" counts {count}. Leave that setting out, or name the columns",
                 )
             options["target"] = kept
-    options = resolve_columns(options, names)
-    warnings = _outputs_among_inputs(outputs, frame, options)
+    options, warnings = _resolved(options, names, outputs, target_kind, [])
     warnings += [
         Message(f"Sparse rows that leave out the string {name!r} were read as missing it.")
         for name in input_names(options, names)
@@ -262,19 +300,25 @@ def _from_arff(relation: Relation, options: Mapping[str, Any]) -> ParsedData:
     return ParsedData(frame, options, warnings)
 
 
-def _outputs_among_inputs(
-    outputs: list[str], frame: pd.DataFrame, options: Mapping[str, Any]
-) -> list[Message]:
-    inputs = set(input_names(options, list(frame.columns)))
-    if not (leaked := [repr(name) for name in outputs if name in inputs]):
-        return []
-    return [
-        Message(
-            f"What the file marks as a target counts as an input: {', '.join(leaked)[:200]}",
-            Fix("To predict it", "target"),
-            Fix("To leave it out", "ignore"),
-        )
-    ]
+def _resolved(
+    options: Mapping[str, Any],
+    names: list[str],
+    outputs: list[str],
+    target_kind: TargetKind,
+    warnings: list[Message],
+) -> tuple[dict[str, Any], list[Message]]:
+    """Resolve the columns, and deal with the file's `outputs` that would count as inputs."""
+    options = resolve_columns(options, names)
+    inputs = set(input_names(options, names))
+    leaked = [name for name in outputs if name in inputs]
+    if not leaked or target_kind.guards_inputs:
+        return options | {"ignore": options["ignore"] + leaked}, warnings
+    warning = Message(
+        f"What the file marks as a target counts as an input: {', '.join(map(repr, leaked))[:200]}",
+        Fix("To predict it", "target"),
+        Fix("To leave it out", "ignore"),
+    )
+    return options, [*warnings, warning]
 
 
 def _reject_settings(options: Mapping[str, Any], files: str, has_names: bool, *keys: str) -> None:
@@ -285,19 +329,22 @@ def _reject_settings(options: Mapping[str, Any], files: str, has_names: bool, *k
         raise InputError(Setting("header"), f" does not apply to {files}")
 
 
-def _read_openml(described: Path, data: Path, source: Mapping[str, Any]) -> ParsedData:
+def _read_openml(
+    described: Path, data: Path, target_kind: TargetKind, source: Mapping[str, Any]
+) -> ParsedData:
     raw = _stored(data, source)
     with about(f"delete {data.parent} to fetch it again"):
         description = parse_description(read_stored(described))
         description.verify(raw)
-    options = {"target": description.targets, **source["options"]}
+    options = {"target": source["options"].get("outputs", description.targets), **source["options"]}
     if not options["target"]:
         raise InputError("OpenML names no target for it", Fix("To name one", "target"))
     relation = read_arff(decode(raw, options.get("encoding")), options.get("time_column"))
     asked_for = [] if isinstance(options["target"], int) else options["target"]
     ignored = set(map(plain, description.ignored)) - set(map(plain, asked_for))
     dropped = [name for name in relation.frame if plain(name) in ignored]
-    parsed = _from_arff(relation, options | {"ignore": [*options.get("ignore", []), *dropped]})
+    options["ignore"] = [*options.get("ignore", []), *dropped]
+    parsed = _from_arff(relation, target_kind, options)
     if not description.active:
         parsed.warnings.append(
             Message("OpenML has deactivated this data set, so it may have faults.")

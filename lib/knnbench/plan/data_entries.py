@@ -15,7 +15,9 @@ from knnbench.core.fingerprint import file_checksum
 from knnbench.data.catalogue import RemoteFile
 from knnbench.data.limits import check_bytes
 from knnbench.data.openml import openml_files
+from knnbench.data.readers.mulan_labels import labels_beside, read_label_file
 from knnbench.data.roles import SPLIT_COLUMNS
+from knnbench.data.unpack import is_xml
 from knnbench.store import layout
 
 ORIGINS = ("path", "url", "openml")
@@ -23,7 +25,7 @@ ORIGINS = ("path", "url", "openml")
 _CHOICE_OF_FILES = ("labels", "partition")
 READER_OPTIONS = (
     "target", "ignore", "nominal_columns", "levels", "missing", "decimal", "encoding", "sheet",
-    "header", "separator", "arrays", *SPLIT_COLUMNS, *_CHOICE_OF_FILES,
+    "header", "separator", "label_separator", "arrays", *SPLIT_COLUMNS, *_CHOICE_OF_FILES,
 )  # fmt: skip
 _SPLIT_KIND_OF_COLUMN = dict(zip(SPLIT_COLUMNS, ("given", "grouped", "time"), strict=True))
 _WITHOUT_DEFAULT_TARGET = {".csv", ".tsv", ".xlsx", ".parquet", ".npy"}
@@ -41,7 +43,8 @@ def resolve_own_data(item: dict[str, Any], split_kind: str) -> OwnData:
     """Check the entry, and find its files. Nothing is downloaded, so planning needs no network."""
     if len(origins := [key for key in (*ORIGINS, "dataset") if key in item]) > 1:
         raise InputError(f"give `{origins[0]}` or `{origins[1]}`, not both")
-    options = reader_options(item)
+    item, declared = without_label_file(item)
+    options = reader_options(item) | declared
     for key, kind in _SPLIT_KIND_OF_COLUMN.items():
         if key in options and kind != split_kind:
             raise InputError(
@@ -53,7 +56,9 @@ def resolve_own_data(item: dict[str, Any], split_kind: str) -> OwnData:
     if "partition" in item and not in_fold_files:
         raise InputError("`partition` is for KEEL's folds, and needs `split: {kind: given}`")
     if "labels" in item and (in_fold_files or "path" not in item):
-        raise InputError("`labels` needs the `path` of a NumPy or MATLAB file")
+        raise InputError(
+            "`labels` needs the `path` of a NumPy or MATLAB file, or must name an .xml file"
+        )
     if "path" in item:
         if "sha256" in item:
             raise InputError("`sha256` is for a download; a local `path` is not verified")
@@ -74,6 +79,21 @@ def resolve_own_data(item: dict[str, Any], split_kind: str) -> OwnData:
         attribution = {"citation": f"{shown_url(item['url'])}, SHA-256 {file.sha256}."}
     paths = [layout.DOWNLOAD.format(file=file.path) for file in remote]
     return OwnData({**source, **pinned, "options": options}, paths, [], remote, attribution)
+
+
+def without_label_file(item: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Read Mulan's XML file, if there is one. Return the rest of the entry, and a reader's option.
+
+    The file's labels are thus part of the source, and an edit to them makes a new table.
+    """
+    if is_xml(named := str(item.get("labels", ""))):
+        if "://" in named:
+            raise InputError("`labels` must be a local file; download it")
+        outputs = read_label_file(Path(named).expanduser())
+        item = {key: item[key] for key in item if key != "labels"}
+    else:
+        outputs = labels_beside(Path(item.get("path", "")).expanduser())
+    return item, {"outputs": outputs} if outputs else {}
 
 
 def reader_options(item: dict[str, Any]) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from knnbench.core.errors import InputError
+from knnbench.data.readers.mulan_labels import is_label_file
 from knnbench.store import layout
 
 _WILDCARD = re.compile(r"[*?]|\[.+\]")
@@ -46,7 +47,9 @@ def matching_files(path: str | Path, as_keel_folds: bool) -> dict[str, Path]:
     found = {
         match
         for match in map(Path, paths)
-        if not _LEFTOVER.fullmatch(match.name) and not _is_own_output(folder, match)
+        if not _LEFTOVER.fullmatch(match.name)
+        and not _is_own_output(folder, match)
+        and not is_label_file(folder / match)
     }
     folders = {match for match in found if (folder / match).is_dir()}
     if as_keel_folds:

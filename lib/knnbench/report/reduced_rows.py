@@ -60,8 +60,9 @@ def reduced_rows(
     paths = list(map(Path, configured[dataset].paths))
     for missing in (each for each in paths if not each.exists()):
         raise InputError(f"{missing} is missing; `snakemake --cores 1 {missing}` fetches it")
+    kind = study.task.target_kind
     table, parsed = read_with_frame(
-        study.task.target_kind, configured[dataset].reading["source"], paths, for_export=True
+        kind, configured[dataset].reading["source"], paths, for_export=True
     )
     if checksum_of(table) != described[dataset]["checksum"]:
         raise InputError(f"{dataset} has changed since {study.name} ran on it; run the study again")
@@ -83,11 +84,13 @@ def reduced_rows(
             made, {}, with_file_details(named(model, table, targets, method), parsed)
         )
     if model.rows is None:
-        made = untabulate(model.prototype_inputs(), model.y, table, parsed.frame, parsed.options)
+        made = untabulate(
+            model.prototype_inputs(), model.y, kind, table, parsed.frame, parsed.options
+        )
         return ReducedRows(made, parsed.lists)
     rows = np.sort(model.rows)
     labels = result.fold.data.table.targets[rows]
-    made = untabulate(table.inputs[rows], labels, table, parsed.frame, parsed.options)
+    made = untabulate(table.inputs[rows], labels, kind, table, parsed.frame, parsed.options)
     kept = rows_as_read(parsed.frame, rows).copy()
     kept[targets[0]] = made[targets[0]].array
     return ReducedRows(kept, parsed.lists)

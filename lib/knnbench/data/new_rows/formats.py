@@ -8,12 +8,13 @@ from typing import IO
 
 from knnbench.core.errors import InputError, Setting, about
 from knnbench.data.new_rows import binary, tables
-from knnbench.data.new_rows.libsvm import is_libsvm_with_any_labels, libsvm_blocks
+from knnbench.data.new_rows.libsvm import libsvm_blocks
 from knnbench.data.new_rows.request import Block, Request
 from knnbench.data.readers.array_files import read_arrays
 from knnbench.data.readers.cells import NPY_START, is_arff, is_arrays, is_parquet, is_text
 from knnbench.data.readers.grid import TOP_ROWS
 from knnbench.data.readers.keel_folds import KEEL_FOLD, read_keel_folds
+from knnbench.data.readers.libsvm import is_libsvm
 from knnbench.data.readers.text import decoded_lines, with_line_feeds
 from knnbench.data.unpack import first_bytes, open_stored, open_unpacked, read_limited
 
@@ -70,7 +71,7 @@ def _text_blocks(lines: Iterator[str], request: Request) -> Iterator[Block]:
     if is_arff(top):
         _reject_settings(request, "ARFF and KEEL files", "decimal", "separator")
         return tables.arff_blocks(lines, request)
-    if "separator" not in request.options and is_libsvm_with_any_labels(top):
+    if "separator" not in request.options and is_libsvm(top):
         return libsvm_blocks(lines, top, request)
     return tables.delimited_blocks(lines, top, request)
 

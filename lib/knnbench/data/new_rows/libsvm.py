@@ -10,15 +10,10 @@ import pyarrow as pa
 from knnbench.core.errors import InputError, Message
 from knnbench.data.new_rows.request import NUMBERED, Block, Request
 from knnbench.data.readers.grid import in_blocks
-from knnbench.data.readers.libsvm import LABEL, QUERY, is_libsvm, read_sparse_rows
+from knnbench.data.readers.libsvm import LABEL, QUERY, has_several_labels, read_sparse_rows
 from knnbench.data.readers.text import with_line_feeds
 
-_NO_LABEL = re.compile(r"^[ \t]*(\?[ \t]+)?(?=(qid|[0-9]+):[0-9.eE+-]+(\s|$))", re.M)
 _INDEX_ZERO = re.compile(r"^([^#\n]*[ \t])?0:", re.M)
-
-
-def is_libsvm_with_any_labels(top: str) -> bool:
-    return is_libsvm(_NO_LABEL.sub("0 ", top))
 
 
 def libsvm_blocks(lines: Iterable[str], top: str, request: Request) -> Iterator[Block]:
@@ -31,9 +26,9 @@ def libsvm_blocks(lines: Iterable[str], top: str, request: Request) -> Iterator[
     first = int(names[0] != "c0" and not _INDEX_ZERO.search(top))
     end, line, surplus = first + len(names), 1, 0
     kept = [QUERY, LABEL] if f"{QUERY}:" in top else [LABEL]
+    as_lists = "label_separator" in request.options or has_several_labels(top)
     for block in in_blocks(lines, request.block_rows(len(names))):
-        text = _NO_LABEL.sub("nan ", with_line_feeds("".join(block)))
-        matrix, others = read_sparse_rows(text, line)
+        matrix, others = read_sparse_rows(with_line_feeds("".join(block)), line, as_lists)
         line += len(block)
         if others.empty:
             continue
@@ -47,7 +42,7 @@ def libsvm_blocks(lines: Iterable[str], top: str, request: Request) -> Iterator[
         surplus += is_late.sum()
         matrix.resize(len(others), end)
         frame = pd.DataFrame(matrix[:, first:].toarray(), others.index, names, copy=False)
-        types = {QUERY: pa.string(), LABEL: pa.float64()}
+        types = {QUERY: pa.string(), LABEL: pa.string() if as_lists else pa.float64()}
         table = pa.table({name: pa.array(others[name], types[name]) for name in kept})
         yield Block(table, request.inputs(frame))
     if surplus:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from unicodedata import normalize
 
 import arff
+import numpy as np
 import pandas as pd
 
 from knnbench.core.errors import InputError, about
@@ -38,12 +39,14 @@ _SPARSE_INDEX = re.compile(rf"{_QUOTED}|[{{,]\s*([0-9]+)\s")
 _LAST_COMMA = re.compile(r",\s*\}$")
 # Weka's filters add their own options to the name, and some of those are called -C too.
 _MEKA_TARGETS = re.compile(r"""(?:(?!weka\.).)*?[\s:'"]-C\s+(-?[0-9]{1,9})(?![.\w])""")
+_MOVES_COLUMNS = re.compile(r"weka\.filters\.unsupervised\.attribute\.(Remove|Reorder)-")
 
 
 class Relation(NamedTuple):
     frame: pd.DataFrame  # nominal attributes are categorical, in their declared order; dates text
     outputs: list[str]  # those under KEEL's @outputs or MEKA's -C, or none
     omitted: Collection[str] = ()  # the strings that some sparse row leaves out
+    is_rearranged: bool = False  # whether Weka has moved attributes since `-C` counted them
 
 
 def read_arff(text: str, time_column: str | None = None) -> Relation:
@@ -55,20 +58,19 @@ def read_arff(text: str, time_column: str | None = None) -> Relation:
         return values
 
     with source.reading():
-        content = arff.load(source.plain_lines(), return_type=arff.DENSE_GEN)
+        content = arff.load(source.plain_lines(), encode_nominal=True, return_type=arff.DENSE_GEN)
         kinds = [kind for _, kind in content["attributes"]]
         check_shape(text.count("\n") - source.number, len(kinds))
         # In blocks, since as Python objects a large file would take many gigabytes.
         rows = in_blocks(map(numbered, content["data"]), max(100, 1_000_000 // len(kinds)))
-        blocks = list(map(pd.DataFrame, rows))
+        value_type = object if "STRING" in kinds else float
+        blocks = [np.array(block, value_type) for block in rows]
     if not blocks:
         raise InputError("it has no rows")
-    values = pd.concat(blocks).set_axis(pd.Index(row_lines, name="line"))
+    lines = pd.Index(row_lines, name="line")
+    columns = zip(source.names, kinds, np.concatenate(blocks).T, strict=True)
     frame = pd.DataFrame(
-        {
-            name: _typed(values[position].rename(name), kind, source)
-            for position, (name, kind) in enumerate(zip(source.names, kinds, strict=True))
-        }
+        {name: _typed(values, name, lines, kind, source) for name, kind, values in columns}, lines
     )
     with about("under @inputs or @outputs"):
         roles = {
@@ -78,7 +80,8 @@ def read_arff(text: str, time_column: str | None = None) -> Relation:
     count = source.meka_targets or (-1 if "in" in roles else 0)  # below 0, from the end
     outputs = roles.get("out", list(frame.columns[count:] if count < 0 else frame.columns[:count]))
     listed = {*roles.get("in", frame.columns), *outputs}
-    return Relation(frame[[name for name in frame if name in listed]], outputs, source.omitted)
+    frame = frame[[name for name in frame if name in listed]]
+    return Relation(frame, outputs, source.omitted, source.is_rearranged)
 
 
 def arff_rows(lines: Iterable[str]) -> Iterator[Row]:
@@ -103,7 +106,7 @@ class _Source:
         self.names: dict[str, None] = {}
         self.dates: dict[str, str] = {}  # each one's pattern
         self.roles: dict[str, list[str]] = {}
-        self.meka_targets = 0
+        self.meka_targets, self.is_rearranged = 0, False
         self.numeric_times: set[str] = set()  # read as text, since 2024.10 is not 2024.1
         self.omitted: set[str] = set()
         self._strings: dict[int, str] = {}  # and dates, by position
@@ -139,6 +142,7 @@ class _Source:
                 self.roles.setdefault(role[1].lower(), []).extend(map(_unquoted, names))
             elif line.lower().startswith("@relation"):
                 self.meka_targets = int(found[1]) if (found := _MEKA_TARGETS.match(line)) else 0
+                self.is_rearranged = bool(found and _MOVES_COLUMNS.search(line))
             elif self.names:
                 raise InputError(f"{self.place}: @attribute or @data was expected")
         else:
@@ -224,17 +228,20 @@ def _unquoted(name: str) -> str:
     return name[1:-1] if re.fullmatch("'[^']*'", name) else name  # some of Mulan's are quoted twice
 
 
-def _typed(column: pd.Series, kind: Any, source: _Source) -> pd.Series:
-    name = column.name
-    if isinstance(kind, list):
-        levels = [level for level in dict.fromkeys(kind) if level is not None]
-        return column.astype(pd.CategoricalDtype(levels, ordered=True))
+def _typed(values: np.ndarray, name: str, lines: pd.Index, kind: Any, source: _Source) -> Any:
+    if isinstance(kind, list):  # the values are positions in it, and it may repeat a level
+        codes, levels = pd.factorize(np.array([*kind, None], object))
+        positions = np.nan_to_num(values.astype(float), nan=-1).astype(int)
+        return pd.Categorical.from_codes(codes[positions], levels.tolist(), ordered=True)
+    if kind != "STRING":
+        return values.astype(float)
+    column = pd.Series(values, lines, name=name)
     if name in source.numeric_times:
         if len(wrong := column[column.notna() & pd.to_numeric(column, errors="coerce").isna()]):
             raise InputError(f"{describe_cell(wrong)} is not a number")
         return numbers_as_times(column, column.astype(float))
     if name not in source.dates:
-        return column.astype("category" if kind == "STRING" else float)
+        return column.astype("category")
     text = column.astype(TEXT)
     try:
         return iso_dates(text, source.dates[name]) if source.dates[name] else text

@@ -111,7 +111,15 @@ def typed_columns(
     """
     classes = target_kind.label_columns(options["target"])
     keys = [options[key] for key in ("fold_column", "group_column") if key in options]
-    words = {*classes, *keys, *options["nominal_columns"], *options["levels"], *cells.nominal}
+    as_written = options["target"] if target_kind.parses_cells else []
+    words = {
+        *classes,
+        *as_written,
+        *keys,
+        *options["nominal_columns"],
+        *options["levels"],
+        *cells.nominal,
+    }
     unread = set(options["ignore"]) - set(split_columns(options))
     maybe_numbers = [name for name in cells.arrays if name not in words and name not in unread]
     notation = _notation(cells, maybe_numbers, options.get("decimal"))
@@ -122,6 +130,9 @@ def typed_columns(
         text = cells.text(name)
         if name in unread:
             columns[name] = text.mask(text == "")
+            continue
+        if name in as_written:
+            columns[name] = text.mask(text.isin(options.get("missing", ["?"]))).astype("category")
             continue
         column = _Column(text, notation, options.get("missing"))
         if name not in words and column.words.empty:  # only the time column is left

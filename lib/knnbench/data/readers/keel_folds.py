@@ -20,7 +20,7 @@ def read_keel_folds(paths: list[Path], encoding: str | None) -> Relation:
     tests: list[pd.DataFrame] = []
     for path in paths[1::2]:
         with about(path):
-            frame, outputs, _ = _read_like(path, encoding, tests, paths[1])
+            frame, outputs, *_ = _read_like(path, encoding, tests, paths[1])
             tests.append(frame)
             check_shape(sum(map(len, tests)), frame.shape[1])
     everything = pd.concat(tests, ignore_index=True)

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from knnbench.core.errors import Fix, InputError
 from knnbench.data.limits import check_bytes, check_shape, check_values
-from knnbench.data.list_columns import is_list_of_numbers
+from knnbench.data.list_columns import is_list_of_numbers, is_list_of_words
 from knnbench.data.readers.grid import (
     Cells,
     clean_name,
@@ -29,8 +29,8 @@ _LEAVE_OUT = Fix("To leave it out", "ignore")
 def read_parquet(content: bytes, ignored: list[str] | None, mark: str) -> Cells:
     """Read the columns. Where numbers are needed as text, they get the decimal `mark`.
 
-    Lists of numbers are returned as they are. A column of bytes or of other nested values is an
-    error, unless it is `ignored` or that is None.
+    Lists of numbers or words are returned as they are. A column of bytes or of other nested values
+    is an error, unless it is `ignored` or that is None.
     """
     with reading_parquet():
         names = pq.read_schema(pa.py_buffer(content)).names if ignored is None else ignored
@@ -67,7 +67,8 @@ def _read(content: pa.Buffer, ignored: set[str], mark: str) -> Cells:
     }
     for field in schema:
         if pa.types.is_nested(field.type) or pa.types.is_fixed_size_binary(field.type):
-            if plain(field.name) not in ignored and not is_list_of_numbers(field.type):
+            is_list = is_list_of_numbers(field.type) or is_list_of_words(field.type)
+            if plain(field.name) not in ignored and not is_list:
                 raise InputError(f"column {field.name!r} holds {field.type}", _LEAVE_OUT)
             values = pd.arrays.ArrowExtensionArray(file.read([field.name]).column(0))
             nested[clean_name(field.name)] = pd.Series(values, rows)

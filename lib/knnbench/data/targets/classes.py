@@ -10,7 +10,7 @@ import numpy as np
 
 from knnbench.core.errors import Fix, InputError, Message
 from knnbench.data.targets.continuous import are_too_many_classes, numeric_target
-from knnbench.data.targets.kind import TargetKind
+from knnbench.data.targets.kind import Options, Summary, TargetKind
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from knnbench.data.table import Table
 
 _FOR_REGRESSION = Fix("For regression", "task", "multi-target")
+_FOR_LABEL_SETS = Fix("For several labels in a row", "task", "multi-label")
 
 
 class NotClasses(InputError):
@@ -45,9 +46,11 @@ class Classes(TargetKind):
     def label_columns(self, names: Sequence[str]) -> Sequence[str]:
         return names
 
-    def encode(self, columns: pd.DataFrame) -> tuple[np.ndarray, list[str]]:
+    def encode(self, columns: pd.DataFrame, options: Options) -> tuple[np.ndarray, list[str]]:
         if (count := columns.shape[1]) != 1:
-            raise InputError(f"classes need one target column, not {count}", _FOR_REGRESSION)
+            raise InputError(
+                f"classes need one target column, not {count}", _FOR_REGRESSION, _FOR_LABEL_SETS
+            )
         # Classes are numbered as they appear, so that renaming one changes no split.
         name, (labels, classes) = columns.columns[0], columns.iloc[:, 0].factorize()
         if len(classes) < 2:
@@ -56,20 +59,39 @@ class Classes(TargetKind):
             raise NotClasses(
                 f"the target {name!r} has {len(classes)} different values in {len(labels)} rows, "
                 "so it does not hold classes",
-                _FOR_REGRESSION,
+                *(self.other_tasks(columns) or [_FOR_REGRESSION]),
             )
         return labels.astype(np.int32), [str(label) for label in classes]
 
-    def warnings(self, columns: pd.DataFrame) -> Iterator[Message]:
+    def decode(
+        self, y: np.ndarray, targets: np.ndarray, columns: pd.DataFrame, options: Options
+    ) -> dict[str, Any]:
+        examples = np.unique(targets, return_index=True)[1]
+        return {columns.columns[0]: columns.iloc[examples[y], 0].array}
+
+    def summary(self, columns: pd.DataFrame, options: Options) -> Summary:
+        counts = columns.iloc[:, 0].astype(object).value_counts().to_dict()
+        return Summary({}, "Class", counts) if columns.shape[1] == 1 else Summary()
+
+    def other_tasks(self, columns: pd.DataFrame) -> list[Fix]:
+        from knnbench.data.readers.label_cells import looks_like_lists  # it imports pandas
+
+        return [_FOR_LABEL_SETS] if looks_like_lists(columns.iloc[:, 0]) else []
+
+    def warnings(self, columns: pd.DataFrame, options: Options) -> Iterator[Message]:
         for name, column in columns.items() if columns.shape[1] == 1 else ():
-            if (target := numeric_target(column)) and target.looks_continuous:
+            if fixes := self.other_tasks(columns):
+                yield Message(
+                    f"The target {name!r} holds lists, and each counts as one class", *fixes
+                )
+            elif (target := numeric_target(column)) and target.looks_continuous:
                 yield Message(
                     f"The target {name!r} looks continuous, but each of its {target.different:,} "
                     "numbers is taken for a class",
                     _FOR_REGRESSION,
                 )
 
-    def as_array(self, columns: pd.DataFrame) -> np.ndarray:
+    def as_array(self, columns: pd.DataFrame, y: np.ndarray) -> np.ndarray:
         """Return integers if all the labels look like integers, and otherwise text."""
         y = np.array(list(map(str, columns.iloc[:, 0])))
         are_integers = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", label) for label in y)

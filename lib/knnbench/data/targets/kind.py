@@ -3,15 +3,25 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 if TYPE_CHECKING:  # fit jobs import the kinds, and cannot afford to import pandas
     import pandas as pd
 
-    from knnbench.core.errors import Message
+    from knnbench.core.errors import Fix, Message
+
+Options = Mapping[str, Any]  # a data set's settings for its reader
+
+
+class Summary(NamedTuple):
+    """What `knnbench inspect` shows of the targets."""
+
+    facts: Mapping[str, str] = {}
+    heading: str = ""
+    counts: Mapping[Any, int] = {}  # the rows of each class or label
 
 
 def unstratified(targets: np.ndarray) -> np.ndarray:
@@ -29,6 +39,10 @@ class TargetKind(ABC):
     cache_key: str | bool  # stands for the kind in the names of stored files
     has_columns = True  # whether each output is predicted, and measured, in a column of its own
     features: frozenset[str] = frozenset()  # which of "hvdm", "noise" and "positive" it allows
+    parses_cells = False  # whether the readers leave the targets' cells for `encode` to interpret
+    # Whether a column that could be a target must never be an input. The last column is then no
+    # default target, and the targets that a file marks are left out unless they are predicted.
+    guards_inputs = False
     stratify_by = staticmethod(unstratified)  # a `StratifyBy` of data/splits.py
 
     @property
@@ -44,15 +58,28 @@ class TargetKind(ABC):
         return []
 
     @abstractmethod
-    def encode(self, columns: pd.DataFrame) -> tuple[np.ndarray, list[str]]:
+    def encode(self, columns: pd.DataFrame, options: Options) -> tuple[np.ndarray, list[str]]:
         """Check the target columns, and return a table's `targets` and `output_names`."""
 
-    def warnings(self, columns: pd.DataFrame) -> Iterator[Message]:
+    def decode(
+        self, y: np.ndarray, targets: np.ndarray, columns: pd.DataFrame, options: Options
+    ) -> dict[str, Any]:
+        """Write `y` in the form of the `columns` that were encoded as `targets`."""
+        return dict(zip(columns, y.T, strict=True))
+
+    def summary(self, columns: pd.DataFrame, options: Options) -> Summary:
+        return Summary()
+
+    def other_tasks(self, columns: pd.DataFrame) -> list[Fix]:
+        """Suggest a task, if these columns look like another kind of target."""
+        return []
+
+    def warnings(self, columns: pd.DataFrame, options: Options) -> Iterator[Message]:
         """Yield the reasons to doubt that these columns are of this kind."""
         yield from ()
 
-    def as_array(self, columns: pd.DataFrame) -> np.ndarray:
-        """Return the target columns as the `y` of an .npz file."""
+    def as_array(self, columns: pd.DataFrame, y: np.ndarray) -> np.ndarray:
+        """Return the target columns, which are encoded as `y`, as the `y` of an .npz file."""
         return columns.squeeze("columns").to_numpy(float)
 
     def prediction_columns(

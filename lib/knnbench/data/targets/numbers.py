@@ -8,7 +8,7 @@ import numpy as np
 
 from knnbench.core.errors import InputError
 from knnbench.data.rounding import without_rounding_errors
-from knnbench.data.targets.kind import TargetKind
+from knnbench.data.targets.kind import Options, TargetKind
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 class Numbers(TargetKind):
     outputs, cache_key = "targets", False
 
-    def encode(self, columns: pd.DataFrame) -> tuple[np.ndarray, list[str]]:
+    def encode(self, columns: pd.DataFrame, options: Options) -> tuple[np.ndarray, list[str]]:
         for name in columns.select_dtypes("category"):
             raise InputError(f"the target {name!r} is not numeric")
         return without_rounding_errors(columns.to_numpy(float)), list(columns)
