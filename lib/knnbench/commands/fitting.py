@@ -18,6 +18,7 @@ from knnbench.core.errors import Setting
 
 # The modules that log the main steps.
 _MAIN_STEPS = ("fit_request", "default_choice", "validation", "model_contents")
+_PLAIN_SETTINGS = {Setting("task", "multi-target"): Setting("task", "regression")}
 
 
 def add_fitting_arguments(parser: ArgumentParser, default_methods: str) -> Any:
@@ -76,7 +77,7 @@ def as_own_flag(setting: Setting) -> str | None:
     """These commands have no flags for a study's splits, and a plain word for regression."""
     if setting.key in ("fold_column", "group_column", "time_column"):
         return None
-    return as_flag(Setting("task", "regression") if setting.value == "multi-target" else setting)
+    return as_flag(_PLAIN_SETTINGS.get(setting, setting))
 
 
 @contextmanager

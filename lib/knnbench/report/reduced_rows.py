@@ -77,11 +77,10 @@ def reduced_rows(
     if model.projection is not None:
         columns = [f"component_{number}" for number in range(1, model.X.shape[1] + 1)]
         made = pd.DataFrame(model.X, columns=columns)
-        examples = np.unique(table.targets, return_index=True)[1]
-        labels = parsed.frame[targets[0]].iloc[examples[model.y]].array
-        made.insert(len(columns), targets[0], labels, allow_duplicates=True)
+        labels = kind.decode(model.y, table.targets, parsed.frame[targets], parsed.options)
+        made = pd.concat([made, pd.DataFrame(labels)], axis=1)
         return ReducedRows(
-            made, {}, with_file_details(named(model, table, targets, method), parsed)
+            made, {}, with_file_details(named(model, table, kind, targets, method), parsed)
         )
     if model.rows is None:
         made = untabulate(

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from knnbench.data.readers.keel_folds import KEEL_FOLD
+from knnbench.data.readers.label_cells import list_separator
 from knnbench.data.user_files import ParsedData
 from knnbench.models.named import NamedModel
 
@@ -15,7 +16,7 @@ _FLOAT = re.compile(r"[+-]?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
 
 
 def with_file_details(named: NamedModel, data: ParsedData) -> NamedModel:
-    """Add the file's columns, its marks for gaps and decimals, and the type of its classes."""
+    """Add the file's columns, its marks for gaps and decimals, and the form of its targets."""
     options, columns = data.options, tuple(name for name in data.frame if name != KEEL_FOLD)
     named = replace(
         named,
@@ -23,6 +24,9 @@ def with_file_details(named: NamedModel, data: ParsedData) -> NamedModel:
         columns=() if columns == (*named.input_names, *named.target_names) else columns,
         notation=tuple(options.get("notation", ())),
     )
+    if named.labels:
+        separator = list_separator(data.frame[options["target"]], options)
+        return replace(named, label_separator=separator or "")
     if named.classes is None:
         return named
     (target,), written = named.target_names, options.get("spellings", {})

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import compress, count
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from knnbench.core.errors import InputError, Message
 from knnbench.data.new_rows.request import Block, Request
+from knnbench.data.readers.label_cells import as_lists
 from knnbench.data.readers.numbers import Notation
 from knnbench.data.roles import plain
 from knnbench.data.table import NEW_LEVEL
@@ -56,7 +57,7 @@ class Prediction:
             named.columns or (*named.input_names, *named.target_names),
             tuple(options["missing"]) if "missing" in options else named.missing,
             Notation(*named.notation) if named.notation else None,
-            options,
+            {**options, "label_separator": named.label_separator},
             len(named.model.preprocessor.layout.sources)
             + len(named.output_names)
             + 3 * self.neighbours,
@@ -131,7 +132,7 @@ class Prediction:
         if labels is not None:
             return [(name, labels.take(y))]
         if self.named.labels:
-            return [(name, _joined(y, self.named.labels, self.named.label_separator or ";"))]
+            return [(name, as_lists(y, self.named.labels, self.named.label_separator or ";"))]
         targets = self.named.target_names
         return [(name, y.ravel())] if len(targets) == 1 else _by_output(name, targets, y)
 
@@ -170,8 +171,3 @@ class Prediction:
 
 def _by_output(prefix: str, names: Sequence[str], values: np.ndarray) -> list[tuple[str, Any]]:
     return [(f"{prefix}_{name}", column) for name, column in zip(names, values.T, strict=True)]
-
-
-def _joined(y: np.ndarray, labels: Sequence[str], separator: str) -> list[str]:
-    """Write each row of zeros and ones as the list of its labels."""
-    return [separator.join(compress(labels, row)) for row in y.tolist()]

@@ -26,7 +26,7 @@ def libsvm_blocks(lines: Iterable[str], top: str, request: Request) -> Iterator[
     first = int(names[0] != "c0" and not _INDEX_ZERO.search(top))
     end, line, surplus = first + len(names), 1, 0
     kept = [QUERY, LABEL] if f"{QUERY}:" in top else [LABEL]
-    as_lists = "label_separator" in request.options or has_several_labels(top)
+    as_lists = bool(request.options.get("label_separator")) or has_several_labels(top)
     for block in in_blocks(lines, request.block_rows(len(names))):
         matrix, others = read_sparse_rows(with_line_feeds("".join(block)), line, as_lists)
         line += len(block)
