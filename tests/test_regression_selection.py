@@ -17,8 +17,7 @@ from knnbench.cli import main
 from knnbench.core.errors import InputError
 from knnbench.methods.regression.common.interface import TrainingSet
 from knnbench.methods.regression.common.knn import KnnModel
-from knnbench.methods.regression_selection import regswap
-from knnbench.methods.regression_selection.common import reduced_knn, residuals
+from knnbench.methods.regression_selection.common import reduced_knn, residuals, search
 from knnbench.methods.regression_selection.common.reduced_knn import (
     fit_reduced_knn,
     validate_kept_rows,
@@ -138,11 +137,11 @@ def wave(rows):
     return X, np.sin(6 * X[:, :1]) * X[:, 1:] + rng.normal(0, 0.1, (rows, 1))
 
 
-@pytest.mark.parametrize("most_rows", [regswap.MAX_ROWS, 300])
+@pytest.mark.parametrize("most_rows", [search.MAX_ROWS, 300])
 def test_regswap_beats_a_sample_of_its_size_and_keeps_fewer_at_a_higher_price(
     most_rows, monkeypatch
 ):
-    monkeypatch.setattr(regswap, "MAX_ROWS", most_rows)
+    monkeypatch.setattr(search, "MAX_ROWS", most_rows)
     (X, y), (queries, truth) = wave(600), wave(500)
     train = TrainingSet(euclidean(X), y, np.arange(600))
     kept = select("regswap", train, size=40)

@@ -93,6 +93,7 @@ TASK = Task(
     row=row,
     estimator="samplers:LabelSelector",
     comparison=LabelComparison,
+    default_methods=("regswap-lvq", "regswap"),
     keeps_every_row="1nn",
     columns=multi_label.COLUMNS
     | {"reduction": "float64", "selected_rows": "int32[]", "dropped_classes": "string[]"},

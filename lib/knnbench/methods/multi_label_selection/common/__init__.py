@@ -1,0 +1,1 @@
+"""What the methods that reduce rows with label sets share."""
