@@ -54,13 +54,14 @@ def select(
     """
     search = Search(train, evaluations, alpha, n_jobs)
     members = random_subsets(rng, population, search.rows, initial_density)
-    fitness, threshold = search.evaluate(members), int(initial_threshold * search.rows)
+    fitness, packed = search.evaluate(members), pack(members)
+    threshold = int(initial_threshold * search.rows)
     stream, parents, scratch = stream_of(rng), np.empty(population, int), np.empty(search.rows, int)
 
     # A generation without children lowers the threshold until a restart spends evaluations, so this
     # loop always ends.
     while search.left:
-        mating, threshold = find_mates(stream, pack(members), threshold, parents)
+        mating, threshold = find_mates(stream, packed, threshold, parents)
         if mating:
             children = members.take(parents[:mating], axis=0)
             cross(stream, children, float(exchange_probability), float(gain_probability), scratch)
@@ -70,7 +71,8 @@ def select(
             best, worst = best_first(child_fitness), best_first(fitness)[::-1][:mating]
             if survivors := np.count_nonzero(child_fitness[best] > fitness[worst]):
                 best, worst = best[:survivors], worst[:survivors]
-                members[worst], fitness[worst] = children[best], child_fitness[best]
+                members[worst] = children = children.take(best, axis=0)
+                fitness[worst], packed[worst] = child_fitness[best], pack(children)
             else:
                 threshold -= 1
 
@@ -79,7 +81,7 @@ def select(
             for member in members[1:]:
                 redrawn = random_positions(rng, search.rows, round(restart_share * search.rows))
                 member[redrawn] = rng.random(len(redrawn)) < restart_density
-            fitness[1:] = search.evaluate(members[1:])
+            fitness[1:], packed = search.evaluate(members[1:]), pack(members)
             threshold = int(restart_share * (1 - restart_share) * search.rows)
 
     return search.result(members[best_first(fitness)])
