@@ -229,3 +229,19 @@ studies:
       - {name: regcnn, grid: {alpha: [0.25, 1.5, 3]}}
       - regswap
       - {name: random, size_of: regswap}
+
+  # Ranks the classifiers for label sets on Mulan's ten data sets.
+  multi-label-survey:
+    task: multi-label
+    datasets: &label-datasets [flags, foodtruck, cal500, emotions, birds, genbase, medical, enron,
+        scene, yeast-labels]
+    methods:
+      - brknn
+      - brknn-a
+      - brknn-b
+      - label-powerset
+      - ml-knn
+      - iblr-ml
+      - knn-metric
+      - {name: forest, method: sklearn.ensemble.RandomForestClassifier}
+    measures: [average_precision, micro_f1, hamming_loss]

@@ -166,7 +166,7 @@ def test_rmse_is_recovered_from_the_squared_errors():
 def test_the_report_tells_of_unseen_classes_few_voters_and_mixed_levels(studied):
     document = document_of(load_results(studied.path / "results/mine/folds.parquet"))
     said, every = text_of(document.blocks()), f"trees, angles and {studied.own['name']}"
-    assert re.search(r"absent from the training rows.* yew in trees \(25 % of its test", said)
+    assert re.search(r"no training row has.* yew in trees \(25 % of its test", said)
     assert "3-NN had 3 prototypes or fewer" in said
     assert f"voted, for means on {every}; r3 on {every}." in said
     assert re.search("between the levels of a nominal input.* means on trees and angles\\.", said)

@@ -7,9 +7,9 @@ random numbers. `train` is the training set, with these attributes:
 train.X : ndarray of shape (n_rows, n_columns)
     The training rows, imputed and scaled. The columns need not be in the order of the data file.
 train.y : ndarray of shape (n_rows,) or (n_rows, n_targets)
-    The class of each row as a number from 0 or, for regression, its targets.
+    The class of each row as a number from 0, its targets, or a 0 or a 1 for each label.
 train.class_names : tuple of str
-    The data's own label for each class number. A method for regression does not have it.
+    The data's own name for each class number or label. A method for regression does not have it.
 train.points : Points
     The same rows with their metric, in the form that the functions below take. Distances that are
     equal in theory are exactly equal between points. `train.points.take(rows)` gives some of them.
