@@ -11,11 +11,11 @@ import numpy as np
 from knnbench.commands.data_file import source_of
 from knnbench.commands.fitting import as_own_flag
 from knnbench.commands.method_choice import (
-    CLASSES,
     NUMBERS,
     chosen_methods,
     doubts,
-    is_plainly_continuous,
+    kind_by_flags,
+    kind_by_values,
 )
 from knnbench.commands.parameters import given_params
 from knnbench.core.errors import Fix, InputError, about
@@ -61,31 +61,31 @@ class FitRequest:
         if arguments.seed < 0:
             raise InputError("--seed must be 0 or more")
         metric = resolve_metric({k: v for k, v in vars(arguments).items() if v is not None})
-        usual = NUMBERS if len(arguments.target or []) > 1 else CLASSES
-        candidates = _candidates(arguments, arguments.task or usual, reducing)
-        kind, notes = _task_of(candidates[0]).target_kind, []
-        data = read_own(kind, *source_of(arguments))
+        source, paths = source_of(arguments)
+        word = arguments.task or kind_by_flags(source["options"])
+        candidates, notes = _candidates(arguments, word, reducing), []
+        kind = _task_of(candidates[0]).target_kind
+        data = read_own(kind, source, paths)
+        if not arguments.task and (other := kind_by_values(data, kind, reducing)):
+            # A named method that suits only the first kind stays, and the doubt is reported below.
+            candidates = _candidates(arguments, other.task, reducing)
+            if _task_of(candidates[0]).target_kind.outputs != kind.outputs:
+                kind = _task_of(candidates[0]).target_kind
+                data, notes = read_own(kind, source, paths), [other.note]
         targets = data.options["target"]
-        if not (reducing or arguments.task or kind.has_columns) and _are_numbers(data):
-            # A named method that only classifies stays as it is, and the doubt is reported below.
-            candidates = _candidates(arguments, NUMBERS, reducing)
-            if (kind := _task_of(candidates[0]).target_kind).has_columns:
-                data = read_own(kind, *source_of(arguments))
-                notes.append(
-                    f"The target {targets[0]!r} is continuous, so this is regression. If its "
-                    "numbers name classes, add `--task classification`."
-                )
         _check_params(candidates, arguments)
         if metric.nominal == "hvdm" and "hvdm" not in kind.features:
             name = candidates[0].method.name
-            raise InputError(f"--distance hvdm needs classes, and {name} is for regression")
+            raise InputError(f"--distance hvdm needs classes, and {name} is for other targets")
         with about(arguments.file):
-            if not arguments.task:
+            if not arguments.task and not kind.parses_cells:
                 notes += doubts(data.frame[targets], as_classes=not kind.has_columns)
             table = tabulate(data.frame, kind, data.options)
         if (table.targets == table.targets[0]).all():
             raise InputError("no target varies, so any one row would do")
-        is_by_level = not (reducing and kind.has_columns) or metric.distance == "cosine"
+        is_by_level = (
+            _task_of(candidates[0]).name != NUMBERS or not reducing or metric.distance == "cosine"
+        )
         if metric.nominal == "overlap" and is_by_level:
             _require_few_levels(table)
         for warning in data.warnings:
@@ -214,15 +214,6 @@ def _resolved(candidate: Candidate, arguments: Namespace) -> dict[str, Any]:
     if arguments.cores is not None and "n_jobs" in method.defaults:
         params = params | {"n_jobs": arguments.cores}
     return resolve_params(method, params)
-
-
-def _are_numbers(data: ParsedData) -> bool:
-    """Whether the targets are plainly numbers, and the user has not declared them nominal."""
-    frame, options = data.frame, data.options
-    declared = [*options.get("nominal_columns", []), *options.get("levels", {})]
-    return all(
-        name not in declared and is_plainly_continuous(frame[name]) for name in options["target"]
-    )
 
 
 def _require_few_levels(table: Table) -> None:

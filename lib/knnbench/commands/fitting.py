@@ -26,7 +26,7 @@ def add_fitting_arguments(parser: ArgumentParser, default_methods: str) -> Any:
     parser.add_argument("--method", help=f"the method (default: {default_methods})")
     parser.add_argument(
         "--task",
-        help="whether the target holds classes or numbers: classification or regression",
+        help="what the target holds: classification, regression or multi-label",
     )
     aim = parser.add_mutually_exclusive_group()
     aim.add_argument(

@@ -5,21 +5,25 @@ from __future__ import annotations
 from argparse import Namespace
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from knnbench.core.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from knnbench.data.targets.kind import TargetKind
+    from knnbench.data.user_files import ParsedData
     from knnbench.methods.method import Method
     from knnbench.tasks.common.task import Task
 
-CLASSES, NUMBERS = "selection", "regression-selection"  # a task for each kind of target
+# A task for each kind of target.
+CLASSES, NUMBERS, LABELS = "selection", "regression-selection", "multi-label"
 PLAIN_WORDS = {
     **dict.fromkeys(("classification", "classify", "classifier", "classes", "class"), CLASSES),
     **dict.fromkeys(("binary", "multiclass"), CLASSES),
     **dict.fromkeys(("regression", "regress", "regressor", "numbers", "numeric"), NUMBERS),
+    **dict.fromkeys(("multilabel", "multi_label", "labels"), LABELS),
 }
 _MOST_SINGLE_VALUES = 0.1  # the share of a set of classes that may have only one row
 
@@ -75,6 +79,48 @@ def chosen_methods(
     return [method]
 
 
+def kind_by_flags(options: Mapping[str, Any]) -> str:
+    """Return a task for the kind of target that the settings of the reader suggest."""
+    if options.keys() & {"label_separator", "outputs"}:
+        return LABELS
+    return NUMBERS if len(options.get("target", [])) > 1 else CLASSES
+
+
+class OtherKind(NamedTuple):
+    task: str
+    note: str
+
+
+def kind_by_values(data: ParsedData, kind: TargetKind, reducing: bool) -> OtherKind | None:
+    """Return the kind of target that the values plainly are, if they were read as `kind`."""
+    from knnbench.data.readers.label_cells import are_yes_or_no
+
+    options, columns = data.options, data.frame[data.options["target"]]
+    name, is_numeric = columns.columns[0], columns.select_dtypes("category").empty
+    # `reduce` keeps a kind that can read the targets, and gives a note or a warning instead.
+    if reducing and (is_numeric or columns.shape[1] == 1):
+        return None
+    if columns.shape[1] > 1 and all(are_yes_or_no(column) for _, column in columns.items()):
+        note = "Each target is yes or no, so they are labels. For numbers, add `--task regression`."
+        return OtherKind(LABELS, note)
+    if kind.other_tasks(columns):
+        return OtherKind(
+            LABELS,
+            f"The target {name!r} holds lists of labels. If each list names one class, add "
+            "`--task classification`.",
+        )
+    declared = [*options.get("nominal_columns", []), *options.get("levels", {})]
+    if reducing or kind.has_columns or columns.columns.isin(declared).any():
+        return None
+    if all(is_plainly_continuous(column) for _, column in columns.items()):
+        return OtherKind(
+            NUMBERS,
+            f"The target {name!r} is continuous, so this is regression. If its numbers name "
+            "classes, add `--task classification`.",
+        )
+    return None
+
+
 def is_plainly_continuous(column: pd.Series) -> bool:
     """Whether a target has many different numbers, of which some have fractions or occur once."""
     from knnbench.data.targets.continuous import numeric_target
@@ -108,5 +154,7 @@ def doubts(targets: pd.DataFrame, as_classes: bool) -> list[str]:
             notes.append(
                 f"The {count} whole numbers in {name!r} are taken for quantities, and averaged. If "
                 "they name classes, use a method for `--task classification`, such as swap."
+                + " If they are labels, add `--task multi-label`."
+                * (count == 2)
             )
     return notes
