@@ -66,7 +66,7 @@ def _best_possible(name: str, fold: Fold) -> str:
     return f"{100 * np.mean((odds > 0) == fold.y_test):.2f}"
 
 
-def _fashion(kind: str, header: int) -> np.ndarray:
+def fashion(kind: str, header: int) -> np.ndarray:
     files = (FASHION / f"{part}-{kind}-ubyte.gz" for part in ("train", "t10k"))
     contents = (gzip.decompress(file.read_bytes())[header:] for file in files)
     return np.frombuffer(b"".join(contents), np.uint8)
@@ -86,7 +86,7 @@ def _sets() -> Iterator[tuple[str, list[Fold]]]:
     for name, rows in [("twonorm", 100_000), ("twonorm", 10**6), ("ringnorm", 10**6)]:
         yield name, _splits(*breiman(name, rows + 10_000), 10_000, "euclidean", "range")
     if FASHION.is_dir():
-        images, labels = _fashion("images-idx3", 16).reshape(-1, 784), _fashion("labels-idx1", 8)
+        images, labels = fashion("images-idx3", 16).reshape(-1, 784), fashion("labels-idx1", 8)
         yield "Fashion-MNIST", _splits(images, labels, 10_000, "euclidean", "none")
 
 

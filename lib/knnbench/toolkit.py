@@ -78,7 +78,9 @@ class PointsModel(ExactModel):
         return self.function(self.train.points._replace(values=queries))
 
 
-def k_nearest(points: Points, k: int, queries: Points | None = None) -> nearest.Neighbours:
+def k_nearest(
+    points: Points, k: int, queries: Points | None = None, *, n_jobs: int | None = 1
+) -> nearest.Neighbours:
     """Find the k nearest neighbours of each query.
 
     Parameters
@@ -90,6 +92,9 @@ def k_nearest(points: Points, k: int, queries: Points | None = None) -> nearest.
     queries : Points, default=None
         The rows whose neighbours are wanted. By default they are `points` themselves, and no row
         counts as its own neighbour.
+    n_jobs : int, default=1
+        The number of threads, which does not change the result. None means 1, -1 means all the
+        cores that the process may use, and -2 means all but one.
 
     Returns
     -------
@@ -102,11 +107,11 @@ def k_nearest(points: Points, k: int, queries: Points | None = None) -> nearest.
     if k < 1:
         raise ValueError(f"k must be at least 1, not {k}")
     if queries is None:
-        return nearest.k_nearest(points, k)
+        return nearest.k_nearest(points, k, n_jobs=n_jobs)
     _require_points(queries)
     if not np.array_equal(points.weights, queries.weights):
         raise ValueError("the queries were scaled for another training set")
-    return nearest.k_nearest(points, k, queries.values)
+    return nearest.k_nearest(points, k, queries.values, n_jobs=n_jobs)
 
 
 def nearest_prototypes(points: Points, mask: np.ndarray) -> np.ndarray:

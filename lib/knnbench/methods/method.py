@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from knnbench.core.errors import InputError
 from knnbench.methods import loading
+from knnbench.neighbours.workers import thread_count
 
 SEPARATOR = "__"  # between the name of a step and that of its parameter, as in scikit-learn
 
@@ -132,15 +133,6 @@ class LibraryMethod(Method):
     def code(self) -> tuple[list[str], list[str]]:
         modules, releases = code_of(self.estimator)
         return [self.module.__name__, *modules], releases
-
-
-def thread_count(n_jobs: int | None) -> int:
-    """Return the threads that `n_jobs` asks for. In a study, -1 means the cores of the job."""
-    if n_jobs is None or n_jobs > 0:
-        return n_jobs or 1
-    import joblib  # it heeds the CPU affinity, a container's quota and LOKY_MAX_CPU_COUNT
-
-    return max(1, joblib.cpu_count() + 1 + n_jobs)
 
 
 @dataclass(frozen=True)

@@ -47,6 +47,12 @@ def euclidean(values: np.ndarray) -> Points:
     return Points(values, np.full(values.shape[1], np.inf), weights)
 
 
+def column_weights(points: Points) -> np.ndarray:
+    """Return the weight of each column, which is that of its group."""
+    group_ends = np.flatnonzero(points.weights)
+    return points.weights[group_ends[group_ends.searchsorted(np.arange(len(points.weights)))]]
+
+
 @kernel_inlined
 def padded(rows: int) -> int:
     """Round a number of rows up to whole tiles."""

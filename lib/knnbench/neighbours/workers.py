@@ -7,6 +7,15 @@ from typing import Any, Self, TypeVar
 Result = TypeVar("Result")
 
 
+def thread_count(n_jobs: int | None) -> int:
+    """Return the threads that `n_jobs` asks for. In a study, -1 means the cores of the job."""
+    if n_jobs is None or n_jobs > 0:
+        return n_jobs or 1
+    import joblib  # it heeds the CPU affinity, a container's quota and LOKY_MAX_CPU_COUNT
+
+    return max(1, joblib.cpu_count() + 1 + n_jobs)
+
+
 class Workers:
     """A pool of threads that includes the caller.
 

@@ -17,7 +17,6 @@ from scipy.special import log_softmax, softmax
 
 from knnbench.methods.classification.knn import KnnClassifier
 from knnbench.methods.costs import Cost, Params, ProblemSize
-from knnbench.methods.method import thread_count
 from knnbench.methods.metric_learning.blending import blend
 from knnbench.methods.metric_learning.gaussian_process import BATCH, Labelled, learn_metric
 from knnbench.methods.metric_learning.input_weights import even_weights, weight_by_correlation
@@ -33,7 +32,7 @@ from knnbench.methods.predictor import ExactModel
 from knnbench.methods.selection.common.interface import TrainingSet
 from knnbench.methods.weights import ClassWeight, row_weights
 from knnbench.neighbours.search.nearest import Neighbours, k_nearest
-from knnbench.neighbours.workers import Workers
+from knnbench.neighbours.workers import Workers, thread_count
 
 REFERENCES = ["rasmussen2006gaussian", "breiman1996stacked"]
 TAKES_SAMPLE_WEIGHT = True

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from knnbench.neighbours.compiled import kernel_inlined
-from knnbench.neighbours.distance import Points, as_tiles
+from knnbench.neighbours.distance import Points, as_tiles, column_weights
 from knnbench.neighbours.exact_sums import measure_tile_fast, sums_are_exact
 from knnbench.neighbours.vectors.lanes import (
     LANES,
@@ -42,9 +42,7 @@ def spatial_order(points: Points) -> np.ndarray:
     The last row is repeated to fill its tile.
     """
     values, order = points.values, np.arange(len(points.values), dtype=np.uint32)
-    group_ends = np.flatnonzero(points.weights)
-    weights = points.weights[group_ends[group_ends.searchsorted(np.arange(values.shape[1]))]]
-    waiting = [order]
+    weights, waiting = column_weights(points), [order]
     while waiting:
         rows = waiting.pop()
         tiles = -(-len(rows) // LANES)

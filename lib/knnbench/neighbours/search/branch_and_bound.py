@@ -1,4 +1,4 @@
-"""The back end for k = 1 that uses bounding boxes to skip most of many prototypes.
+"""Finding the nearest prototypes of a tile of rows, with a bounding box that skips most of them.
 
 The queries are grouped into tiles of nearby rows. The distance from a tile's box to a prototype is
 a lower bound for all its queries. Prototypes are measured in rings of increasing bounds, until
@@ -13,15 +13,11 @@ import numpy as np
 
 from knnbench.neighbours.compiled import kernel_in_place, kernel_inlined
 from knnbench.neighbours.distance import Points, aligned_empty, as_tiles
-from knnbench.neighbours.exact_sums import sums_are_exact
-from knnbench.neighbours.search import matrix_product
 from knnbench.neighbours.search.bounding_boxes import (
     Boxes,
     bound_tile,
     measure_within,
-    spatial_order,
 )
-from knnbench.neighbours.search.request import NO_ROW, Neighbours, Request, empty_neighbours
 from knnbench.neighbours.vectors.bits import WORD, lowest_bit, signed
 from knnbench.neighbours.vectors.lanes import (
     LANES,
@@ -36,15 +32,6 @@ from knnbench.neighbours.vectors.lanes import (
     where_equal,
     where_less,
 )
-
-# With fewer rows, making the boxes takes as long as measuring every row. With fewer queries, the
-# boxes are too wide to rule out much.
-_MIN_SIZE = 2000
-# The back end declines if a sample of tiles has to measure more than a share of the rows. The share
-# is lower for wide data, where `matrix_product` is the faster alternative.
-_SAMPLED_TILES, _MAX_SHARE, _MAX_SHARE_IF_WIDE = 10, 0.6, 0.25
-# Boxes often fail on wide data, so they are first tried on this many rows and queries.
-_TRIAL_SIZE, _MAX_SHARE_IN_TRIAL = 512, 0.95
 
 
 class PrototypeSets(NamedTuple):
@@ -63,53 +50,6 @@ class Workspace(NamedTuple):
     winners: np.ndarray  # [subset, lane]
     reach: np.ndarray  # [subset] the largest of `best`; no farther prototype can matter
     bounds: np.ndarray  # [slot]
-
-
-def search(request: Request) -> Neighbours | None:
-    points, k, queries, left_out, _ = request
-    if k != 1 or min(len(points.values), len(queries)) < _MIN_SIZE:
-        return None
-    is_wide = matrix_product.suits(points, k)
-    if is_wide and _share_in_trial(points, queries) > _MAX_SHARE_IN_TRIAL:
-        return None
-    order, boxes, sets = _prepare(points, queries, left_out)
-    max_share = _MAX_SHARE_IF_WIDE if is_wide else _MAX_SHARE
-    if share_measured(boxes, sets, _SAMPLED_TILES) > max_share:
-        return None
-
-    # Checking for exact sums repays its time only in leave-one-out searches, which are the largest.
-    if (left_out != NO_ROW).any():
-        together = points._replace(values=np.vstack([points.values, queries]))
-        boxes = boxes._replace(exact=sums_are_exact(together))
-    workspace, found = make_workspace(boxes, sets), empty_neighbours(len(queries), 1)
-    tiles = len(boxes.tiles)
-    winners, shortest = np.empty((tiles, LANES), np.int32), np.empty((tiles, LANES))
-    for tile in range(tiles):
-        search_tile(boxes, tile, sets, 1, workspace)
-        winners[tile], shortest[tile] = workspace.winners[0], workspace.best[0]
-    found.rows[order, 0] = np.where(shortest < np.inf, winners, NO_ROW).ravel()
-    found.squared_distances[order, 0] = shortest.ravel()
-    return found
-
-
-def _prepare(
-    points: Points, queries: np.ndarray, left_out: np.ndarray
-) -> tuple[np.ndarray, Boxes, PrototypeSets]:
-    """Return the queries' spatial order, their boxes, and all of `points` as one subset."""
-    order = spatial_order(points._replace(values=queries))
-    tiles = as_tiles(queries, order)
-    # A query takes the number of the row that it leaves out, which `measure_within` then skips.
-    numbers = left_out[order].astype(np.uint32)
-    boxes = Boxes(points, False, numbers, tiles, tiles.min(axis=2), tiles.max(axis=2))
-    return order, boxes, make_prototype_sets(points, np.ones(len(points.values), np.int64))
-
-
-def _share_in_trial(points: Points, queries: np.ndarray) -> float:
-    # Start at row 1, so that in a leave-one-out search no query of the trial finds itself.
-    rows = np.arange(1, len(points.values), len(points.values) // _TRIAL_SIZE + 1)
-    some = np.ascontiguousarray(queries[:: len(queries) // _TRIAL_SIZE + 1])
-    _, boxes, sets = _prepare(points.take(rows), some, np.full(len(some), NO_ROW))
-    return share_measured(boxes, sets, 3)
 
 
 def make_prototype_sets(points: Points, members: np.ndarray) -> PrototypeSets:

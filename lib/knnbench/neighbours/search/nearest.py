@@ -1,27 +1,15 @@
 """`k_nearest`, the one entry to the search for nearest neighbours."""
 
+from contextlib import nullcontext
+
 import numpy as np
 
 from knnbench.neighbours.distance import Points
-from knnbench.neighbours.search import (
-    branch_and_bound,
-    brute_force,
-    few_rows,
-    matrix_product,
-    single_nearest,
-)
+from knnbench.neighbours.search import choice
 from knnbench.neighbours.search.request import NO_ROW, Neighbours, Request, empty_neighbours
+from knnbench.neighbours.workers import ONE_THREAD, Workers, thread_count
 
 __all__ = ["NO_ROW", "Neighbours", "k_nearest"]
-
-# A back end is a function that answers a `Request`, or returns None if it does not suit that
-# request. They are tried in this order, and brute force answers what all of them decline.
-BACK_ENDS = (
-    branch_and_bound.search,
-    matrix_product.search,
-    single_nearest.search,
-    few_rows.search,
-)
 
 
 def k_nearest(
@@ -32,6 +20,7 @@ def k_nearest(
     rows: np.ndarray | None = None,
     among: np.ndarray | None = None,
     return_distance: bool = True,
+    n_jobs: int | None = 1,
 ) -> Neighbours:
     """Find the k nearest rows of `points` for each query. Equal distances go to the lower row.
 
@@ -53,7 +42,10 @@ def k_nearest(
         A boolean for each row, which says whether it may be a neighbour. The result still numbers
         the rows as `points` does. It has k columns, and NO_ROW stands for a missing neighbour.
     return_distance
-        If false, `squared_distances` has no columns. That saves time on wide data.
+        If false, `squared_distances` has no columns.
+    n_jobs
+        The number of threads. None means 1, -1 means all the cores that the process may use, and -2
+        means all but one.
     """
     count = len(points.values)
     if queries is None:
@@ -66,20 +58,20 @@ def k_nearest(
     else:
         raise ValueError("give either queries or rows, not both")
 
-    if among is None:
-        found = _search(Request(points, min(k, available), queries, left_out, return_distance))
-    else:
-        found = _search_among(among, Request(points, k, queries, left_out, return_distance))
+    threads = thread_count(n_jobs)
+    with nullcontext(ONE_THREAD) if threads == 1 else Workers(threads) as workers:
+        request = Request(points, k, queries, left_out, workers)
+        if among is None:
+            found = _search(request._replace(k=min(k, available)))
+        else:
+            found = _search_among(among, request)
     return found if return_distance else Neighbours(found.rows, np.empty((len(queries), 0)))
 
 
 def _search(request: Request) -> Neighbours:
     if not request.k or not len(request.queries):
         return empty_neighbours(len(request.queries), request.k)
-    for back_end in BACK_ENDS:
-        if (found := back_end(request)) is not None:
-            return found
-    return brute_force.search(request)
+    return choice.search(request)
 
 
 def _search_among(among: np.ndarray, request: Request) -> Neighbours:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from knnbench.neighbours.distance import Points
+from knnbench.neighbours.workers import ONE_THREAD, Workers
 
 NO_ROW = -1
 
@@ -19,7 +20,12 @@ class Request(NamedTuple):
     k: int
     queries: np.ndarray  # [query, column]
     left_out: np.ndarray  # [query] a row that may not be its neighbour, or NO_ROW
-    needs_distances: bool  # if not, a back end may return any numbers in their place
+    workers: Workers = ONE_THREAD
+
+    def take(self, queries: np.ndarray | slice) -> "Request":
+        """Return the request for some of the queries."""
+        coordinates = np.ascontiguousarray(self.queries[queries])
+        return self._replace(queries=coordinates, left_out=self.left_out[queries].copy())
 
 
 class Neighbours(NamedTuple):
@@ -35,3 +41,11 @@ class Neighbours(NamedTuple):
 def empty_neighbours(queries: int, k: int) -> Neighbours:
     """Allocate a result for a back end to fill."""
     return Neighbours(np.empty((queries, k), np.int32), np.empty((queries, k)))
+
+
+def cleared(found: Neighbours, part: slice) -> Neighbours:
+    """Give some queries no neighbours, and return a view of their part of the result."""
+    rows, distances = found.rows[part], found.squared_distances[part]
+    rows.fill(NO_ROW)
+    distances.fill(np.inf)
+    return Neighbours(rows, distances)

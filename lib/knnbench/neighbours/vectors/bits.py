@@ -36,17 +36,20 @@ def count_bits(_: Any, word: Any) -> Any:
     return types.int64(types.int64), generate
 
 
+def emit_prefetch(builder: Any, address: Any) -> None:
+    flag = ir.IntType(32)
+    kind = ir.FunctionType(ir.VoidType(), [voidptr_t, flag, flag, flag])
+    to_read_soon = [builder.bitcast(address, voidptr_t), flag(0), flag(3), flag(1)]
+    builder.call(get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), to_read_soon)
+
+
 @intrinsic
 def prefetch(_: Any, array: Any, position: Any) -> Any:
     """Start to load `array.flat[position]` into the cache. The position may be out of bounds."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         data = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), voidptr_t)
-        flag = ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [voidptr_t, flag, flag, flag])
-        to_read_soon = [address, flag(0), flag(3), flag(1)]
-        builder.call(get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), to_read_soon)
+        emit_prefetch(builder, builder.gep(data, [arguments[1]]))
 
     return types.none(array, types.intp), generate
 

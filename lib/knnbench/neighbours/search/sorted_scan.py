@@ -1,4 +1,4 @@
-"""The back end that measures every query against every row. It can answer any request."""
+"""The back end for a large k, which measures every pair and sorts each query's nearest rows."""
 
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from knnbench.neighbours.vectors.sorting import Sorter, make_sorter, sort
 _BATCH = 8  # queries that are measured against a tile while it is in the cache
 
 
-class Candidates(NamedTuple):
+class _Candidates(NamedTuple):
     """The rows that may be one query's neighbours.
 
     They are in ascending order, so a stable sort by distance gives a tie to the lower row.
@@ -27,20 +27,21 @@ class Candidates(NamedTuple):
     sorter: Sorter
 
 
-def make_candidates(capacity: int) -> Candidates:
-    rows, distances = np.empty(capacity, np.uint32), np.empty(capacity)
-    return Candidates(rows, distances, distances.view(np.uint64), make_sorter(capacity))
-
-
 def search(request: Request) -> Neighbours:
-    points, k, queries, left_out, _ = request
-    found, candidates = empty_neighbours(len(queries), k), make_candidates(len(points.values))
-    tiles = as_tiles(points.values, np.arange(len(points.values)))
-    buffer, scratch = distance_buffer(_BATCH, tiles), np.empty(max(64, 2 * k))
-    for start in range(0, len(queries), _BATCH):
-        batch = slice(start, start + _BATCH)
-        measure_block(queries[batch], tiles, points, buffer)
-        _keep_smallest(buffer, start, left_out[batch], candidates, scratch, found)
+    points, k, queries, left_out, workers = request
+    count, found = len(points.values), empty_neighbours(len(queries), k)
+    tiles = as_tiles(points.values, np.arange(count))
+
+    def search_part(first: int, last: int) -> None:
+        rows, distances = np.empty(count, np.uint32), np.empty(count)
+        candidates = _Candidates(rows, distances, distances.view(np.uint64), make_sorter(count))
+        buffer, scratch = distance_buffer(_BATCH, tiles), np.empty(max(64, 2 * k))
+        for start in range(first, last, _BATCH):
+            batch = slice(start, min(start + _BATCH, last))
+            measure_block(queries[batch], tiles, points, buffer)
+            _keep_smallest(buffer, start, left_out[batch], candidates, scratch, found)
+
+    workers.share_out(search_part, len(queries))
     return found
 
 
@@ -49,7 +50,7 @@ def _keep_smallest(
     measured: np.ndarray,
     first_query: int,
     left_out: np.ndarray,
-    candidates: Candidates,
+    candidates: _Candidates,
     scratch: np.ndarray,
     found: Neighbours,
 ) -> None:
@@ -67,17 +68,12 @@ def _keep_smallest(
                 if row < rows and row != own:
                     candidates.rows[count], candidates.distances[count] = row, distances[row]
                     count += 1
-        write_nearest(candidates, count, found, first_query + line)
 
-
-@kernel_in_place
-def write_nearest(candidates: Candidates, count: int, found: Neighbours, query: int) -> None:
-    """Sort the first `count` candidates, and store the nearest ones as the query's neighbours."""
-    sort(candidates.bits[:count], candidates.sorter)
-    k = found.rows.shape[1]
-    for rank in range(min(k, count)):
-        place = candidates.sorter.order[rank]
-        found.rows[query, rank] = candidates.rows[place]
-        found.squared_distances[query, rank] = candidates.distances[place]
-    for rank in range(count, k):
-        found.rows[query, rank], found.squared_distances[query, rank] = NO_ROW, np.inf
+        sort(candidates.bits[:count], candidates.sorter)
+        query = first_query + line
+        for rank in range(min(k, count)):
+            place = candidates.sorter.order[rank]
+            found.rows[query, rank] = candidates.rows[place]
+            found.squared_distances[query, rank] = candidates.distances[place]
+        for rank in range(count, k):
+            found.rows[query, rank], found.squared_distances[query, rank] = NO_ROW, np.inf

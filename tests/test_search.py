@@ -1,0 +1,172 @@
+"""`k_nearest` and each of its back ends, against a full sort of all distances."""
+
+import numpy as np
+import pytest
+from sklearn.neighbors import NearestNeighbors
+
+import twins
+from knnbench import toolkit
+from knnbench.neighbours.distance import Points, euclidean
+from knnbench.neighbours.search import choice, matrix_product, scan, sorted_scan, tree
+from knnbench.neighbours.search.nearest import NO_ROW, k_nearest
+from knnbench.neighbours.search.request import Request
+
+
+def by_tree(request):
+    return tree.search(request, tree.build(request.points, request.workers))[0]
+
+
+def by_product(request):
+    found, given_up = matrix_product.search(request)
+    if given_up.any():
+        found.rows[given_up], found.squared_distances[given_up] = scan.search(
+            request.take(given_up)
+        )
+    return found
+
+
+def by_product_if_it_applies(request):
+    return by_product(request) if matrix_product.applies(request) else scan.search(request)
+
+
+def assert_exact(points, ks, queries=None, rows=None, among=None, n_jobs=1):
+    count = len(points.values)
+    own = np.arange(count) if rows is None else rows
+    distances = twins.distance_matrix(points, points.values[own] if queries is None else queries)
+    if queries is None:
+        distances[np.arange(len(own)), own] = np.inf
+    if among is not None:
+        distances[:, ~among] = np.inf
+    distances = np.pad(distances, [(0, 0), (0, max(ks))], constant_values=np.inf)
+    order = np.argsort(distances, axis=1, kind="stable")
+    for k in ks:
+        found = k_nearest(points, k, queries, rows=rows, among=among, n_jobs=n_jobs)
+        nearest = order[:, : k if among is not None else min(k, count - (queries is None))]
+        shortest = np.take_along_axis(distances, nearest, 1)
+        np.testing.assert_array_equal(found.rows, np.where(shortest < np.inf, nearest, NO_ROW))
+        np.testing.assert_array_equal(found.squared_distances, shortest)
+
+
+def request_for(points, k, queries):
+    return Request(points, k, queries, np.full(len(queries), NO_ROW))
+
+
+@pytest.mark.parametrize("kind", twins.KINDS)
+@pytest.mark.parametrize(
+    "search", [scan.search, sorted_scan.search, by_tree, by_product_if_it_applies]
+)
+def test_each_back_end_equals_a_full_sort(search, kind, monkeypatch):
+    monkeypatch.setattr(choice, "search", search)
+    for count, columns, n_jobs in [(1, 2, 1), (2, 1, 1), (64, 8, 1), (261, 5, 2)]:
+        rng = np.random.default_rng([count, columns])
+        points, _ = twins.awkward_data(rng, kind, count, columns)
+        # The first equal the rows of the same numbers, which must not be left out for them.
+        others = twins.awkward_data(rng, kind, 20, columns)[0].values
+        queries = np.vstack([points.values[:9], others, others * 0.3])
+        for among in (None, *(rng.permutation(count) < size for size in (0, 2, 33))):
+            for asked in ({}, {"rows": rng.integers(count, size=50)}, {"queries": queries}):
+                assert_exact(points, (1, 5, 70), among=among, n_jobs=n_jobs, **asked)
+
+
+@pytest.mark.parametrize("kind", twins.KINDS)
+@pytest.mark.parametrize(("count", "n_jobs"), [(1025, 1), (33_000, 3)])
+def test_a_tree_of_several_levels(kind, count, n_jobs, monkeypatch):
+    monkeypatch.setattr(choice, "search", by_tree)
+    monkeypatch.setattr(tree, "_CACHE_BYTES", 0)
+    rng = np.random.default_rng(count)
+    points, _ = twins.awkward_data(rng, kind, count, 3)
+    points.values[7] = 1e9
+    queries = twins.awkward_data(rng, kind, 70, 3)[0].values * rng.choice([1, 0.5], (70, 1))
+    found = k_nearest(points, 12, queries, n_jobs=n_jobs)
+    np.testing.assert_array_equal(found, scan.search(request_for(points, 12, queries)))
+    assert_exact(points, (1, 40), rows=np.array([0, 7, count - 1]), n_jobs=n_jobs)
+
+
+@pytest.mark.parametrize("levels", [1, 2, 1000])
+def test_a_tree_reads_few_leaves_however_many_rows_are_equal(levels):
+    points = euclidean(np.random.default_rng(0).integers(levels, size=(20_000, 2)))
+    request = request_for(points, 10, points.values[:100] + 0.25)
+    assert tree.search(request, tree.build(points, request.workers))[1] < 100 * 20
+
+
+@pytest.mark.parametrize("kind", ["continuous", "grid", "duplicates", "near ties"])
+def test_the_product_in_many_chunks_and_batches(kind, monkeypatch):
+    monkeypatch.setattr(choice, "search", by_product)
+    monkeypatch.setattr(matrix_product, "_CHUNK", 64)
+    monkeypatch.setattr(matrix_product, "_QUERIES", 64)
+    monkeypatch.setattr(matrix_product, "_DEPTH", 4)
+    points, _ = twins.awkward_data(np.random.default_rng(0), kind, 700, 13)
+    points.values[::4] = points.values[0]
+    points.values[[5, 650]] = 1e4
+    queries = points.values[:150] + 0.5
+    assert_exact(points, (1, 4, 11), n_jobs=2)
+    assert_exact(points, (1, 4, 11), queries)
+    given_up = matrix_product.search(request_for(points, 4, queries))[1]
+    assert given_up[5] and given_up.mean() < 0.5
+
+
+@pytest.mark.parametrize("scale", [1e-140, 1e-30, 1.0, 1e25, 1e100])
+@pytest.mark.parametrize("apart", [0, 1e2, 1e4, 1e8])
+def test_the_product_is_exact_where_its_grid_is_coarse(scale, apart, monkeypatch):
+    monkeypatch.setattr(choice, "search", by_product)
+    rng = np.random.default_rng(0)
+    values = rng.integers(2, size=(400, 1)) * apart + rng.normal(size=(400, 4)) + 1e9
+    points = Points(values * scale, np.full(4, np.inf), np.array([0, 0.3, 7, 0.01]))
+    assert_exact(points, (1, 5))
+
+
+@pytest.mark.parametrize("nudge", [0, 1e-20, 2.0**-12, 2.0**-13, 2.0**-14])
+def test_the_product_breaks_the_ties_of_sparse_nominal_columns(nudge, monkeypatch):
+    monkeypatch.setattr(choice, "search", by_product)
+    values = (np.random.default_rng(0).random((600, 41)) < 0.02) / 2
+    values[3::50, 0] = nudge
+    points = Points(values, np.full(41, 0.25), np.append(np.zeros(40), 4 / 3))
+    assert matrix_product.applies(request_for(points, 10, values))
+    assert_exact(points, (1, 10))
+    assert nudge or not matrix_product.search(request_for(points, 10, values))[1].any()
+    assert not matrix_product.applies(request_for(points, 10, values + 1))
+
+
+@pytest.mark.parametrize(
+    ("count", "dimensions", "columns", "queries", "expected"),
+    [
+        (1700, 64, 64, 1700, {scan}),
+        (20_000, 2, 2, 1, {scan}),
+        (20_000, 2, 2, 5000, {tree}),
+        (20_000, 2, 30, 5000, {tree}),
+        (20_000, 30, 30, 500, {matrix_product}),
+    ],
+)
+def test_the_choice_follows_the_data(count, dimensions, columns, queries, expected, monkeypatch):
+    used = set()
+    for back_end in (scan, sorted_scan, tree, matrix_product):
+
+        def search(request, *others, back_end=back_end, real=back_end.search):
+            if len(request.queries) == queries and not (others and back_end is scan):
+                used.add(back_end)
+            return real(request, *others)
+
+        monkeypatch.setattr(back_end, "search", search)
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(count + queries, dimensions)) @ rng.normal(size=(dimensions, columns))
+    k_nearest(euclidean(values[:count]), 3, values[count:])
+    assert used == expected
+
+
+def test_k_nearest_agrees_with_scikit_learn_on_queries_that_the_product_gives_up():
+    values = np.random.default_rng(1).normal(size=(700, 120))
+    values[17] *= 30
+    distances, rows = NearestNeighbors(n_neighbors=10).fit(values).kneighbors()
+    found = toolkit.k_nearest(euclidean(values), 10, n_jobs=-1)
+    np.testing.assert_array_equal(found.rows, rows)
+    np.testing.assert_allclose(np.sqrt(found.squared_distances), distances)
+
+
+def test_distances_can_be_left_out():
+    found = k_nearest(euclidean([[0], [1], [3]]), 1, return_distance=False)
+    assert found.rows.tolist() == [[1], [0], [1]] and found.squared_distances.shape == (3, 0)
+
+
+def test_queries_and_rows_exclude_each_other():
+    with pytest.raises(ValueError, match="queries or rows"):
+        k_nearest(euclidean(np.eye(3)), 1, np.eye(3), rows=np.arange(3))
