@@ -2,16 +2,17 @@
 
 C. E. Rasmussen and C. K. I. Williams, "Gaussian Processes for Machine Learning" (2006), chapter 5.
 
-Each class's 0/1 column is modelled as a smooth function plus noise. The function's covariance
-between two rows falls with their weighted distance. The marginal likelihood of that model charges
-for every input that the function depends on, so it overfits less than a leave-one-out error does.
+The 0/1 column of each class or label is modelled as a smooth function plus noise. The function's
+covariance between two rows falls with their weighted distance. The marginal likelihood of that
+model charges for every input that the function depends on, so it overfits less than a leave-one-out
+error does.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from scipy.linalg import lapack
+from scipy.linalg import cho_solve, cholesky, lapack, solve_triangular
 
 from knnbench.methods.metric_learning.input_weights import Adam
 from knnbench.neighbours.compiled import kernel_in_place
@@ -24,10 +25,14 @@ INITIAL_TOTAL, INITIAL_NOISE = 0.5, 0.5  # the sum of the weights, and the varia
 PRIOR_DEVIATION = 0.7
 CONSTANT = 1.0  # the covariance that all rows share, which stands for the classes' frequencies
 JITTER = 1e-6  # keeps the covariances of copies of a row invertible
+_BLOCK = 1024  # the rows whose covariances with the centres are held at a time
 
 
 class Labelled(NamedTuple):
-    """Some rows with their classes, which are numbered without gaps, and their weights."""
+    """Some rows with their weights, and their classes or label sets.
+
+    Classes are numbered without gaps. For label sets, `y` has a 0/1 column for each label.
+    """
 
     points: Points
     y: np.ndarray
@@ -40,18 +45,30 @@ class Labelled(NamedTuple):
         )
 
     def indicators(self) -> np.ndarray:
-        """Return a 0/1 column for each class."""
+        """Return a 0/1 column for each class or label."""
+        if self.y.ndim == 2:
+            return self.y.astype(float)
         return (self.y[:, np.newaxis] == np.arange(self.n_classes)).astype(float)
+
+    def independent_columns(self) -> float:
+        """Return how many independent columns the indicators are worth."""
+        if self.y.ndim == 1:
+            return self.n_classes - 1  # the classes' columns sum to 1
+        # This is the participation ratio, to which a rare or a repeated label adds little.
+        centred = self.y - self.y.mean(axis=0)
+        products = centred @ centred.T
+        return float(products.trace() ** 2 / np.vdot(products, products))
 
 
 def learn_metric(
-    data: Labelled, start: np.ndarray, steps: int, rng: Generator
+    data: Labelled, start: np.ndarray, steps: int, rng: Generator, total: float = INITIAL_TOTAL
 ) -> tuple[np.ndarray, float]:
     """Return a weight for each column, and the noise, after some steps of Adam on random batches.
 
     It moves the logarithms of a factor for each weight, of a factor for them all, and of the noise.
+    The initial weights are in proportion to `start`, and sum to `total`.
     """
-    factors, overall = np.zeros(len(start)), np.log([INITIAL_TOTAL / start.sum(), INITIAL_NOISE])
+    factors, overall = np.zeros(len(start)), np.log([total / start.sum(), INITIAL_NOISE])
     for_factors, for_overall = Adam(), Adam(shared_moment=0)
     for step in range(steps):
         batch = data.take(rng.choice(len(data.y), min(BATCH, len(data.y)), replace=False))
@@ -70,18 +87,17 @@ def likelihood_gradient(
 ) -> tuple[np.ndarray, float]:
     """Differentiate minus the log marginal likelihood by the logarithms of the weights and noise.
 
-    The variance of the function takes its most likely value. The classes' columns sum to 1, so one
-    of them does not count.
+    The variance of the function takes its most likely value.
     """
     points, targets = data.points._replace(weights=weights), data.indicators()
     targets -= targets.mean(axis=0)
-    if not targets.any():  # these rows are all of one class
+    if not targets.any():  # these rows all have the same class or label set
         return np.zeros(len(weights)), 0.0
     between, decline = covariances(points, points.values)
     inverse = _inverse(between, noise / data.row_weights)
     solved = inverse @ targets
     by_covariance = inverse - solved * (len(targets) / np.vdot(solved, targets)) @ solved.T
-    by_covariance *= (data.n_classes - 1) / 2
+    by_covariance *= data.independent_columns() / 2
     by_weight = -distance_gradient(points, by_covariance * decline)
     return weights * by_weight, noise * float(by_covariance.diagonal() @ (1 / data.row_weights))
 
@@ -92,6 +108,36 @@ def fit_all_rows(data: Labelled, noise: float) -> tuple[np.ndarray, np.ndarray]:
     inverse = _inverse(between, noise / data.row_weights)
     coefficients = inverse @ targets
     return coefficients, targets - coefficients / inverse.diagonal()[:, np.newaxis]
+
+
+def fit_through_centres(
+    data: Labelled, noise: float, centres: np.ndarray, tested: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the coefficients of `centres`, and the leave-one-out predictions of the rows `tested`.
+
+    All rows are fitted, with equal weights, but only the centres have coefficients. So the time
+    grows in proportion to the rows. Rasmussen and Williams call this the subset of regressors.
+    """
+    basis = data.points.take(centres)
+    system = noise * covariances(basis, basis.values)[0]
+    sums = np.zeros((len(centres), data.n_classes))
+    for start in range(0, len(data.y), _BLOCK):
+        block = data.take(np.arange(start, min(start + _BLOCK, len(data.y))))
+        between = covariances(basis, block.points.values)[0]
+        system += between.T @ between
+        sums += between.T @ block.indicators()
+    # The jitter has to outweigh the rounding errors of the sums, which grow with the rows.
+    system[np.diag_indices_from(system)] += JITTER + 1e-14 * system.trace()
+    factor = cholesky(system.T, overwrite_a=True)
+    coefficients = cho_solve((factor, False), sums)
+
+    between, targets = (
+        covariances(basis, data.points.values[tested])[0],
+        data.take(tested).indicators(),
+    )
+    residuals = targets - between @ coefficients
+    leverage = np.square(solve_triangular(factor, between.T, trans="T")).sum(axis=0)
+    return coefficients, targets - residuals / (1 - leverage[:, np.newaxis])
 
 
 def predict_from_all_rows(

@@ -1,7 +1,7 @@
-"""The two ways in which `knn-metric` estimates a row's classes under a learned metric.
+"""The two ways in which `knn-metric` estimates a row's classes or labels under a learned metric.
 
-Both return scores as [query, class, estimate]. These are near probabilities, but may lie outside
-the range from 0 to 1.
+Both return scores as [query, class or label, estimate]. These are near probabilities, but may lie
+outside the range from 0 to 1.
 """
 
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 
 from knnbench.methods.metric_learning import gaussian_process
+from knnbench.methods.metric_learning.directions import Directions
 from knnbench.methods.metric_learning.gaussian_process import Labelled
 from knnbench.methods.metric_learning.input_weights import weighted
 from knnbench.methods.metric_learning.kriging import NOISES, kriging_weights
@@ -27,7 +28,7 @@ VOTE_DECAY = 4.0  # a neighbour at the mean distance has the vote exp(-VOTE_DECA
 class View(WithCaches):
     """A representation of the inputs, with a weight for each of its columns."""
 
-    inputs: Representation | RankedInputsAndLevels
+    inputs: Representation | RankedInputsAndLevels | Directions
     weights: np.ndarray
 
     @cached_property
@@ -44,7 +45,7 @@ class LocalFits:
 
     view: View
     k: int
-    y: np.ndarray
+    y: np.ndarray  # classes, or a 0/1 column for each label
     n_classes: int
     row_weights: np.ndarray
 
@@ -64,6 +65,11 @@ class LocalFits:
         distances = near.squared_distances ** (0.5 if points.manhattan else 1)
         relative = distances / np.maximum(distances.mean(axis=1, keepdims=True), 1e-300)
         votes = self.row_weights[near.rows] * np.exp(-VOTE_DECAY * relative)
+        if self.y.ndim == 2:
+            votes /= votes.sum(axis=1, keepdims=True)
+            weights = np.dstack([fits.reshape(count, NOISES.size, -1).swapaxes(1, 2), votes])
+            labels = (self.y[rows].astype(float) for rows in near.rows)
+            return np.stack([own.T @ each for own, each in zip(labels, weights, strict=True)])
         # Add up the neighbours' weights by class, which costs no more where the classes are many.
         cells = (np.arange(count)[:, np.newaxis] * self.n_classes + self.y[near.rows]).ravel()
         sums = [

@@ -16,15 +16,31 @@ def fit_logistic(X: np.ndarray, y: np.ndarray, ridge: float) -> np.ndarray:
     `y` must have both a 0 and a 1. The result is the intercept, which is not penalised, followed by
     a weight for each column.
     """
-    X, signs = np.column_stack([np.ones(len(X)), X]), 2.0 * y - 1
-    penalties, weights = np.full(X.shape[1], ridge), np.zeros(X.shape[1])
-    penalties[0], weights[0] = 0, np.log(y.mean() / (1 - y.mean()))
+    X = np.column_stack([np.ones(len(X)), X])
+    penalties, start = np.full(X.shape[1], ridge), np.zeros(X.shape[1])
+    penalties[0], start[0] = 0, np.log(y.mean() / (1 - y.mean()))
+    return _minimise(X, y, 0.0, penalties, start)
+
+
+def fit_correction(X: np.ndarray, y: np.ndarray, logits: np.ndarray, ridge: float) -> np.ndarray:
+    """Return the weights with which `logits + X @ weights` has the lowest penalised log loss."""
+    return _minimise(X, y, logits, np.full(X.shape[1], ridge), np.zeros(X.shape[1]))
+
+
+def _minimise(
+    X: np.ndarray,
+    y: np.ndarray,
+    offsets: np.ndarray | float,
+    penalties: np.ndarray,
+    weights: np.ndarray,
+) -> np.ndarray:
+    signs, ridge = 2.0 * y - 1, penalties.max()
 
     def loss_of(weights: np.ndarray) -> float:
-        return np.logaddexp(0, -signs * (X @ weights)).sum() + penalties @ weights**2
+        return np.logaddexp(0, -signs * (offsets + X @ weights)).sum() + penalties @ weights**2
 
     for _ in range(_MAX_STEPS):
-        margins, loss = signs * (X @ weights), loss_of(weights)
+        margins, loss = signs * (offsets + X @ weights), loss_of(weights)
         errors = sigmoid(-margins)
         gradient = 2 * penalties * weights - X.T @ (signs * errors)
         weighted = X * np.sqrt(errors * sigmoid(margins))[:, np.newaxis]
