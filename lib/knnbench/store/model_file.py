@@ -66,6 +66,9 @@ PARTS = {
     "iblr-ml": "methods.multi_label.iblr_ml:IblrMl",
     "label-powerset": "methods.multi_label.label_powerset:LabelPowerset",
     "ml-knn": "methods.multi_label.ml_knn:MlKnn",
+    "directions": "methods.metric_learning.directions:Directions",
+    "label-calibration": "methods.multi_label.common.probabilities:LabelCalibration",
+    "knn-metric-labels": "methods.multi_label.knn_metric:MetricLabelModel",
     "target-metric": "methods.regression.knn_metric:Metric",
     "knn-metric-regressor": "methods.regression.knn_metric:Blend",
 }

@@ -55,6 +55,10 @@ class Directions(WithCaches):
         X /= np.sqrt(np.vecdot(X, X))[:, np.newaxis]
         return Points(X, np.full(X.shape[1], np.inf), np.ones(X.shape[1]))
 
+    def by_input(self, weights: np.ndarray) -> np.ndarray:
+        """Return how much each input adds to the variance of the rows under these weights."""
+        return np.bincount(self.layout.sources, (weights * self.points.values.var(axis=0))[:-1])
+
 
 def _departures(values: np.ndarray, numeric: np.ndarray) -> MatrixLayout:
     """Measure numbers from their medians, and give a 0/1 column to each level but the commonest."""

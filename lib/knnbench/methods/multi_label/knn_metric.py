@@ -78,6 +78,17 @@ class MetricLabelModel(LabelModel):
         view = self.fits[0].view
         return k_nearest(view.points, k, view.transform(queries))
 
+    @property
+    def input_weights(self) -> np.ndarray:
+        """Each coordinate's share of the weight, averaged over the fits."""
+        weights = [
+            view.inputs.by_input(view.weights)
+            if isinstance(view.inputs, Directions)
+            else view.weights
+            for view in (fit.view for fit in self.fits)
+        ]
+        return np.mean([each / (each.sum() or 1) for each in weights], axis=0)
+
 
 def classify(
     train: TrainingSet,
