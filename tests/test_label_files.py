@@ -173,6 +173,16 @@ def test_doubtful_lists_earn_a_warning(values, doubt, tmp_path):
     assert doubt in warning
 
 
+def test_libsvm_may_start_with_a_row_that_has_no_label(tmp_path):
+    table = read_content(tmp_path, " 1:2\n2:3\n0,1 1:4\n", task="multi-label")
+    assert table.targets.tolist() == [[0, 0], [0, 0], [1, 1]] and table.inputs[1, 1] == 3
+
+
+def test_a_row_that_starts_with_a_clock_time_is_no_libsvm_row_without_labels(tmp_path):
+    entry = {"header": False, "ignore": ["c1"], "target": "c3"}
+    assert read_content(tmp_path, "12:30,5,a\n13:45,6,b\n", **entry).inputs.tolist() == [[5], [6]]
+
+
 def test_the_xml_is_found_by_name_and_an_edit_to_it_counts(tmp_path):
     (path := tmp_path / "songs-train.arff.gz").write_bytes(gzip.compress(arff("s: -C 2").encode()))
     (tmp_path / "songs.xml").write_text(XML.replace("utf-8", "utf-16"), "utf-16")

@@ -9,13 +9,13 @@ import pandas as pd
 
 from knnbench.core.errors import Fix, Message
 from knnbench.data.many_levels import has_id_like_levels, memory_warnings
-from knnbench.data.roles import input_names
+from knnbench.data.roles import input_names, listed
 from knnbench.data.tabulate import is_nominal
 from knnbench.data.targets.kind import TargetKind
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid)$|^id[\W_]|^unnamed: \d+$|^index$)|[a-z]I[Dd]$")
 _FEWEST_ROWS = 10  # in fewer rows, any column can be sorted or free of repeats by chance
-_FIRST_ROWS, _MOST_NAMED = 100, 10
+_FIRST_ROWS = 100
 
 
 def column_warnings(
@@ -23,10 +23,9 @@ def column_warnings(
 ) -> Iterator[Message]:
     inputs = frame[input_names(options, frame.columns.tolist())]
     suspects = _may_be_ids(inputs.iloc[:_FIRST_ROWS])
-    if ids := [repr(name) for name in suspects if _is_id_like(frame[name].dropna())]:
-        more = f" and {len(ids) - _MOST_NAMED} more" if len(ids) > _MOST_NAMED else ""
+    if ids := [name for name in suspects if _is_id_like(frame[name].dropna())]:
         yield Message(
-            f"Id-like inputs count in the distance: {', '.join(ids[:_MOST_NAMED])}{more}. An id "
+            f"Id-like inputs count in the distance: {listed(ids)}. An id "
             "adds noise, or gives the target away in a sorted file",
             Fix("To leave it out", "ignore"),
             Fix("If it marks rows that belong together", "group_column"),

@@ -21,12 +21,11 @@ from knnbench.core.errors import InputError
 from knnbench.data.list_columns import ELEMENT, is_list_of_numbers, split_lists
 from knnbench.data.readers.grid import TEXT, clean_name, trimmed
 from knnbench.data.readers.numbers import PLAIN, Notation, gap_marks, missing_codes, to_numbers
-from knnbench.data.roles import plain
+from knnbench.data.roles import listed, plain
 from knnbench.data.spreadsheet import guarded
 from knnbench.data.table import NEW_LEVEL
 
 _FEW_ROWS = 16  # up to so many rows are quicker to convert cell by cell than column by column
-_MOST_NAMED = 8
 _NUMERIC = {"floating", "integer", "mixed-integer-float", "decimal", "boolean", "empty"}
 # A comma before exactly three digits may mark thousands.
 _NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*|,(?![0-9]{3}$)[0-9]+)?|\.[0-9]+)(e[+-]?[0-9]{1,2})?")
@@ -124,16 +123,12 @@ def find_columns(labels: tuple[Hashable, ...], input_names: tuple[str, ...]) -> 
         spare = [name for name in names if name not in taken]
         problem = f"the model needs the column {absent[0]!r}, which is missing"
         if len(absent) > 1:
-            problem = f"the model needs {len(absent):,} columns that are missing: {_listed(absent)}"
-        raise InputError(problem + f". The other columns are {_listed(spare)}" * bool(spare))
+            problem = f"the model needs {len(absent):,} columns that are missing: {listed(absent)}"
+        raise InputError(problem + f". The other columns are {listed(spare)}" * bool(spare))
     for name, places in zip(input_names, found, strict=True):
         if len(places) > 1:
             raise InputError(f"{len(places)} columns are called {name!r}; keep only one of them")
     return np.array([places[0] for places in found], int)
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(map(repr, names[:_MOST_NAMED])) + ", ..." * (len(names) > _MOST_NAMED)
 
 
 def _positions(keys: Sequence[Hashable]) -> dict[Hashable, list[int]]:

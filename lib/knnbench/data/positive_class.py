@@ -8,11 +8,10 @@ from typing import Any
 import pandas as pd
 
 from knnbench.core.errors import InputError, Setting
-from knnbench.data.roles import plain, resolve_columns
+from knnbench.data.roles import listed, plain, resolve_columns
 from knnbench.data.tabulate import with_declared_types
 
 _TRUTH_VALUES = {"true": 1, "yes": 1, "on": 1, "false": 0, "no": 0, "off": 0}
-_MOST_LISTED = 50
 
 
 def against_the_rest(frame: pd.DataFrame, options: Mapping[str, Any]) -> pd.DataFrame:
@@ -35,7 +34,8 @@ def against_the_rest(frame: pd.DataFrame, options: Mapping[str, Any]) -> pd.Data
     rest = [name for name in classes if name not in positive]
     if not rest:
         raise InputError(
-            Setting("positive"), f" names every class, so no rest is left: {_listed(classes)}"
+            Setting("positive"),
+            f" names every class, so no rest is left: {listed(classes)}",
         )
     name = " or ".join(filter(None, [", ".join(positive[:-1]), positive[-1]]))
     other = rest[0] if len(rest) == 1 else "rest"
@@ -60,9 +60,9 @@ def _find_class(label: str, classes: list[str]) -> str:
         if len(matches) == 1:
             return matches[0]
         if matches:
-            problem = f" has {label!r}, which could be any of {_listed(matches)}; spell it exactly"
+            problem = f" has {label!r}, which could be any of {listed(matches)}; spell it exactly"
             raise InputError(Setting("positive"), problem)
-    problem = f" has {label!r}, but no row has that class. The classes are {_listed(classes)}"
+    problem = f" has {label!r}, but no row has that class. The classes are {listed(classes)}"
     raise InputError(Setting("positive"), problem)
 
 
@@ -72,8 +72,3 @@ def _value(label: str) -> object:
         if (number := Decimal(label)).is_finite():
             return number
     return _TRUTH_VALUES.get(plain(label), label)
-
-
-def _listed(classes: list[str]) -> str:
-    more = f" and {len(classes) - _MOST_LISTED:,} more" if len(classes) > _MOST_LISTED else ""
-    return ", ".join(map(repr, classes[:_MOST_LISTED])) + more

@@ -1,17 +1,29 @@
 """Finding the columns that a data set's settings name: targets, inputs and split columns."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 from unicodedata import normalize
 
 from knnbench.core.errors import InputError, Setting, unknown_name
 
 SPLIT_COLUMNS = ("fold_column", "group_column", "time_column")
+_MOST_LISTED = 30
 
 
 def plain(name: str) -> str:
     """Return the name in a form that ignores letter case and spacing."""
     return " ".join(normalize("NFC", name).casefold().split())
+
+
+def listed(names: Sequence[object]) -> str:
+    """Quote the first names for a message, and count the others."""
+    more = len(names) - _MOST_LISTED
+    return ", ".join(map(repr, names[:_MOST_LISTED])) + f" and {more:,} more" * (more > 0)
+
+
+def reject_settings(options: Mapping[str, Any], files: str, *keys: str) -> None:
+    for key in sorted(options.keys() & keys):
+        raise InputError(Setting(key), f" does not apply to {files}")
 
 
 def find_name(name: str, known: list[str], what: str = "column") -> str:

@@ -43,7 +43,15 @@ from knnbench.data.readers.keel_folds import KEEL_FOLD, read_keel_folds
 from knnbench.data.readers.libsvm import LABEL, QUERY, is_libsvm, read_libsvm
 from knnbench.data.readers.mulan_labels import labels_in_archive
 from knnbench.data.readers.text import decode
-from knnbench.data.roles import find_name, input_names, plain, resolve_columns, split_columns
+from knnbench.data.roles import (
+    find_name,
+    input_names,
+    listed,
+    plain,
+    reject_settings,
+    resolve_columns,
+    split_columns,
+)
 from knnbench.data.summary_rows import summary_warnings
 from knnbench.data.tabulate import with_declared_types
 from knnbench.data.targets.kind import TargetKind
@@ -266,8 +274,8 @@ def _from_arff(
     names, count = list(frame.columns), options.get("target")
     if "outputs" in options:
         with about("for a label of its XML file"):
-            listed = {find_name(name, names, "attribute") for name in options["outputs"]}
-        outputs = [name for name in names if name in listed]
+            named = {find_name(name, names, "attribute") for name in options["outputs"]}
+        outputs = [name for name in names if name in named]
     elif target_kind.guards_inputs and (relation.is_rearranged or not outputs):
         outputs, cause = [], "it does not say which attributes are labels"
         if relation.is_rearranged:
@@ -286,7 +294,7 @@ def _from_arff(
         if kept and kept != remaining[-len(kept) :]:  # so the last columns are inputs
             if count != len(kept):
                 raise InputError(
-                    f"the file declares the targets {', '.join(map(repr, kept))}, but ",
+                    f"the file declares the targets {listed(kept)}, but ",
                     Setting("target"),
                     f" counts {count}. Leave that setting out, or name the columns",
                 )
@@ -314,7 +322,7 @@ def _resolved(
     if not leaked or target_kind.guards_inputs:
         return options | {"ignore": options["ignore"] + leaked}, warnings
     warning = Message(
-        f"What the file marks as a target counts as an input: {', '.join(map(repr, leaked))[:200]}",
+        f"What the file marks as a target counts as an input: {listed(leaked)}",
         Fix("To predict it", "target"),
         Fix("To leave it out", "ignore"),
     )
@@ -323,10 +331,8 @@ def _resolved(
 
 def _reject_settings(options: Mapping[str, Any], files: str, has_names: bool, *keys: str) -> None:
     """Refuse the `keys`, and a `header` that contradicts whether the format names its columns."""
-    for key in sorted(options.keys() & keys):
-        raise InputError(Setting(key), f" does not apply to {files}")
-    if options.get("header", has_names) != has_names:
-        raise InputError(Setting("header"), f" does not apply to {files}")
+    is_contradicted = options.get("header", has_names) != has_names
+    reject_settings(options, files, *keys, *["header"] * is_contradicted)
 
 
 def _read_openml(

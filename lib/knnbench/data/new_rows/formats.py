@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 from typing import IO
 
-from knnbench.core.errors import InputError, Setting, about
+from knnbench.core.errors import InputError, about
 from knnbench.data.new_rows import binary, tables
 from knnbench.data.new_rows.libsvm import libsvm_blocks
 from knnbench.data.new_rows.request import Block, Request
@@ -16,6 +16,7 @@ from knnbench.data.readers.grid import TOP_ROWS
 from knnbench.data.readers.keel_folds import KEEL_FOLD, read_keel_folds
 from knnbench.data.readers.libsvm import is_libsvm
 from knnbench.data.readers.text import decoded_lines, with_line_feeds
+from knnbench.data.roles import reject_settings
 from knnbench.data.unpack import first_bytes, open_stored, open_unpacked, read_limited
 
 _TOP_CHARACTERS = 2**20  # the format and the layout of a text file are found from these
@@ -43,19 +44,19 @@ def _blocks(file: IO[bytes], plain_file: Path | None, request: Request) -> Itera
     """`plain_file` is the path of the content, unless that is packed or comes through a pipe."""
     start = first_bytes(file)
     if is_text(start):
-        _reject_settings(request, "text files", "sheet", "arrays")
+        reject_settings(request.options, "text files", "sheet", "arrays")
         return _text_blocks(decoded_lines(file, request.options.get("encoding")), request)
     if is_parquet(start):
-        _reject_settings(request, "Parquet files", "sheet", "arrays", "separator", "header")
+        reject_settings(request.options, "Parquet files", "sheet", "arrays", "separator", "header")
         whole = file if plain_file else io.BytesIO(read_limited(file, "unpacks to"))
         return binary.parquet_blocks(whole, request)
     if start.startswith(NPY_START) and plain_file:
-        _reject_settings(request, ".npy files", "sheet", "arrays", "separator")
+        reject_settings(request.options, ".npy files", "sheet", "arrays", "separator")
         return binary.npy_blocks(plain_file, request)
     if is_arrays(content := read_limited(file, "holds")):
-        _reject_settings(request, "NumPy and MATLAB files", "sheet", "separator")
+        reject_settings(request.options, "NumPy and MATLAB files", "sheet", "separator")
         return binary.array_blocks(read_arrays(content), request)
-    _reject_settings(request, "workbooks", "arrays", "separator")
+    reject_settings(request.options, "workbooks", "arrays", "separator")
     return tables.workbook_blocks(content, request)
 
 
@@ -69,13 +70,8 @@ def _text_blocks(lines: Iterator[str], request: Request) -> Iterator[Block]:
     if not top.strip():
         raise InputError("it is empty")
     if is_arff(top):
-        _reject_settings(request, "ARFF and KEEL files", "decimal", "separator")
+        reject_settings(request.options, "ARFF and KEEL files", "decimal", "separator")
         return tables.arff_blocks(lines, request)
     if "separator" not in request.options and is_libsvm(top):
         return libsvm_blocks(lines, top, request)
     return tables.delimited_blocks(lines, top, request)
-
-
-def _reject_settings(request: Request, files: str, *keys: str) -> None:
-    for key in sorted(request.options.keys() & keys):
-        raise InputError(Setting(key), f" does not apply to {files}")

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
@@ -229,10 +230,10 @@ def _unquoted(name: str) -> str:
 
 
 def _typed(values: np.ndarray, name: str, lines: pd.Index, kind: Any, source: _Source) -> Any:
-    if isinstance(kind, list):  # the values are positions in it, and it may repeat a level
-        codes, levels = pd.factorize(np.array([*kind, None], object))
+    if isinstance(kind, list):  # the values are positions in it
+        codes, dtype = _nominal_type(*kind)
         positions = np.nan_to_num(values.astype(float), nan=-1).astype(int)
-        return pd.Categorical.from_codes(codes[positions], levels.tolist(), ordered=True)
+        return pd.Categorical.from_codes(codes[positions], dtype=dtype)
     if kind != "STRING":
         return values.astype(float)
     column = pd.Series(values, lines, name=name)
@@ -249,6 +250,13 @@ def _typed(values: np.ndarray, name: str, lines: pd.Index, kind: Any, source: _S
         if source.is_time(name) and not _are_unambiguous(text.dropna()):
             raise
         return text
+
+
+@lru_cache(16)  # a file of words declares the same levels a thousand times
+def _nominal_type(*declared: str | None) -> tuple[np.ndarray, pd.CategoricalDtype]:
+    """Return the code of each declared level, which may be a repeat, and then that of a gap."""
+    codes, levels = pd.factorize(np.array([*declared, None], object))
+    return codes, pd.CategoricalDtype(levels.tolist(), ordered=True)
 
 
 def _are_unambiguous(dates: pd.Series) -> bool:

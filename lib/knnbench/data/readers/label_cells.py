@@ -23,6 +23,7 @@ from knnbench.data.tabulate import number_as_code, reject_gaps
 BRACKETS = "brackets"  # in place of a separator, for lists as JSON and Python write them
 _SEPARATORS = ";|,"
 _WORDS = dict.fromkeys(["true", "t", "yes", "y"], 1) | dict.fromkeys(["false", "f", "no", "n"], 0)
+_YES_OR_NO = [{0}, {1}, {-1}, {0, 1}, {-1, 1}]
 _GAPS = ["", *MAYBE_MISSING]
 _BRACKETED = re.compile(r"\[.*\]|\{.*\}|\(.*\)|set\(\)", re.S)
 _PLAINLY_A_LIST = re.compile(r"""\[\s*['"\]]""")
@@ -56,7 +57,7 @@ def list_separator(columns: pd.DataFrame, options: Mapping[str, Any]) -> str | N
     if cells.name in options.get("levels", {}) or are_yes_or_no(cells):
         return None
     cells = cells[cells != ""]
-    if all(map(_BRACKETED.fullmatch, cells)) or any(map(_PLAINLY_A_LIST.match, cells)):
+    if all(map(_BRACKETED.fullmatch, cells)) or cells.str.match(_PLAINLY_A_LIST.pattern).any():
         return BRACKETS
     having = {mark: cells[cells.str.contains(mark, regex=False)] for mark in _SEPARATORS}
     found = [mark for mark in having if len(having[mark])]
@@ -93,8 +94,8 @@ def as_lists(y: np.ndarray, names: Sequence[str], separator: str) -> list[str]:
 
 
 def are_yes_or_no(column: pd.Series) -> bool:
-    cells = [cell for cell in _as_text(column).cat.categories if cell.lower() not in _GAPS]
-    return set(map(_truth, cells)) in ({0}, {1}, {-1}, {0, 1}, {-1, 1})
+    cells = [cell for cell in _as_text(column).cat.categories.tolist() if cell.lower() not in _GAPS]
+    return None not in map(_truth, cells) and set(map(_truth, cells)) in _YES_OR_NO
 
 
 def list_warnings(columns: pd.DataFrame, options: Mapping[str, Any]) -> Iterator[Message]:
@@ -122,7 +123,7 @@ def list_warnings(columns: pd.DataFrame, options: Mapping[str, Any]) -> Iterator
 
 def looks_like_lists(column: pd.Series) -> bool:
     """Return whether some of a column's values are combinations of its others."""
-    cells = set(_as_text(column).cat.categories) - {""}
+    cells = set(_as_text(column).cat.categories.tolist()) - {""}
     if any(map(_PLAINLY_A_LIST.match, cells)):
         return True
     for mark in _SEPARATORS:
@@ -137,8 +138,9 @@ def looks_like_lists(column: pd.Series) -> bool:
 def _as_text(column: pd.Series) -> pd.Series:
     """Return a categorical column of text, so that each different cell is read only once."""
     column = column.astype("category").cat.remove_unused_categories()
-    is_float = column.cat.categories.dtype == float
-    return column.cat.rename_categories(number_as_code if is_float else str)
+    cells = column.cat.categories
+    text = cells.map(number_as_code) if cells.dtype == float else cells.astype(str)
+    return column.cat.rename_categories(text)
 
 
 def _truth(cell: str) -> float | None:
@@ -166,21 +168,21 @@ def _yes_or_no(column: pd.Series, options: Mapping[str, Any]) -> np.ndarray:
 
 
 def _from_lists(column: pd.Series, separator: str) -> tuple[np.ndarray, list[str]]:
-    lists, codes = [], column.cat.codes.to_numpy()
-    for cell in column.cat.categories:
+    lists, found, codes = [], set(), column.cat.codes.to_numpy()
+    for cell in column.cat.categories.tolist():
         try:
             lists.append(_split(cell, separator))
         except (ValueError, SyntaxError):
             wrong = describe_cell(column[column == cell])
             raise InputError(f"{wrong} is not a list in brackets", _TO_STATE_IT) from None
-    names = sorted(set().union(*lists))
-    if not names:
+        found.update(lists[-1])
+        check_labels(len(column), len(found))
+    if not (names := sorted(found)):
         raise InputError(f"no row has a label in column {column.name!r}")
     if _are_vectors(lists, names):
         check_labels(len(column), width := len(lists[0]))
         y = np.array([list(map(_truth, each)) for each in lists], np.int32)
         return y[codes], [f"{column.name}[{place}]" for place in range(width)]
-    check_labels(len(column), len(names))
     if all(re.fullmatch("[0-9]{1,18}", name) for name in names):
         names.sort(key=int)
     places, y = {name: n for n, name in enumerate(names)}, np.zeros((len(lists), len(names)), bool)

@@ -14,7 +14,10 @@ from knnbench.data.readers.grid import TEXT, TOP_ROWS, numbered_names
 from knnbench.data.readers.text import lines_of
 
 LABEL, QUERY = "label", "qid"
-_ROW = re.compile(r"\s*([+-]?[0-9.][0-9.,eE+-]*|\?)?((^|\s+)(qid|[0-9]+):[^\s:]+(?=\s|$)|\s*(#|$))")
+_ROW = re.compile(  # any labels, and then a value or the end of the line
+    r"\s*(([+-]?[0-9.][0-9.,eE+-]*|\?)(\s+|(?=#)|$)|(?=\w+:[0-9.eE+-]+(\s|$)))"
+    r"((?P<value>(qid|[0-9]+):[^\s:]+)(\s|$)|#|$)"
+)
 # The start of a row. scikit-learn writes one that has neither labels nor values as a space.
 _LABELS = re.compile(r"[^\S\n]*(?:([^\s:#]+)(?=[\s#]|$)|(?=[^\s#]))| $")
 _QUERY = re.compile(r"\s*qid:([^\s#]*)")
@@ -30,7 +33,7 @@ def is_libsvm(text: str) -> bool:
     for line in islice(rows, TOP_ROWS):
         if not (start := _ROW.match(line)):
             return False
-        if start[4]:
+        if start["value"]:
             return all(":" in value for value in line.partition("#")[0].split()[1:])
     return False
 
