@@ -5,6 +5,7 @@ import twins
 from knnbench.methods.selection.common.interface import TrainingSet
 from knnbench.methods.selection.common.local_search import meme
 from knnbench.methods.selection.common.search import Search
+from knnbench.neighbours.distance import euclidean
 from knnbench.neighbours.subset_index import next_nearest, removal
 from knnbench.neighbours.subset_index.index import Index
 from knnbench.neighbours.subset_index.rank_matrix import NO_RANK
@@ -49,7 +50,8 @@ def index_of_order(order, labels):
     lowest = np.full((rows, 32), NO_RANK, np.uint16)
     lowest[:, 0] = ranks.min(axis=1)
     lists, reach = (order << 1 | wrong).astype(np.uint32), np.zeros(32, np.uint16)
-    return Index(labels, positions, lists, ranks.take(positions, 1), lowest, reach, None, 1.0)
+    points, ranks = euclidean(np.zeros((rows, 1))), ranks.take(positions, 1)
+    return Index(points, labels, positions, lists, ranks, lowest, reach, None, 1.0)
 
 
 def take_out(subset, prototype):
@@ -63,16 +65,16 @@ def correct_in(subset):
 
 
 def each_index(points, labels):
-    """One index with ranks. Of the others, one whose rows walk as far as they can, and one not."""
-    ranked, *others = twins.all_indexes(points, labels)
-    yield ranked
+    """Indexes with few and many shared ranks. Of the others, some whose rows walk, and some not."""
+    ranked, rounded, *others = twins.all_indexes(points, labels)
+    yield from (ranked, rounded)
     for index in (each for each in others if each.boxes):
         yield index._replace(search_cost=1e9)
         if index.lists.shape[1] > 12 or len(labels) < 14:
             yield index._replace(search_cost=0.0)
 
 
-@pytest.mark.parametrize("kind", twins.KINDS)
+@pytest.mark.parametrize("kind", [*twins.KINDS, "single ties"])
 @pytest.mark.parametrize(
     ("rows", "size"), [(2, 2), (9, 9), (70, 20), (400, 12), (400, 97), (330, 290)]
 )

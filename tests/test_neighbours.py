@@ -11,8 +11,8 @@ from knnbench.neighbours.subset_index.rank_matrix import NO_RANK
 from knnbench.neighbours.workers import Workers
 
 
-@pytest.mark.parametrize("kind", twins.KINDS)
-@pytest.mark.parametrize("rows", [1, 2, 31, 32, 33, 300, 1100])
+@pytest.mark.parametrize("kind", twins.KINDS + twins.ROUNDED_KINDS)
+@pytest.mark.parametrize("rows", [1, 2, 31, 32, 33, 300, 700])
 def test_index_holds_the_exact_order(kind, rows):
     points, labels = twins.awkward_data(np.random.default_rng(rows), kind, rows)
     distances = twins.distance_matrix(points)
@@ -26,9 +26,12 @@ def test_index_holds_the_exact_order(kind, rows):
         lists = first << 1 | np.take_along_axis(wrong, first, 1)
         np.testing.assert_array_equal(index.lists, lists[index.order[:rows]])
         if len(index.ranks):
-            ranks = np.argsort(order, axis=1) << 1 | wrong
-            np.fill_diagonal(ranks, NO_RANK)
-            np.testing.assert_array_equal(index.ranks, ranks[index.order].T)
+            entries = np.take_along_axis(index.ranks.T, order[index.order], 1).astype(int)
+            assert (entries[:, -1] == NO_RANK).all() and (entries[:, :-1] < NO_RANK).all()
+            assert (entries & 1 == np.take_along_axis(wrong, order, 1)[index.order])[:, :-1].all()
+            steps, length = np.diff(entries >> 1, prepend=-1), first.shape[1]
+            assert (steps[:, :length] == 1).all()  # the rows of a list have their exact ranks
+            assert (steps[:, length] > 0).all() and (steps >= 0).all()
             lowest = index.ranks.reshape(rows, -1, 32).min(axis=2)
             np.testing.assert_array_equal(index.lowest[:, : lowest.shape[1]], lowest)
 

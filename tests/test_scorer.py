@@ -32,7 +32,7 @@ def each_way(index, subsets):
             yield counts
 
 
-@pytest.mark.parametrize("kind", twins.KINDS)
+@pytest.mark.parametrize("kind", twins.KINDS + twins.ROUNDED_KINDS)
 @pytest.mark.parametrize("rows", [1, 2, 3, 17, 64, 150, 420])
 def test_every_path_equals_brute_force(kind, rows):
     rng = np.random.default_rng([rows, len(kind)])

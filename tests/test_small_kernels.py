@@ -6,9 +6,10 @@ import pytest
 import twins
 from knnbench.methods.selection import chc
 from knnbench.methods.selection.common import fast_random, operators
-from knnbench.neighbours.distance import Points, as_tiles, distance_buffer, euclidean
+from knnbench.neighbours.distance import Points, euclidean
 from knnbench.neighbours.exact_sums import sums_are_exact
-from knnbench.neighbours.subset_index import rank_matrix
+from knnbench.neighbours.search.bounding_boxes import make_boxes
+from knnbench.neighbours.subset_index.neighbour_lists import TileSorter
 from knnbench.neighbours.vectors import bits, sorting
 from knnbench.preprocessing.scaling import fit_scaling
 
@@ -51,10 +52,10 @@ def test_fused_sums_are_taken_only_where_they_change_no_bit(digits):
     assert sums_are_exact(scaled) or digits > 6
     assert sums_are_exact(euclidean(np.rint(inputs * 100))) == (digits <= 7)
     for points in (scaled, euclidean(inputs), euclidean(np.rint(inputs * 100))):
-        tiles, rows = as_tiles(points.values, np.arange(64)), np.arange(64, dtype=np.uint32)
-        measured = distance_buffer(64, tiles)
-        rank_matrix._measure(points, sums_are_exact(points), rows, tiles, measured)
-        np.testing.assert_array_equal(measured, twins.distance_matrix(points))
+        boxes = make_boxes(points, np.arange(64, dtype=np.uint32))
+        sorter = TileSorter(boxes, 0, 0)
+        sorter.measure(boxes.tiles[0])
+        np.testing.assert_array_equal(sorter.distances, twins.distance_matrix(points)[:, :32])
 
 
 @pytest.fixture(params=[np.random.PCG64, np.random.MT19937])

@@ -1,13 +1,18 @@
 """Slow and obvious versions of the fast kernels, and the awkward data to compare them on."""
 
+from unittest import mock
+
 import numpy as np
 
 from knnbench.neighbours.distance import Points, euclidean
+from knnbench.neighbours.subset_index import neighbour_lists
 from knnbench.neighbours.subset_index.index import build_index
 
 KINDS = [
     "continuous", "grid", "duplicates", "one class", "near ties", "identical", "mixed", "manhattan",
 ]  # fmt: skip
+# Kinds whose distances the index's keys cannot tell apart, or which lie beyond the keys' range.
+ROUNDED_KINDS = ["single ties", "outliers", "huge", "tiny"]
 # Every way of answering: with and without ranks, from lists that are long, short and too short.
 INDEX_OPTIONS = [
     {},
@@ -30,6 +35,11 @@ def awkward_data(rng, kind, rows, columns=None):
         return Points(grid, caps, weights), labels
     if kind == "manhattan":
         return euclidean(grid * rng.choice([1, 0.3], shape[1]))._replace(manhattan=True), labels
+    if kind in ROUNDED_KINDS:
+        values = grid + rng.integers(4, size=shape) * 2.0**-25
+        if kind == "outliers":
+            values = rng.normal(size=shape) * 10.0 ** rng.choice([-9, 0, 0, 0, 9], (rows, 1))
+        return euclidean(values * {"huge": 1e140, "tiny": 1e-158}.get(kind, 1)), labels
     values = {
         "grid": grid,
         "duplicates": rng.normal(size=shape)[rng.integers(rows // 3 + 1, size=rows)],
@@ -40,7 +50,8 @@ def awkward_data(rng, kind, rows, columns=None):
 
 
 def all_indexes(points, labels):
-    return [build_index(points, labels, **options) for options in INDEX_OPTIONS]
+    with mock.patch.object(neighbour_lists, "_DEPTH", 0):  # ranks are shared beyond the lists
+        return [build_index(points, labels, **options) for options in INDEX_OPTIONS]
 
 
 def distance_matrix(points, queries=None):

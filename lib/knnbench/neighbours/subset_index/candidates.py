@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from knnbench.neighbours.compiled import kernel_inlined
-from knnbench.neighbours.distance import aligned_empty
+from knnbench.neighbours.distance import Points, aligned_empty
 from knnbench.neighbours.subset_index.index import Index
-from knnbench.neighbours.subset_index.rank_matrix import NO_RANK
+from knnbench.neighbours.subset_index.rank_matrix import NO_RANK, nearest_of
 from knnbench.neighbours.vectors.bits import lowest_bit, prefetch, signed
 from knnbench.neighbours.vectors.lanes import (
     LANES,
@@ -43,6 +43,8 @@ class Candidates(NamedTuple):
     count: np.ndarray  # [tile] their number. The last entry is the size of the subset.
     reach: np.ndarray  # [tile]
     needed: np.ndarray  # [tile] the highest rank that the last search found
+    points: Points
+    order: np.ndarray
 
 
 def make_candidates(index: Index) -> Candidates:
@@ -50,13 +52,16 @@ def make_candidates(index: Index) -> Candidates:
     # An odd number of cache lines keeps the tiles' lists from starting in the same cache set.
     members = aligned_empty((tiles, (tiles + 1 | 1) * LANES), np.uint16)
     reach, needed = np.zeros((2, index.lowest.shape[1]), np.uint16)
-    return Candidates(index.ranks, index.lowest, members, np.zeros(tiles + 1, int), reach, needed)
+    count = np.zeros(tiles + 1, int)
+    return Candidates(
+        index.ranks, index.lowest, members, count, reach, needed, index.points, index.order
+    )
 
 
 @kernel_inlined
 def list_candidates(state: Candidates, prototypes: np.ndarray, size: int) -> None:
     """Begin with a new subset, and guess each tile's reach from what the previous one needed."""
-    ranks, lowest, members, count, reach, needed = state
+    ranks, lowest, members, count, reach, needed, _, _ = state
     factor = _FIRST_SHARE * min(1.0, _DENSER * count[-1] / (size + 1))
     for tile in range(len(members)):
         count[tile], reach[tile] = 0, min(factor * needed[tile], NO_RANK - 1)
@@ -75,7 +80,7 @@ def list_candidates(state: Candidates, prototypes: np.ndarray, size: int) -> Non
 @kernel_inlined
 def drop_candidate(state: Candidates, prototype: int, out: np.ndarray) -> int:
     """Forget a prototype. Write the tiles that had it to `out`, and return their number."""
-    _, lowest, members, count, reach, _ = state
+    _, lowest, members, count, reach, _, _, _ = state
     name, found = broadcast(np.uint16(prototype)), 0
     count[-1] -= 1
     for first in range(0, len(reach), LANES):
@@ -100,17 +105,18 @@ def nearest_candidate(
 
     Return a bit for each row that has the class of that prototype.
     """
-    ranks, lowest, members, count, reach, needed = state
+    ranks, lowest, members, count, reach, needed, points, order = state
     start, never, own_tile = tile * LANES, broadcast(np.uint16(NO_RANK)), np.uint64(tile)
     barred, best, winner = narrow(load(taken, start)), never, broadcast(np.uint16(len(ranks)))
-    tried, listed = 0, count[own_tile]
+    tried, listed, runner_up = 0, count[own_tile], never
     while True:
         for place in range(tried, listed):
             prototype = members[own_tile, np.uint64(place)]
             name, own = broadcast(prototype), load(ranks, prototype * ranks.shape[1] + start)
             own = where_equal(name, barred, never, own)
+            runner_up = minimum(runner_up, where_less(own, best, best, own))
             winner, best = where_less(own, best, name, winner), minimum(own, best)
-        highest, inner = min(signed(largest(best)), NO_RANK - 1), signed(reach[own_tile])
+        highest, inner = min(signed(largest(best)) | 1, NO_RANK - 1), signed(reach[own_tile])
         if highest <= inner:
             break
         outer, tried = min(highest + highest // 4, 2 * inner + 128, NO_RANK - 1), listed
@@ -122,4 +128,14 @@ def nearest_candidate(
         count[own_tile], reach[own_tile] = listed, outer
     needed[own_tile] = highest
     store(out, start, widen(winner))
-    return ~bits_equal(best | broadcast(np.uint16(1)), best)  # an odd entry has another class
+    odd = best | broadcast(np.uint16(1))  # an odd entry has another class
+    wrong, tied = bits_equal(odd, best), bits_at_most(runner_up, odd) & ~bits_equal(best, never)
+    while tied:  # two prototypes share the lowest rank
+        lane, tied = lowest_bit(tied), tied & (tied - 1)
+        position, subset = start + lane, prototypes[: count[-1]]
+        bound = signed(ranks[out[position], position])
+        out[position] = nearest_of(
+            subset, signed(taken[position]), position, bound, points, order, ranks, lowest
+        )
+        wrong |= signed(ranks[out[position], position] & 1) << lane
+    return ~wrong

@@ -7,9 +7,10 @@ reach. If the guess proves too low, it reads the others too.
 
 import numpy as np
 
-from knnbench.neighbours.compiled import kernel, kernel_in_place
-from knnbench.neighbours.subset_index.rank_matrix import NO_RANK
-from knnbench.neighbours.vectors.bits import count_bits, lowest_bit, take_rows
+from knnbench.neighbours.compiled import kernel, kernel_in_place, kernel_inlined
+from knnbench.neighbours.distance import Points
+from knnbench.neighbours.subset_index.rank_matrix import NO_RANK, nearest_of
+from knnbench.neighbours.vectors.bits import count_bits, lowest_bit, prefetch, signed, take_rows
 from knnbench.neighbours.vectors.lanes import (
     LANES,
     bits_at_most,
@@ -21,63 +22,94 @@ from knnbench.neighbours.vectors.lanes import (
     store,
 )
 
+_WIDEST_MARGIN = 400  # the most that a reach exceeds the need by; far ranks have large gaps
+
 
 @kernel
 def count_by_ranks(
-    ranks: np.ndarray, lowest: np.ndarray, reach: np.ndarray, parts: np.ndarray, correct: np.ndarray
+    points: Points,
+    order: np.ndarray,
+    ranks: np.ndarray,
+    lowest: np.ndarray,
+    reach: np.ndarray,
+    parts: np.ndarray,
+    correct: np.ndarray,
 ) -> None:
     """Add each subset's count to `correct`, and update `reach` for the next call.
 
     `parts` holds each subset's own rows as bits, and then the rows that all subsets share.
     """
     rows, width = ranks.shape
-    prototypes = np.empty(rows, np.uint32)
+    prototypes, ties = np.empty(rows, np.uint32), np.zeros(2 * len(reach), np.uint32)
     memory = np.empty(2 * width + 2 * len(reach) + LANES, np.uint16)
     memory = memory[-np.int64(memory.ctypes.data) % 64 // 2 :]
-    base, best = memory[:width], memory[width : 2 * width]
+    base, best, base_ties = memory[:width], memory[width : 2 * width], ties[len(reach) :]
     guess, needed = memory[2 * width :][: len(reach)], memory[2 * width + len(reach) :]
     for tile in range(len(reach)):
         guess[tile], needed[tile] = reach[tile], 0
     for start in range(0, width, LANES):
         store(base, start, broadcast(np.uint16(NO_RANK)))
     shared = take_rows(parts[-1], prototypes)
-    _take_minimum(base, ranks, lowest, guess, prototypes[:shared])
+    _take_minimum(base, base_ties, ranks, lowest, guess, prototypes[:shared])
 
     for subset in range(len(correct)):
-        size = shared + take_rows(parts[subset], prototypes[shared:])
+        size, right = shared + take_rows(parts[subset], prototypes[shared:]), 0
+        members = prototypes[:size]
         for start in range(0, width, LANES):
             store(best, start, load(base, start))
-        _take_minimum(best, ranks, lowest, guess, prototypes[shared:size])
-        right = 0
+        _take_minimum(best, ties, ranks, lowest, guess, members[shared:])
         for tile in range(width // LANES):
-            nearest = load(best, tile * LANES)
-            highest = largest(nearest)
+            start = tile * LANES
+            highest = largest(load(best, start)) | 1
             if highest > guess[tile]:
-                for prototype in prototypes[:size]:
-                    if guess[tile] < lowest[prototype, tile] < highest:
-                        nearest = minimum(nearest, load(ranks[prototype], tile * LANES))
-                highest = largest(nearest)
-            needed[tile] = max(needed[tile], highest)
+                for prototype in members:
+                    if guess[tile] < lowest[prototype, tile] <= highest:
+                        _lower(best, ties, ranks, prototype, tile)
+                highest = largest(load(best, start)) | 1
+            needed[tile], nearest = max(needed[tile], highest), load(best, start)
             wrong = bits_equal(nearest | broadcast(np.uint16(1)), nearest)
-            right += count_bits(~wrong & ~(-1 << min(LANES, rows - tile * LANES)))
+            good = ~wrong & ~(-1 << min(LANES, rows - start))
+            # Of two prototypes that share a rank, the minimum has taken the one of the right class.
+            unsure, ties[tile] = good & (ties[tile] | base_ties[tile]), 0
+            right += count_bits(good)
+            while unsure:
+                position, unsure = start + lowest_bit(unsure), unsure & (unsure - 1)
+                bound = signed(best[position])
+                winner = nearest_of(members, -1, position, bound, points, order, ranks, lowest)
+                right -= ranks[winner, position] & 1
         correct[subset] += right
     for tile in range(width // LANES):
-        reach[tile] = min(max(needed[tile] * 5 // 4, guess[tile] * 63 // 64), NO_RANK - 1)
+        margin = min(needed[tile] // 4, _WIDEST_MARGIN)
+        reach[tile] = min(max(needed[tile] + margin, guess[tile] * 63 // 64), NO_RANK - 1)
 
 
 @kernel_in_place
 def _take_minimum(
     best: np.ndarray,
+    ties: np.ndarray,
     ranks: np.ndarray,
     lowest: np.ndarray,
     reach: np.ndarray,
     prototypes: np.ndarray,
 ) -> None:
     """Lower `best` to each prototype's ranks, in the tiles that have it within their reach."""
-    for prototype in prototypes:
-        own, bounds = ranks[prototype], lowest[prototype]
+    for place, prototype in enumerate(prototypes):
+        later = prototypes[np.uint64(min(place + 3, len(prototypes) - 1))]
         for first in range(0, len(reach), LANES):
-            tiles = bits_at_most(load(bounds, first), load(reach, first))
+            prefetch(lowest, later * len(reach) + first)
+            tiles = bits_at_most(load(lowest, prototype * len(reach) + first), load(reach, first))
             while tiles:
-                start, tiles = (first + lowest_bit(tiles)) * LANES, tiles & (tiles - 1)
-                store(best, start, minimum(load(best, start), load(own, start)))
+                _lower(best, ties, ranks, prototype, first + lowest_bit(tiles))
+                tiles &= tiles - 1
+
+
+@kernel_inlined
+def _lower(
+    best: np.ndarray, ties: np.ndarray, ranks: np.ndarray, prototype: int, tile: int
+) -> None:
+    """Lower one tile. Set a row's bit in `ties` if a right and a wrong class share its rank."""
+    entries, nearest = load(ranks[prototype], tile * LANES), load(best, tile * LANES)
+    store(best, tile * LANES, minimum(nearest, entries))
+    tied = bits_equal(entries ^ broadcast(np.uint16(1)), nearest)
+    if tied:
+        ties[tile] |= tied

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knnbench.neighbours.distance import Points
+from knnbench.neighbours.distance import Points, aligned_empty, as_tiles, padded
 from knnbench.neighbours.search import matrix_product
 from knnbench.neighbours.search.bounding_boxes import Boxes, make_boxes, spatial_order
 from knnbench.neighbours.search.branch_and_bound import (
@@ -12,8 +12,9 @@ from knnbench.neighbours.search.branch_and_bound import (
     make_prototype_sets,
     share_measured,
 )
-from knnbench.neighbours.subset_index.neighbour_lists import list_nearest
-from knnbench.neighbours.subset_index.rank_matrix import NO_RANK, rank_all
+from knnbench.neighbours.search.nearest import k_nearest
+from knnbench.neighbours.subset_index.neighbour_lists import TileSorter, plan_keys
+from knnbench.neighbours.subset_index.rank_matrix import NO_RANK, write_ranks
 from knnbench.neighbours.workers import ONE_THREAD, Workers
 
 # The number of entries in a row's neighbour list. They fill an odd number of cache lines, since
@@ -36,10 +37,12 @@ class Index(NamedTuple):
     `wrong` is 1 if the two rows have different classes.
     """
 
+    points: Points
     labels: np.ndarray  # [row]
     order: np.ndarray  # [position] the row number; the last is repeated to fill its tile
     lists: np.ndarray  # [position, place] the first neighbours, as `row << 1 | wrong`
     # If the rank matrix would not fit, the next three are empty and `boxes` is set instead.
+    # Only the ranks of the rows in a list are sure to be unique: see `rank_matrix`.
     ranks: np.ndarray  # [row, position] the row's rank as a neighbour, as `rank << 1 | wrong`
     lowest: np.ndarray  # [row, tile] the lowest of those entries within the tile
     reach: np.ndarray  # [tile] the highest rank that recent subsets needed; only a hint for speed
@@ -67,23 +70,60 @@ def build_index(
 ) -> Index:
     """Build the index of the rows. The options affect time and memory, but never a result."""
     (rows, columns), ranked = points.values.shape, has_ranks(len(labels), budget_mb)
-    labels, order = np.array(labels, dtype=np.int32), spatial_order(points)
+    labels = np.array(labels, dtype=np.int32)
+    boxes = make_boxes(points, spatial_order(points))
+    order, tiles = boxes.order, len(boxes.tiles)
     if ranked:
         lists = np.empty((rows, min(list_length or LIST_LENGTH, rows - 1)), np.uint32)
-        ranks, lowest = rank_all(points, labels, order, lists, workers)
+        ranks = aligned_empty((rows, len(order)), np.uint16)
+        lowest = aligned_empty((rows, padded(tiles)), np.uint16)
+        lowest[:, tiles:] = NO_RANK
+        _fill(boxes, labels, lists, workers, (ranks, lowest))
         share = np.mean(lowest[:: rows // _TYPICAL_SIZE + 1] < 8 * rows / _TYPICAL_SIZE)
         reach = np.zeros(lowest.shape[1], np.uint16)
-        return Index(labels, order, lists, ranks, lowest, reach, None, 0.1 + 3 * float(share))
+        cost = 0.1 + 3 * float(share)
+        return Index(points, labels, order, lists, ranks, lowest, reach, None, cost)
 
-    boxes, nothing = make_boxes(points, order), np.empty((0, 0), np.uint16)
     cost = 6 * columns * (0.05 + share_measured(boxes, _typical_subset(boxes), _SAMPLED_TILES))
-    is_slow = cost > _SLOW_SEARCH and not matrix_product.suits(points, _LENGTH_WITHOUT_RANKS)
+    # On many wide rows, boxes rule out little and a matrix product is the fastest search.
+    is_wide = matrix_product.suits(points, _LENGTH_WITHOUT_RANKS) and not has_ranks(rows)
+    is_slow = cost > _SLOW_SEARCH and not is_wide
     length = list_length or (
         longest_list(rows) if for_shrinking and is_slow else _LENGTH_WITHOUT_RANKS
     )
-    lists = np.empty((rows, min(length, rows - 1)), np.uint32)
-    list_nearest(boxes, labels, lists, workers)
-    return Index(labels, order, lists, nothing, nothing, nothing.ravel(), boxes, cost)
+    lists, nothing = np.empty((rows, min(length, rows - 1)), np.uint32), np.empty((0, 0), np.uint16)
+    if is_wide:
+        found = k_nearest(points, length, return_distance=False, n_jobs=workers.threads).rows
+        lists[:] = (found << 1 | (labels[found] != labels[:, np.newaxis]))[order[:rows]]
+    else:
+        _fill(boxes, labels, lists, workers)
+    return Index(points, labels, order, lists, nothing, nothing, nothing.ravel(), boxes, cost)
+
+
+def _fill(
+    boxes: Boxes,
+    labels: np.ndarray,
+    lists: np.ndarray,
+    workers: Workers,
+    matrices: tuple[np.ndarray, np.ndarray] | None = None,
+) -> None:
+    """Fill in the `lists` of an `Index`, and its `ranks` and `lowest` if they are given."""
+    (rows, length), classes = lists.shape, labels[boxes.order].astype(np.uint32)
+    floor, depth = plan_keys(boxes, length)
+    all_rows = None if matrices else as_tiles(boxes.points.values, np.arange(rows))
+
+    def fill_part(first: int, last: int) -> None:
+        sorter = TileSorter(boxes, floor, depth if matrices else length)
+        for tile in range(first, last):
+            if all_rows is not None:
+                sorter.skip_far_rows(tile, all_rows)
+            sorter.fill_lists(tile, labels, lists)
+            if matrices:
+                write_ranks(
+                    sorter.keys, sorter.shifts, boxes.order, classes, labels, tile, *matrices
+                )
+
+    workers.share_out_uneven(fill_part, len(boxes.tiles), 1)
 
 
 def _typical_subset(boxes: Boxes) -> PrototypeSets:

@@ -1,128 +1,224 @@
-"""Building each row's list of its nearest few hundred, for an index without a rank matrix.
+"""Finding and sorting the first neighbours of a tile's rows, which are called its queries.
 
-Tiles whose bounding boxes are too far from the row are not measured.
+Each distance is rounded to a key of 15 bits, so that a larger distance never has a smaller key.
+The keys give each query a limit within which its first neighbours lie, and only the rows within
+that limit are sorted by their exact distances.
 """
+
+from typing import Any
 
 import numpy as np
 
-from knnbench.neighbours.compiled import kernel_in_place
-from knnbench.neighbours.distance import aligned_empty, as_tiles, padded
-from knnbench.neighbours.search import matrix_product
-from knnbench.neighbours.search.bounding_boxes import Boxes, bound_tile, measure_within
-from knnbench.neighbours.search.nearest import k_nearest
-from knnbench.neighbours.vectors.bits import WORD, lowest_bit, take_rows, words_for
-from knnbench.neighbours.vectors.kth_smallest import kth_smallest_bound
-from knnbench.neighbours.vectors.lanes import LANES, bits_at_most, broadcast, load, store
-from knnbench.neighbours.vectors.sorting import make_sorter, sort
-from knnbench.neighbours.workers import Workers
+from knnbench.neighbours.compiled import kernel_in_place, kernel_inlined
+from knnbench.neighbours.distance import Points, aligned_empty, as_tiles, padded
+from knnbench.neighbours.exact_sums import measure_tile_fast
+from knnbench.neighbours.search.bounding_boxes import Boxes, bound_tile
+from knnbench.neighbours.vectors.bits import lowest_bit, signed
+from knnbench.neighbours.vectors.lanes import (
+    KEY_BITS,
+    LANES,
+    LAST_KEY,
+    as_keys,
+    bits_at_most,
+    broadcast,
+    largest,
+    load,
+    minimum,
+    store,
+    where_less,
+)
+from knnbench.neighbours.vectors.sorting import Sorter, make_sorter, sort
+
+_OCTAVE = 1 << KEY_BITS  # the number of keys between a squared distance and its double
+_MEDIAN_KEY = LAST_KEY - 10 * _OCTAVE  # the key of the median distance
+_SAMPLE = 8  # the number of rows from which the keys are planned
+# Prototypes that share a key have to be measured again whenever they compete. That cost falls with
+# the depth as the cost of sorting rises. Their sum is lowest at about this depth, multiplied by the
+# square root of the number of rows that share a key.
+_DEPTH = 160
 
 
-def list_nearest(boxes: Boxes, labels: np.ndarray, lists: np.ndarray, workers: Workers) -> None:
-    """Fill the `lists` of an `Index`."""
-    (rows, length), tiles, order = lists.shape, boxes.tiles, boxes.order
-    if matrix_product.suits(boxes.points, length):  # on wide data, boxes rule out little
-        found = k_nearest(boxes.points, length, return_distance=False).rows
-        lists[:] = (found << 1 | (labels[found] != labels[:, np.newaxis]))[order[:rows]]
-        return
-    lows, highs = (as_tiles(ends, np.arange(len(tiles))) for ends in (boxes.lows, boxes.highs))
+class TileSorter:
+    """One thread's memory for sorting at least `depth` neighbours of each query of a tile.
 
-    def list_rows(first: int, last: int) -> None:
-        bounds = aligned_empty((padded(len(tiles)),), np.float64)
-        measured, visited = aligned_empty((padded(rows),), np.float64), np.empty(rows, np.int64)
-        scratch, marks = np.empty(2 * length + 2), np.zeros(words_for(rows), np.int64)
-        near, sorter = np.empty(rows, np.uint32), make_sorter(rows)
-        by_row, distances = np.empty((2, rows))
-        bits, radius = distances.view(np.uint64), 0.0  # each row's radius is the guess for the next
-        for position, row in enumerate(order[first:last].tolist(), first):
-            count, radius = _measure_near(
-                boxes, row, length, radius * 0.75, lows, highs, bounds, scratch, visited, measured
-            )
-            count = _by_row(
-                measured, visited[:count], radius, order, marks, by_row, near, distances
-            )
-            sort(bits[:count], sorter)
-            _record(labels[row], near, sorter.order, labels, lists[position])
+    `floor` is the origin of the keys. After `fill_lists`, `keys[row, lane] + shifts[lane]` is the
+    row's rank if it was sorted. If it was only measured, that sum is above all those ranks.
+    """
 
-    if length:
-        workers.share_out_uneven(list_rows, rows, LANES)
+    def __init__(self, boxes: Boxes, floor: int, depth: int) -> None:
+        rows = len(boxes.points.values)
+        self._boxes, self._floor, self._depth, self._guess = boxes, floor, depth, 0
+        self.distances = aligned_empty((rows, LANES), np.float64)
+        self.keys = aligned_empty((rows, LANES), np.uint16)
+        self.shifts, self._limits = aligned_empty((2, LANES), np.uint16)
+        self._piles = aligned_empty((min(3 * depth + 1, rows), LANES), np.uint16)
+        self._bounds = aligned_empty((padded(rows),), np.uint16)
+        self._bounds[:rows], self._bounds[rows:] = 0, LAST_KEY + 1
+        self._near, self._lanes, self._chosen = np.empty((3, rows + 1), np.uint32)
+        self._bits, self._sorter = np.empty(rows, np.uint64), make_sorter(rows)
+
+    def skip_far_rows(self, tile: int, all_rows: np.ndarray) -> None:
+        """Measure only the rows that may be near this tile's box. `all_rows` are given as tiles."""
+        boxes = self._boxes
+        _bound(
+            boxes.lows[tile], boxes.highs[tile], all_rows, boxes.points, self._floor, self._bounds
+        )
+
+    def measure(self, queries: np.ndarray) -> int:
+        """Measure from a tile of coordinates, and return how many rows are within some limit."""
+        count, self._guess = _measure(
+            self._boxes.points, self._boxes.exact, self._floor, self._depth + 1, queries,
+            self._bounds, self._guess, self.distances, self.keys, self._piles, self._limits,
+            self._near, self._lanes,
+        )  # fmt: skip
+        return count
+
+    def fill_lists(self, tile: int, labels: np.ndarray, lists: np.ndarray) -> None:
+        """Fill in this tile's part of the `lists` of an `Index`."""
+        count, first = self.measure(self._boxes.tiles[tile]), tile * LANES
+        _sort_near(
+            self._boxes.order[first:], labels, self._near[:count], self._lanes,
+            self.distances.view(np.uint64), self._limits, self._chosen, self._bits, self._sorter,
+            self.keys, self.shifts, lists[first:],
+        )  # fmt: skip
+
+
+def plan_keys(boxes: Boxes, list_length: int) -> tuple[int, int]:
+    """Choose a `TileSorter`'s floor, and its depth for a rank matrix. Neither affects a result."""
+    rows, sorter = len(boxes.points.values), TileSorter(boxes, 0, 0)
+    sample = np.arange(0, rows, -(-rows // _SAMPLE))
+    sorter.measure(as_tiles(boxes.points.values, sample)[0])
+    keys = sorter.distances.view(np.int64)[:, : len(sample)].T >> 52 - KEY_BITS
+    keys = np.sort(keys.astype(np.int32, order="C"))
+    median = np.sort(keys[:, rows // 2])[len(sample) // 2] or keys.max()
+    beyond = keys[:, list_length : 4 * list_length]
+    rows_per_key = beyond.size / (np.count_nonzero(np.diff(beyond)) + len(sample))
+    depth = max(round(_DEPTH * rows_per_key**0.5), list_length)
+    return int(median) - _MEDIAN_KEY, min(depth, rows - 1)
 
 
 @kernel_in_place
-def _measure_near(
-    boxes: Boxes,
-    row: int,
-    wanted: int,
-    guess: float,
-    lows: np.ndarray,
-    highs: np.ndarray,
+def _bound(
+    low: np.ndarray,
+    high: np.ndarray,
+    tiles: np.ndarray,
+    points: Points,
+    floor: int,
     bounds: np.ndarray,
-    scratch: np.ndarray,
-    visited: np.ndarray,
-    measured: np.ndarray,
-) -> tuple[int, float]:
-    """Measure all tiles within a radius that holds the `wanted` nearest rows.
-
-    Return the number of those tiles, which are listed in `visited`, and the radius.
-    """
-    points, tiles = boxes.points, boxes.tiles
-    query, last = points.values[row], len(tiles) - 1
-    for group in range(len(lows)):
-        store(bounds, group * LANES, bound_tile(query, query, lows[group], highs[group], points))
-    # The first pass measures the nearest tiles, which gives a radius. The second measures the other
-    # tiles within that radius, which may shorten it.
-    nearest = min(2 * wanted // LANES + 3, wanted)
-    inner, radius = -1.0, kth_smallest_bound(bounds[: len(tiles)], nearest, scratch[: 2 * nearest])
-    radius, count = max(radius, guess), 0
-    for _ in range(2):
-        for first in range(0, len(tiles), LANES):
-            some = load(bounds, first)
-            ring = bits_at_most(some, broadcast(radius)) & ~bits_at_most(some, broadcast(inner))
-            ring &= ~(-1 << min(LANES, len(tiles) - first))
-            while ring:
-                tile, ring = first + lowest_bit(ring), ring & (ring - 1)
-                store(measured, count * LANES, measure_within(boxes, row, tile))
-                if tile == last:
-                    for spare in range(len(points.values) - last * LANES, LANES):
-                        measured[count * LANES + spare] = np.inf
-                visited[count], count = tile, count + 1
-        inner, radius = radius, kth_smallest_bound(measured[: count * LANES], wanted, scratch)
-        if radius <= inner:
-            break
-    return count, radius
-
-
-@kernel_in_place
-def _by_row(
-    measured: np.ndarray,
-    visited: np.ndarray,
-    radius: float,
-    order: np.ndarray,
-    marks: np.ndarray,
-    by_row: np.ndarray,
-    near: np.ndarray,
-    distances: np.ndarray,
-) -> int:
-    """List the rows within the radius in `near`, with their `distances`, and return their number.
-
-    They are in ascending order, so a stable sort gives a tie to the lower row.
-    """
-    for position, tile in enumerate(visited):
-        within = bits_at_most(load(measured, position * LANES), broadcast(min(radius, 1.79e308)))
-        while within:
-            lane, within = lowest_bit(within), within & (within - 1)
-            row = np.int64(order[tile * LANES + lane])
-            marks[row // WORD] |= 1 << row % WORD
-            by_row[row] = measured[position * LANES + lane]
-    count = take_rows(marks, near)
-    for position in range(count):
-        distances[position] = by_row[near[position]]
-    return count
-
-
-@kernel_in_place
-def _record(
-    label: int, near: np.ndarray, order: np.ndarray, labels: np.ndarray, nearest: np.ndarray
 ) -> None:
-    for place in range(len(nearest)):
-        neighbour = near[order[place]]
-        nearest[place] = neighbour << 1 | (labels[neighbour] != label)
+    for tile in range(len(tiles)):
+        distances = bound_tile(low, high, tiles[tile], tiles[tile], points)
+        store(bounds, tile * LANES, as_keys(distances, floor))
+    for spare in range(len(points.values), len(bounds)):
+        bounds[spare] = LAST_KEY + 1
+
+
+@kernel_in_place
+def _measure(
+    points: Points,
+    exact: bool,
+    floor: int,
+    wanted: int,
+    tile: np.ndarray,
+    bounds: np.ndarray,
+    guess: int,
+    distances: np.ndarray,
+    keys: np.ndarray,
+    piles: np.ndarray,
+    limits: np.ndarray,
+    near: np.ndarray,
+    lanes: np.ndarray,
+) -> tuple[int, int]:
+    """Find for each query a limit that the keys of at least `wanted` rows do not exceed.
+
+    The rows within some query's limit are listed in `near`, in ascending order, with a bit for each
+    such query in `lanes`. Return their number, and a `guess` at the next tile's highest limit. A
+    row is measured only if its lower bound is within the highest limit.
+    """
+    for pile in range(len(piles)):
+        store(piles, pile * LANES, broadcast(np.uint16(LAST_KEY)))
+    inner, outer, step, pile = -1, guess, _OCTAVE // 2, 0
+    while True:
+        count = 0
+        for first in range(0, len(bounds), LANES):
+            within = bits_at_most(load(bounds, first), broadcast(np.uint16(outer)))
+            while within:
+                row, within = np.uint32(first + lowest_bit(within)), within & (within - 1)
+                near[np.uint64(count)], count = row, count + 1
+                if bounds[row] > inner:
+                    measured = measure_tile_fast(points.values[row], tile, points, exact)
+                    store(distances, row * LANES, measured)
+                    rounded = as_keys(measured, floor)
+                    store(keys, row * LANES, rounded)
+                    store(piles, pile * LANES, minimum(rounded, load(piles, pile * LANES)))
+                    pile = pile + 1 if pile + 1 < len(piles) else 0
+        limit = _kth_smallest(piles, wanted)
+        reach = signed(largest(limit))
+        if reach <= outer or count == len(keys):
+            break
+        inner, outer, step = outer, min(reach, outer + step), 2 * step
+
+    store(limits, 0, limit)
+    kept = 0
+    for place in range(count):
+        row = near[place]
+        within = bits_at_most(load(keys, row * LANES), limit)
+        near[np.uint64(kept)], lanes[np.uint64(kept)] = row, within
+        kept += within != 0
+    return kept, max(0, reach - _OCTAVE // 2)
+
+
+@kernel_inlined
+def _kth_smallest(piles: np.ndarray, k: int) -> Any:
+    """Return the k-th smallest key in each lane, by bisection.
+
+    Each pile holds the lowest key of some rows, so at least k rows are within the result.
+    """
+    limit, one, step = broadcast(np.uint16(0)), broadcast(np.uint16(1)), (LAST_KEY + 1) // 2
+    while step:
+        trial, below = limit + broadcast(np.uint16(step)), broadcast(np.uint16(0))
+        for pile in range(len(piles)):
+            below = where_less(load(piles, pile * LANES), trial, below + one, below)
+        limit, step = where_less(below, broadcast(np.uint16(k)), trial, limit), step // 2
+    return limit
+
+
+@kernel_in_place
+def _sort_near(
+    queries: np.ndarray,
+    labels: np.ndarray,
+    near: np.ndarray,
+    lanes: np.ndarray,
+    distances: np.ndarray,
+    limits: np.ndarray,
+    chosen: np.ndarray,
+    bits: np.ndarray,
+    sorter: Sorter,
+    keys: np.ndarray,
+    shifts: np.ndarray,
+    lists: np.ndarray,
+) -> None:
+    """Sort the rows within each query's limit, and fill in its list.
+
+    Their keys are replaced, so that adding `shifts` to the keys gives those rows their ranks, and
+    all other rows higher numbers.
+    """
+    for lane in range(LANES):
+        query, count = queries[lane], 0
+        for place in range(len(near)):
+            chosen[np.uint64(count)] = near[place]
+            count += lanes[place] >> lane & 1
+        others = 0
+        for place in range(count):
+            row = chosen[place]
+            chosen[np.uint64(others)], bits[np.uint64(others)] = row, distances[row, lane]
+            others += row != query
+        # The rows are in ascending order, so a stable sort gives a tie to the lower row.
+        sort(bits[:others], sorter)
+        shifts[lane] = shift = others - signed(limits[lane]) - 1
+        for rank in range(others):
+            keys[chosen[sorter.order[rank]], lane] = rank - shift
+        if lane < len(lists):
+            for rank in range(lists.shape[1]):
+                row = chosen[sorter.order[rank]]
+                lists[lane, rank] = row << 1 | (labels[row] != labels[query])

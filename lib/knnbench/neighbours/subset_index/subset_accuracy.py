@@ -14,12 +14,20 @@ import math
 import numpy as np
 
 from knnbench.neighbours.compiled import kernel, kernel_in_place
+from knnbench.neighbours.distance import Points
 from knnbench.neighbours.subset_index.count_by_boxes import count_by_boxes
 from knnbench.neighbours.subset_index.count_by_lists import members_of, walk
 from knnbench.neighbours.subset_index.count_by_ranks import count_by_ranks
 from knnbench.neighbours.subset_index.index import Index
-from knnbench.neighbours.subset_index.rank_matrix import NO_RANK
-from knnbench.neighbours.vectors.bits import WORD, count_bits, lowest_bit, word_of, words_for
+from knnbench.neighbours.subset_index.rank_matrix import NO_RANK, nearest_of
+from knnbench.neighbours.vectors.bits import (
+    WORD,
+    count_bits,
+    lowest_bit,
+    signed,
+    word_of,
+    words_for,
+)
 from knnbench.neighbours.vectors.lanes import LANES
 from knnbench.neighbours.workers import ONE_THREAD, Workers
 
@@ -52,7 +60,9 @@ def score_batch(
     )
     strategy = cheapest if strategy is None else strategy
     if strategy == BY_RANKS:
-        count_by_ranks(index.ranks, index.lowest, index.reach, parts, correct)
+        count_by_ranks(
+            index.points, index.order, index.ranks, index.lowest, index.reach, parts, correct
+        )
         return
 
     # `members` and `pending` have a word for each row, with a bit for each subset. The bit says
@@ -65,7 +75,8 @@ def score_batch(
     if not len(positions):
         return
     if index.boxes is None:
-        _count_pending_by_ranks(index.ranks, members, positions, pending, correct)
+        matrices = (index.points, index.order, index.ranks, index.lowest)
+        _count_pending_by_ranks(*matrices, members, positions, pending, correct)
     else:
         count_by_boxes(index.boxes, index.labels, members, positions, pending, correct, workers)
 
@@ -134,7 +145,10 @@ def _choose_strategy(
 
 @kernel
 def _count_pending_by_ranks(
+    points: Points,
+    order: np.ndarray,
     ranks: np.ndarray,
+    lowest: np.ndarray,
     members: np.ndarray,
     positions: np.ndarray,
     pending: np.ndarray,
@@ -151,7 +165,7 @@ def _count_pending_by_ranks(
             size += members[row] >> subset & 1
         for place, position in enumerate(positions):
             if pending[place] >> subset & 1:
-                best = np.uint16(NO_RANK)
-                for prototype in prototypes[:size]:
-                    best = min(best, ranks[prototype, position])
-                correct[subset] += best & 1 == 0  # the lowest bit is 1 if the classes differ
+                winner = nearest_of(
+                    prototypes[:size], -1, signed(position), NO_RANK, points, order, ranks, lowest
+                )
+                correct[subset] += ranks[winner, position] & 1 == 0  # an even entry is right

@@ -16,6 +16,7 @@ from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 LANES = 32
+KEY_BITS, LAST_KEY = 10, 0x7FFF  # the bits of a mantissa that `as_keys` keeps, and its highest key
 _INDEX = ir.IntType(32)
 
 
@@ -184,6 +185,22 @@ def leading_bits(_: Any, floats: Any) -> Any:
 
 
 @intrinsic
+def as_keys(_: Any, floats: Any, floor: Any) -> Any:
+    """`np.clip((floats.view(np.int64) >> 52 - KEY_BITS) - floor, 0, LAST_KEY)`, as uint16."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        longs, words = ir.VectorType(ir.IntType(64), LANES), _VECTORS[types.uint32]
+        high = builder.lshr(builder.bitcast(arguments[0], longs), longs([32] * LANES))
+        keys = builder.lshr(builder.trunc(high, words), words([20 - KEY_BITS] * LANES))
+        keys = builder.sub(keys, _broadcast(builder, _ROWS, arguments[1]))
+        for symbol, end in (("<", words(None)), (">", words([LAST_KEY] * LANES))):
+            keys = builder.select(builder.icmp_signed(symbol, keys, end), end, keys)
+        return builder.trunc(keys, _VECTORS[types.uint16])
+
+    return _RANKS(_FLOATS, types.int32), generate
+
+
+@intrinsic
 def narrow(_: Any, rows: Any) -> Any:
     """Convert row numbers below 2**16 to uint16, which takes half the instructions to handle."""
 
@@ -270,36 +287,6 @@ def largest(_: Any, lanes: Any) -> Any:
     return lanes.dtype(lanes), generate
 
 
-@intrinsic
-def transpose(
-    _: Any, source: Any, starts: Any, shift: Any, out: Any, start: Any, stride: Any
-) -> Any:
-    """For i, j < LANES: `out.flat[start + i * stride + j] = source.flat[starts[j] + shift + i]`"""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        read, offsets, moved, written, first, step = arguments
-        offsets = context.make_array(starts)(context, builder, offsets).data
-        lines = []
-        for line in range(LANES):
-            offset = builder.add(builder.load(builder.gep(offsets, [_INDEX(line)])), moved)
-            lines.append(builder.load(_address(context, builder, source, read, offset), align=2))
-        # Interleaving the first half of the lines with the second, log2(LANES) times, transposes.
-        half = LANES // 2
-        low = [lane // 2 + lane % 2 * LANES for lane in range(LANES)]
-        for _ in range(half.bit_length()):
-            lines = [
-                _shuffle(builder, one, other, picks)
-                for one, other in zip(lines[:half], lines[half:], strict=True)
-                for picks in (low, [lane + half for lane in low])
-            ]
-        for line in lines:
-            builder.store(line, _address(context, builder, out, written, first), align=2)
-            first = builder.add(first, step)
-
-    assert starts.dtype == types.intp
-    return types.none(source, starts, types.intp, out, types.intp, types.intp), generate
-
-
 def _define(symbol: Callable[..., Any], instructions: dict[_Lanes, str]) -> None:
     @type_callable(symbol)
     def result_type(_: Any) -> Any:
@@ -310,7 +297,8 @@ def _define(symbol: Callable[..., Any], instructions: dict[_Lanes, str]) -> None
         return getattr(builder, instructions[signature.return_type])(*arguments)
 
 
-_define(operator.add, {_FLOATS: "fadd", _SINGLES: "fadd"})
+_define(operator.add, {_FLOATS: "fadd", _SINGLES: "fadd", _RANKS: "add"})
 _define(operator.sub, {_FLOATS: "fsub", _SINGLES: "fsub", _RANKS: "sub"})
 _define(operator.mul, {_FLOATS: "fmul"})
 _define(operator.or_, {_RANKS: "or_"})
+_define(operator.xor, {_RANKS: "xor"})

@@ -26,7 +26,7 @@ def search(size: ProblemSize, params: Params) -> Cost:
     if not has_ranks(train):  # assume the worst case, in which the search can skip no row
         memory += 4 * train * longest_list(train) + 1e8
         return Cost(memory, 2 * pair_seconds * train**2 + 100 * pair_seconds * evaluated_rows)
-    memory += 4 * train * LIST_LENGTH + 2.13 * train**2  # the ranks, and their lowest in each tile
+    memory += 4 * train * LIST_LENGTH + 2.07 * train**2  # the ranks, and their lowest in each tile
     return Cost(memory, (pair_seconds + 1e-8) * train**2 + 6e-8 * evaluated_rows + 1)
 
 
