@@ -76,11 +76,11 @@ def intelligent_crossover(search: Search, first: np.ndarray, second: np.ndarray)
         _fill_trials(first, columns, start, subsets)
         outcomes[1, start:stop], outcomes[2, start:stop], _ = search.score(subsets)
 
-    effect = np.empty(len(differing))
+    effect = np.zeros(len(differing) + 1)
     _main_effects(outcomes, search.alpha, effect)
-    children = np.array([first, first])
-    children[:, differing] = first[differing] ^ (effect > 0)
-    children[1, differing[np.abs(effect).argmin()]] ^= True
+    children = np.empty((2, search.rows), np.bool_)
+    children[:] = first ^ (effect > 0).take(columns)
+    children[1, differing[np.abs(effect[1:]).argmin()]] ^= True
     return children
 
 
@@ -96,8 +96,8 @@ def _fill_trials(first: np.ndarray, columns: np.ndarray, start: int, subsets: np
 def _main_effects(outcomes: np.ndarray, alpha: float, effect: np.ndarray) -> None:
     """Compute each column's mean fitness at level 1 minus that at level 0, times rows / 100.
 
-    The effect is 0 if the budget cut the array short before it tried level 1. `effect` begins with
-    column 1, and `outcomes` is overwritten.
+    The effect is 0 if the budget cut the array short before it tried level 1. Column 0 is skipped,
+    and `outcomes` is overwritten.
     """
     # For every column, the Walsh-Hadamard transform gives its sum at level 0 minus that at level 1.
     # For column 0, that is the total.
@@ -108,10 +108,10 @@ def _main_effects(outcomes: np.ndarray, alpha: float, effect: np.ndarray) -> Non
                 low, high = outcomes[kind, trial], outcomes[kind, trial + half]
                 outcomes[kind, trial], outcomes[kind, trial + half] = low + high, low - high
         half *= 2
-    for column in range(1, len(effect) + 1):
+    for column in range(1, len(effect)):
         # The sums stay whole numbers until the last step, so that equal means are exactly equal.
         trials, contrast = outcomes[0, 0], outcomes[0, column]
         correct = (outcomes[1, 0] * contrast - outcomes[1, column] * trials) // 2
         size = (outcomes[2, 0] * contrast - outcomes[2, column] * trials) // 2
         pairs = (trials + contrast) * (trials - contrast) // 4  # one trial at each level
-        effect[column - 1] = (alpha * correct - (1 - alpha) * size) / (pairs or 1)
+        effect[column] = (alpha * correct - (1 - alpha) * size) / (pairs or 1)

@@ -12,10 +12,10 @@ from knnbench.methods.selection.common.fast_random import random_positions
 from knnbench.methods.selection.common.interface import Selection, TrainingSet
 from knnbench.methods.selection.common.local_search import evaluate_for_meme, meme
 from knnbench.methods.selection.common.operators import (
-    binary_tournament,
     exchange,
     mutate,
     random_subsets,
+    tournament_winners,
 )
 from knnbench.methods.selection.common.search import Search
 from knnbench.neighbours.subset_index.removal import ShrinkingSubset
@@ -58,14 +58,13 @@ def select(
     _, sizes, fitness = search.score(members)
     workspaces = [ShrinkingSubset(search.index), ShrinkingSubset(search.index)]
 
-    def rank() -> np.ndarray:
+    def rank() -> list[int]:
         # At alpha = 1 the fitness is the accuracy alone, so ties go to the smaller subset.
-        return np.lexsort((sizes, -fitness))
+        return np.lexsort((sizes, -fitness)).tolist()
 
     for _ in search.generations():
         ranking = rank()
-        parents = binary_tournament(rng, ranking), binary_tournament(rng, ranking)
-        children = members.take(parents, axis=0)
+        children = tournament_winners(rng, members, ranking)
         if rng.random() < crossover:
             swapped = random_positions(rng, search.rows, round(exchanged_share * search.rows))
             exchange(children, swapped)

@@ -12,9 +12,9 @@ from knnbench.methods.parameters import Count, Population, Probability
 from knnbench.methods.selection.common.interface import Selection, TrainingSet
 from knnbench.methods.selection.common.local_search import meme
 from knnbench.methods.selection.common.operators import (
-    binary_tournament,
     mutate,
     random_subsets,
+    tournament_winners,
     uniform_crossover,
 )
 from knnbench.methods.selection.common.search import UNSCORED, Search, best_first
@@ -54,30 +54,27 @@ def select(
     search = Search(train, evaluations, alpha, for_meme=True)
     members = random_subsets(rng, population, search.rows, initial_density)
     correct, sizes, fitness = search.score(members)
-    ranking = best_first(fitness)
+    ranking, shrinking = best_first(fitness).tolist(), ShrinkingSubset(search.index)
     adaptive = AdaptiveThreshold(threshold, patience, correct[ranking[0]], sizes[ranking[0]])
-    shrinking = ShrinkingSubset(search.index)
 
     for _ in search.generations():
-        parents = binary_tournament(rng, ranking), binary_tournament(rng, ranking)
-        children = members.take(parents, axis=0)
+        children = tournament_winners(rng, members, ranking)
         uniform_crossover(rng, children, exchange_probability)
         mutate(rng, children, mutation, mutation)
         scores, child_sizes, child_fitness = search.score(children)
-        worst_two = ranking[-1], ranking[-2]
-        for child in range(2):
-            promising = child_fitness[child] > fitness[worst_two[0]]
-            if scores[child] != UNSCORED and (promising or rng.random() < meme_probability):
+        lowest = fitness[ranking[-1]]
+        # The first child competes with the worst member, and the second with the next worst.
+        for child, worst in enumerate((ranking[-1], ranking[-2])):
+            merit = child_fitness[child]
+            if merit > lowest or (scores[child] != UNSCORED and rng.random() < meme_probability):
                 shrinking.start(children[child])
-                child_fitness[child] = meme(search, rng, shrinking, adaptive.value)
+                merit = meme(search, rng, shrinking, adaptive.value)
                 children[child] = shrinking.selected
                 scores[child], child_sizes[child] = shrinking.correct, shrinking.size
-
-        for child, worst in enumerate(worst_two):
-            if child_fitness[child] > fitness[worst]:
-                members[worst], fitness[worst] = children[child], child_fitness[child]
+            if merit > fitness[worst]:
+                members[worst], fitness[worst] = children[child], merit
                 correct[worst], sizes[worst] = scores[child], child_sizes[child]
-                ranking = best_first(fitness)
+                ranking = best_first(fitness).tolist()
         adaptive.update(rng, correct[ranking[0]], sizes[ranking[0]])
 
     return search.result(members[ranking])

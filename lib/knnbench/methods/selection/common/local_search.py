@@ -19,7 +19,11 @@ def evaluate_for_meme(
 ) -> list[ShrinkingSubset]:
     """Score as many subsets as the budget allows, and return them ready for the local search."""
     reached = workspaces[: min(len(subsets), search.left)]
-    search.workers.share_out(lambda one, _: reached[one].start(subsets[one]), len(reached), 1)
+    if search.workers.threads > 1:
+        search.workers.share_out(lambda one, _: reached[one].start(subsets[one]), len(reached), 1)
+    else:  # on small data, sharing out takes as long as the work
+        for one, subset in enumerate(reached):
+            subset.start(subsets[one])
     for subset in reached:
         search.charge(search.rows, subset.correct, subset.size)
     return reached

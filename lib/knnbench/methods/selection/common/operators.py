@@ -30,10 +30,16 @@ def random_pairs(rng: Generator, members: int) -> np.ndarray:
     return order[: members // 2 * 2].reshape(-1, 2)
 
 
-def binary_tournament(rng: Generator, ranking: np.ndarray) -> int:
+def binary_tournament(rng: Generator, ranking: list[int]) -> int:
     """Draw two different members and return the better one. `ranking` lists them best first."""
-    first, second = divmod(random_integer(rng, len(ranking) * (len(ranking) - 1)), len(ranking) - 1)
-    return int(ranking[min(first, second + (second >= first))])
+    others = len(ranking) - 1
+    first, second = divmod(random_integer(rng, (others + 1) * others), others)
+    return ranking[first if first <= second else second]  # `second` does not count `first`
+
+
+def tournament_winners(rng: Generator, members: np.ndarray, ranking: list[int]) -> np.ndarray:
+    """Return copies of the winners of two binary tournaments."""
+    return members.take((binary_tournament(rng, ranking), binary_tournament(rng, ranking)), 0)
 
 
 def linear_ranking(members: int, pressure: float) -> np.ndarray:
