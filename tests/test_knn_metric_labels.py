@@ -160,7 +160,7 @@ def test_on_sparse_rows_of_unequal_length_it_is_far_ahead_of_ml_knn(form):
 
 @pytest.mark.parametrize("params", [{}, {"global_fit": False}, {"ranks": False}, {"steps": 0}])
 def test_a_large_set_learns_from_the_rows_beyond_its_samples(params, monkeypatch):
-    for name in ("CENTRES", "START_ROWS", "TESTED_ROWS"):
+    for name in ("EXACT_ROWS", "CENTRES", "START_ROWS", "TESTED_ROWS"):
         monkeypatch.setattr(knn_metric, name, 40)
     X = np.random.default_rng(0).uniform(-1, 1, (700, 2))
     radius = np.hypot(*X.T)

@@ -136,7 +136,8 @@ def fit_through_centres(
         data.take(tested).indicators(),
     )
     residuals = targets - between @ coefficients
-    leverage = np.square(solve_triangular(factor, between.T, trans="T")).sum(axis=0)
+    whitened = solve_triangular(factor, between.T, trans="T", overwrite_b=True).T
+    leverage = np.vecdot(whitened, whitened)
     return coefficients, targets - residuals / (1 - leverage[:, np.newaxis])
 
 
@@ -157,12 +158,16 @@ def covariances(points: Points, queries: np.ndarray) -> tuple[np.ndarray, np.nda
     squared = distance_buffer(len(queries), tiles)
     measure_block(queries, tiles, points, squared)
     distances = np.sqrt(squared[:, : len(points.values)])
+    del squared  # these arrays are large, so at most two are held at a time
+    if not points.manhattan:
+        distances *= np.sqrt(3)
+    decay = np.negative(distances)
+    np.exp(decay, out=decay)
     if points.manhattan:
-        decay = np.exp(-distances)
-        return decay + CONSTANT, decay
-    distances *= np.sqrt(3)
-    decay = np.exp(-distances)
-    return (1 + distances) * decay + CONSTANT, 1.5 * decay
+        return np.add(decay, CONSTANT, out=distances), decay
+    distances += 1
+    distances *= decay
+    return np.add(distances, CONSTANT, out=distances), np.multiply(decay, 1.5, out=decay)
 
 
 def _inverse(between: np.ndarray, noises: np.ndarray) -> np.ndarray:

@@ -34,16 +34,18 @@ from knnbench.neighbours.search.nearest import Neighbours, k_nearest
 
 REFERENCES = ["rasmussen2006gaussian", "breiman1996stacked"]
 
-CENTRES = 2500  # in a larger set, only this many rows have coefficients in a global fit
+# Up to EXACT_ROWS, every row has coefficients in a global fit. In a larger set, CENTRES rows do.
+EXACT_ROWS, CENTRES = 2500, 2000
 START_ROWS = 5000  # the rows from which the initial weights are found
-# The blend, the calibration and the threshold use this many rows, or fewer if the labels are many.
-TESTED_ROWS, TESTED_CELLS = 2500, 1_000_000
+# The calibration and the threshold use TESTED_ROWS, or fewer if the labels are many. The blend has
+# only a few shares to find, so it needs fewer cells of the matrix of labels.
+TESTED_ROWS, TESTED_CELLS, BLENDED_CELLS = 2500, 1_000_000, 200_000
 BLOCK = 512  # the rows that are predicted at a time
 DEPARTURE_PENALTY = 4.0  # for leaving the prior shares, in units of one row's squared error
 
 
 def job_cost(size: ProblemSize, params: Params) -> Cost:
-    centres, tested, k = min(size.train, CENTRES), min(size.train, TESTED_ROWS), params["k"]
+    centres, tested, k = min(size.train, EXACT_ROWS), min(size.train, TESTED_ROWS), params["k"]
     predicted = size.rows - size.train + tested
     pairs = 2 * params["steps"] * BATCH**2 + size.train * centres
     pairs += predicted * (size.train + centres + k * k)
@@ -51,9 +53,9 @@ def job_cost(size: ProblemSize, params: Params) -> Cost:
         centres * (size.train * centres + 4 * size.rows * size.outputs) + 10 * predicted * k**3
     )
     return Cost(
-        64 * centres**2
+        32 * centres**2
         + size.rows * (128 * size.columns + 16 * size.outputs)
-        + 500 * min(tested * size.outputs, TESTED_CELLS)
+        + 300 * min(tested * size.outputs, TESTED_CELLS)
         + 100 * centres * size.outputs,
         6 * pairs * size.pair_seconds + 2e-10 * products + 0.01 * size.outputs + 0.5,
     )
@@ -140,7 +142,9 @@ def classify(
     errors = np.dstack([scores for _, scores in fitted]) - y[tested, :, np.newaxis]
     prior = np.concatenate([fit.prior for fit in fits])
     penalty = DEPARTURE_PENALTY * data.n_classes  # a row has an error for each label
-    shares = blend(errors.reshape(-1, len(prior)), prior / prior.sum(), penalty, optimism=0)
+    shares = blend(
+        errors.reshape(-1, len(prior))[:BLENDED_CELLS], prior / prior.sum(), penalty, optimism=0
+    )
     scores = y[tested] + errors @ shares
     calibration = LabelCalibration.fit(scores, y[tested])
     threshold = threshold or threshold_for_f1(calibration.probabilities(scores), y[tested])
@@ -171,7 +175,7 @@ def _fit_globally(
     view: View, noise: float, data: Labelled, centres: np.ndarray, tested: np.ndarray
 ) -> tuple[GlobalFit, np.ndarray]:
     """Return the fit to all rows, and the leave-one-out scores of the rows `tested`."""
-    if len(centres) == len(data.y):
+    if len(data.y) <= EXACT_ROWS:
         fit, left_out = GlobalFit.fit(view, noise, data, np.arange(len(data.y)))
         return fit, left_out[tested]
     data = data._replace(points=view.points)
