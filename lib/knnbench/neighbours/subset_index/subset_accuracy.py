@@ -40,6 +40,9 @@ def count_correct(index: Index, subsets: np.ndarray, workers: Workers = ONE_THRE
     if subsets.ndim != 2 or subsets.shape[1] != len(index.labels):
         raise ValueError(f"expected subsets of {len(index.labels)} rows, not {subsets.shape}")
     correct = np.zeros(len(subsets), np.int64)
+    if 0 < len(subsets) <= WORD:  # on small data, slicing would be a tenth of the time
+        score_batch(index, subsets, correct, workers)
+        return correct
     for start in range(0, len(subsets), WORD):
         score_batch(index, subsets[start : start + WORD], correct[start : start + WORD], workers)
     return correct

@@ -134,8 +134,11 @@ class Search:
         subsets = np.ascontiguousarray(subsets, np.bool_)
         if self._ranks_wait and np.count_nonzero(subsets) < _SPARSE * subsets.size:
             self.index, self._ranks_wait = self._build(), False
-        counts = count_correct(self.index, subsets[: self.left], self.workers)
         length = len(subsets)
+        covered = (
+            subsets if self.spent + length * self.rows <= self.budget else subsets[: self.left]
+        )
+        counts = count_correct(self.index, covered, self.workers)
         correct, sizes, fitness = np.empty(length, int), np.empty(length, int), np.empty(length)
         if _fill_scores(subsets, counts, self.alpha, *self._record, correct, sizes, fitness):
             for count, size in zip(counts.tolist(), sizes.tolist(), strict=False):
