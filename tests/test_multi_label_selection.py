@@ -5,6 +5,7 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.preprocessing import normalize
 
 import twins
 from knnbench.methods.generation.common.partition import mean_of
@@ -216,6 +217,15 @@ def test_neither_units_nor_an_outlier_disturb_the_descent():
     found = reduce("regswap-lvq", TrainingSet(euclidean(X), train.y, False), size=30)
     expected = hamming_loss(reduce("regswap-lvq", train, size=30), test)
     assert hamming_loss(Prototypes(found.X * 1e30, found.y), test) < expected + 0.015
+
+
+def test_directions_stay_directions_as_they_move():
+    train = noisy_labels(200)
+    train = TrainingSet(euclidean(normalize(train.X)), train.y, False)
+    train.has_unit_length = True
+    moved = reduce("regswap-lvq", train, size=20).X
+    assert twins.distance_matrix(train.points, moved).min() > 1e-6
+    np.testing.assert_allclose(np.linalg.norm(moved, axis=1), 1)
 
 
 def test_a_descent_that_fails_leaves_the_rows_as_they_were(monkeypatch):

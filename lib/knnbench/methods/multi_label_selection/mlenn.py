@@ -49,4 +49,5 @@ def _has_rare_label(y: np.ndarray) -> np.ndarray:
     if not y.size:
         return np.zeros(len(y), bool)
     imbalance = y.sum(axis=0).max() / y.sum(axis=0)
-    return y[:, imbalance > imbalance.mean() * (1 + 1e-12)].any(axis=1)  # rounding is not "above"
+    is_rare = imbalance > imbalance.mean() * (1 + 1e-12)  # a rounding error does not count as above
+    return y @ is_rare > 0
