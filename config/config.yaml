@@ -245,3 +245,24 @@ studies:
       - knn-metric
       - {name: forest, method: sklearn.ensemble.RandomForestClassifier}
     measures: [average_precision, micro_f1, hamming_loss]
+
+  # Ranks the reducers for label sets, and compares ours with each rival at that rival's size.
+  multi-label-selection-survey:
+    task: multi-label-selection
+    datasets: *label-datasets
+    methods:
+      - 1nn
+      - mlenn
+      - mrhc
+      - mchen
+      - mrsp3
+      - regswap
+      - regswap-lvq
+      - {name: random, size_of: regswap-lvq}
+      - {name: regswap-as-mrhc, method: regswap, size_of: mrhc, ranked: false}
+      - {name: regswap-as-mchen, method: regswap, size_of: mchen, ranked: false}
+      - {name: regswap-as-mrsp3, method: regswap, size_of: mrsp3, ranked: false}
+      - {name: regswap-lvq-as-mrhc, method: regswap-lvq, size_of: mrhc, ranked: false}
+      - {name: regswap-lvq-as-mchen, method: regswap-lvq, size_of: mchen, ranked: false}
+      - {name: regswap-lvq-as-mrsp3, method: regswap-lvq, size_of: mrsp3, ranked: false}
+    measures: [hamming_loss, micro_f1, macro_f1]

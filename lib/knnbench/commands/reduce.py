@@ -32,7 +32,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="a new .csv, .xlsx, .parquet or .npz file; its model is written as NAME.model.npz",
     )
     add_fitting_arguments(
-        parser, "the better of swap-lvq and swap, which keeps real rows; regswap for other targets"
+        parser,
+        "the better of swap-lvq and swap, which keeps real rows; or their like for other targets",
     )
 
 
