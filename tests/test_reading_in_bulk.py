@@ -8,8 +8,9 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+from knnbench.core.errors import InputError
 from knnbench.data import tabulate
-from knnbench.data.readers import column_types, grid
+from knnbench.data.readers import column_types, delimited, grid, regular_text
 from knnbench.data.readers.delimited import rows_of
 from knnbench.data.readers.numbers import NUMBER, PLAIN, stored_numbers, to_numbers
 from knnbench.data.table import checksum_of
@@ -42,6 +43,35 @@ def test_lines_are_split_as_by_the_csv_module():
     for line in random_texts([*"ab ,,\t", '"a,"'], 500, 6):
         (values,) = csv.reader([line + "\n"], skipinitialspace=True)
         assert list(rows_of(line + "\n", ",")) == [(1, values)] * grid.is_filled(values)
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+def test_arrow_splits_a_text_as_it_is_split_line_by_line(separator, monkeypatch):
+    def read(text):
+        try:
+            found = delimited.read_delimited(text, ["y"], separator=separator)
+        except InputError as error:
+            return str(error)
+        return [array.to_pylist() for array in found.arrays], found.rows.tolist()
+
+    rng, taken = np.random.default_rng(0), 0
+    usual = ["", " ", "1", " a b ", "e\u0301", "\ufeffNA", '""', '"a;|\t,"', '" a""b"', "\\"]
+    odd = ['a"b', ' "a"', '"a" ', '"a\nb"', '"', separator, "\n", "\n\n", "a " * 70_000]
+    monkeypatch.setattr(regular_text, "BLOCK_CHARACTERS", 20)
+    monkeypatch.setattr(regular_text, "BLOCK_ROWS", 1)
+    for number in range(150):
+        cells = [usual[each] for each in rng.integers(len(usual), size=18)]
+        cells[rng.integers(18)] = odd[number // 2 % len(odd)] if number % 2 else ""
+        lines = [
+            separator.join(cells[at : at + 3]) * (rng.random() > 0.1) for at in range(0, 18, 3)
+        ]
+        text = "\n".join(["A title", separator.join("wxy"), *lines]) + "\n" * (number % 3)
+        taken += bool(regular_text.split_regular(text, 3, separator, 3))
+        with monkeypatch.context() as patched:
+            patched.setattr(delimited, "split_regular", lambda *_: [])
+            expected = read(text)
+        assert read(text) == expected, text[:300]
+    assert 75 <= taken < 150
 
 
 @pytest.mark.parametrize("block_cells", [7, 500, 10**6])

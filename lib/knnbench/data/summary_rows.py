@@ -9,6 +9,7 @@ from knnbench.data.readers.grid import SUMMARY, describe_cell
 _LAST_ROWS = 6  # a table can end in several summaries
 _FEWEST_ROWS = 3  # above a summary. With fewer, the 3 in 1, 2, 3 would be a sum
 _MOST_COLUMNS = 12  # the first numeric columns are enough to tell
+_FITTING_SHARE = 0.75  # of the columns that can be compared
 _TOLERANCE = 0.02  # in standard deviations of a column, which allows for rounding
 
 
@@ -32,18 +33,18 @@ def summary_warnings(words: pd.DataFrame, frame: pd.DataFrame) -> list[Message]:
 
 def _statistic_of(row: np.ndarray, above: np.ndarray) -> str | None:
     """Return "sum" or "mean" if most numbers of the row are that. One may be an id or a year."""
-    sums, means, spread = np.zeros((3, len(row)))
+    fits, compared = {"sum": 0, "mean": 0}, 0
     with np.errstate(all="ignore"):
-        for place, column in enumerate(above.T):  # a copy of them all would take much memory
-            if len(known := column[np.isfinite(column)]):
-                sums[place], means[place], spread[place] = known.sum(), known.mean(), known.std()
-        # In a column that is nearly all zeros, any row is close to the mean.
-        compared = np.isfinite(row) & (row != 0) & (spread > 0)
-        for name, expected in {"sum": sums, "mean": means}.items():
-            fits = compared & (np.abs(row - expected) <= _TOLERANCE * spread)
-            if fits.sum() >= max(2, 0.75 * compared.sum()):
-                return name
-    return None
+        for value, column in zip(row, above.T, strict=True):
+            known = column[np.isfinite(column)]
+            # In a column that is nearly all zeros, any row is close to the mean.
+            if np.isfinite(value) and value != 0 and len(known) and (spread := known.std()) > 0:
+                compared += 1
+                for name, expected in {"sum": known.sum(), "mean": known.mean()}.items():
+                    fits[name] += abs(value - expected) <= _TOLERANCE * spread
+            if compared - max(fits.values()) > (1 - _FITTING_SHARE) * len(row):
+                return None  # the other columns cannot make up for these
+    return next((name for name in fits if fits[name] >= max(2, _FITTING_SHARE * compared)), None)
 
 
 def _warning(details: str) -> Message:

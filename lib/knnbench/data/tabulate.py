@@ -41,7 +41,9 @@ def tabulate(
     is_checked = is_float.copy()
     # Floats are copied many columns at a time, since a file may have thousands.
     floats, step = np.flatnonzero(is_float), BLOCK_CELLS // len(inputs) + 1
-    for places in np.split(floats, range(step, len(floats), step)):
+    for group in np.split(floats, range(step, len(floats), step)):
+        is_run = len(group) and group[-1] - group[0] < len(group)  # a slice is copied much faster
+        places = slice(group[0], group[-1] + 1) if is_run else group
         values[:, places] = block = inputs.iloc[:, places].to_numpy(float)
         is_checked[places] = ~np.isinf(block).any(axis=0)
     for name in [*names, *inputs.columns[~is_checked]]:

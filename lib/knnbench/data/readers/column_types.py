@@ -195,14 +195,17 @@ class _Column:
     def __init__(self, text: pd.Series, notation: Notation, missing: list[str] | None) -> None:
         self.text, self._gaps_are_stated = text, missing is not None
         numbers = to_numbers(text, notation)
-        self.gaps = text.isin(["", *(["?"] if missing is None else missing)])
+        marks, is_unread = ["", *(["?"] if missing is None else missing)], numbers.isna()
+        self.gaps = text.isin(marks) if missing or is_unread.any() else is_unread
         if missing:
             self.gaps |= numbers.isin(missing_codes(missing))
         self.numbers = numbers.mask(self.gaps)
-        others = text[numbers.isna() & ~self.gaps]
+        is_other, is_doubtful = (is_unread & ~self.gaps).to_numpy(), np.zeros(len(text), bool)
+        others = text[is_other]
         # A cell such as NA is missing among numbers, but among words it could be a level.
         doubtful = others.str.lower().isin(MAYBE_MISSING if missing is None else ["?"])
-        self.doubtful = doubtful.reindex(text.index, fill_value=False).astype(bool)
+        is_doubtful[is_other] = doubtful
+        self.doubtful = pd.Series(is_doubtful, text.index)
         self.words = others[~doubtful]
 
     def as_declared(self, order: list[str] | None) -> pd.Series:

@@ -16,6 +16,7 @@ from knnbench.data.readers.grid import (
     Grid,
     Row,
     columns_of,
+    columns_of_blocks,
     count_titles,
     find_header,
     is_comment,
@@ -24,6 +25,7 @@ from knnbench.data.readers.grid import (
     no_header,
     width_of,
 )
+from knnbench.data.readers.regular_text import split_regular
 from knnbench.data.readers.text import lines_of
 
 SEPARATORS = ",;\t|"
@@ -53,7 +55,7 @@ def read_delimited(
     """Split the text into columns. Empty rows and titles above the table are left out."""
     if not text or text.isspace():
         raise InputError("it is empty")
-    check_shape(text.count("\n") - 1, 1)
+    check_shape((lines := text.count("\n")) - 1, 1)
     wanted = wanted if has_header else []
     if (layout := find_layout(text, wanted, has_header, separator)) is None:
         first_line = text.lstrip().partition("\n")[0]
@@ -70,9 +72,13 @@ def read_delimited(
     else:
         least = min(len(first), max(width_of(values) for _, values in top[start:]))
         model = f"line {line}"
-    check_shape(text.count("\n") - line, least)
-    rows = islice(rows_of(text, separator), start + has_header, None)
-    columns = columns_of(fitted(rows, least, len(first), separator, model), "line")
+    check_shape(lines - line, least)
+    body = top[start + has_header :]
+    if body and (blocks := split_regular(text, body[0][0], separator, len(first))):
+        columns = columns_of_blocks(blocks, "line")
+    else:
+        rows = islice(rows_of(text, separator), start + has_header, None)
+        columns = columns_of(fitted(rows, least, len(first), separator, model), "line")
     if has_header:
         return Grid(first, *columns, separator == ";")
     return Grid(None, *columns, separator == ";", top[:start])

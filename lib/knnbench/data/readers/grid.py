@@ -187,16 +187,26 @@ def column_after_column(rows: list[Row]) -> pa.Array:
 
 def columns_of(rows: Iterable[Row], unit: str) -> tuple[list[pa.ChunkedArray], pd.Index]:
     """Turn rows of one width into trimmed columns, and return those with the rows' numbers."""
-    blocks, numbers, rows = [], [], iter(rows)
+    blocks, rows = [], iter(rows)
     if (first := next(rows, None)) is None:
         raise InputError("it has a header but no rows")
     # In blocks, since as Python strings a large file would take many gigabytes.
     for block in in_blocks(chain([first], rows), max(100, BLOCK_CELLS // len(first[1]))):
-        values, count = trimmed_array(column_after_column(block)), len(block)
-        blocks.append([values.slice(start, count) for start in range(0, len(values), count)])
-        numbers.append(np.array([number for number, _ in block]))
-    arrays = [pa.chunked_array(chunks, pa.large_string()) for chunks in zip(*blocks, strict=True)]
-    return arrays, pd.Index(np.concatenate(numbers), name=unit)
+        numbers = np.array([number for number, _ in block])
+        blocks.append((trimmed_array(column_after_column(block)), numbers))
+    return columns_of_blocks(blocks, unit)
+
+
+def columns_of_blocks(
+    blocks: list[tuple[pa.Array, np.ndarray]], unit: str
+) -> tuple[list[pa.ChunkedArray], pd.Index]:
+    """Join blocks of rows. Each has its values column after column, and the rows' numbers."""
+    pieces = (
+        [values.slice(start, len(numbers)) for start in range(0, len(values), len(numbers))]
+        for values, numbers in blocks
+    )
+    arrays = [pa.chunked_array(chunks, pa.large_string()) for chunks in zip(*pieces, strict=True)]
+    return arrays, pd.Index(np.concatenate([numbers for _, numbers in blocks]), name=unit)
 
 
 def cells_of(grid: Grid) -> Cells:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from knnbench.core.errors import Fix, InputError, Message
-from knnbench.data.readers.grid import as_array, describe_cell
+from knnbench.data.readers.grid import as_array, as_text, describe_cell
 from knnbench.data.readers.single_precision import as_printed
 
 NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
@@ -101,12 +101,19 @@ def _evidence(columns: list[pd.Series], mark: str) -> tuple[pd.Series | None, pd
 
 def to_numbers(column: pd.Series, notation: Notation) -> pd.Series:
     """Convert a column of text to floats, with NaN for whatever is not a number."""
+    cells = as_array(column)
     if notation.decimal == ".":
-        cells = as_array(column)
-        cells = pc.if_else(pc.equal(cells, ""), None, cells)
-        with suppress(pa.ArrowInvalid):  # most columns need none of the patterns below
+        is_empty = pc.equal(pc.binary_length(cells), 0)
+        cells = pc.if_else(is_empty, None, cells) if is_empty.true_count else cells
+        with suppress(pa.ArrowInvalid):  # most columns need none of the patterns
             cells[:_TRIAL_CELLS].cast(pa.float64())  # Arrow is slow to fail on many cells
             return pd.Series(stored_numbers(cells), column.index, name=column.name)
+    coded = cells.fill_null("").dictionary_encode()  # a column of words has few different ones
+    values = _by_patterns(as_text(coded.dictionary), notation)[coded.indices.to_numpy()]
+    return pd.Series(values, column.index, name=column.name)
+
+
+def _by_patterns(column: pd.Series, notation: Notation) -> np.ndarray:
     if column.str.contains("[^0-9.eE+-]" if notation.decimal == "." else "[^0-9,eE+-]").any():
         column = column.str.replace("\N{MINUS SIGN}", "-")
         marks = f"[{notation.thousands}]"
@@ -116,8 +123,7 @@ def to_numbers(column: pd.Series, notation: Notation) -> pd.Series:
     if notation.decimal == ",":
         column = column.mask(column.str.contains(".", regex=False), "").str.replace(",", ".")
     numbers = column.where(column.str.fullmatch(f"({NUMBER}|{_INFINITY})"))
-    values = numbers.astype("float64[pyarrow]").to_numpy(dtype=float, na_value=np.nan)
-    return pd.Series(values, column.index, name=column.name)
+    return numbers.astype("float64[pyarrow]").to_numpy(dtype=float, na_value=np.nan)
 
 
 def stored_numbers(column: pa.Array | pa.ChunkedArray) -> np.ndarray:
@@ -127,7 +133,8 @@ def stored_numbers(column: pa.Array | pa.ChunkedArray) -> np.ndarray:
     if column.type == pa.float16():
         column = column.cast(pa.string())
     values = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-    return np.where(np.isnan(values), np.nan, values)  # the bits of a NaN count in a checksum
+    gaps = np.isnan(values)  # the bits of a NaN count in a checksum
+    return np.where(gaps, np.nan, values) if gaps.any() else values
 
 
 def not_a_number(cells: pd.Series) -> Message:

@@ -8,9 +8,9 @@ import pyarrow as pa
 
 # By a float's exponent: the decimal places at which its neighbours are 1 to 10 units away.
 _PLACES = -np.floor((np.arange(256) - 150) * np.log10(2)).astype(int)
-# Beyond 12 places, a float times the power of ten is not exact in double precision.
-_SCALES = np.array([float(10**n) if 0 < n <= 12 else np.nan for n in _PLACES.tolist()])
-_SCALES[0] = 10.0  # for zeros
+# The power of ten for one place fewer. Beyond 12 places, a float times that power is not exact.
+_SCALES = np.array([float(10 ** (n - 1)) if 0 < n <= 12 else np.nan for n in _PLACES.tolist()])
+_SCALES[0] = 1.0  # for zeros
 
 
 def as_printed(singles: np.ndarray) -> np.ndarray:
@@ -21,12 +21,16 @@ def as_printed(singles: np.ndarray) -> np.ndarray:
     """
     with np.errstate(invalid="ignore"):
         values = singles.astype(float)
-        scales = _SCALES.take((singles.view(np.uint32) >> 23).astype(np.uint8))
-        longer = np.rint(values * scales) / scales
-        scales /= 10
-        shorter = np.rint(values * scales) / scales
-        values = np.where(shorter.astype(np.float32) == singles, shorter, longer)
+        scales = _SCALES.take((singles.view(np.uint32) >> 23).astype(np.uint8), mode="wrap")
+        is_longer = _rounded(values, scales).astype(np.float32) != singles
+        scales *= is_longer * np.uint8(9) + np.uint8(1)  # several times faster than a mask
+        values = _rounded(values, scales)
         rest = np.flatnonzero(values.astype(np.float32) != singles)
     if len(rest):  # very small and very large numbers are really printed
         values[rest] = pa.array(singles[rest]).cast(pa.string()).cast(pa.float64())
     return values
+
+
+def _rounded(values: np.ndarray, scales: np.ndarray) -> np.ndarray:
+    scaled = values * scales
+    return np.divide(np.rint(scaled, out=scaled), scales, out=scaled)

@@ -42,7 +42,7 @@ def decoded_lines(file: IO[bytes], encoding: str | None) -> Iterator[str]:
 
 
 def with_line_feeds(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def lines_of(text: str) -> Iterator[str]:
