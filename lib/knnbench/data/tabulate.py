@@ -39,13 +39,13 @@ def tabulate(
         raise InputError("no column is left as an input")
     values, is_float = np.empty(inputs.shape), (inputs.dtypes == np.float64).to_numpy()
     is_checked = is_float.copy()
-    # Floats are copied many columns at a time, since a file may have thousands.
-    floats, step = np.flatnonzero(is_float), BLOCK_CELLS // len(inputs) + 1
-    for group in np.split(floats, range(step, len(floats), step)):
-        is_run = len(group) and group[-1] - group[0] < len(group)  # a slice is copied much faster
-        places = slice(group[0], group[-1] + 1) if is_run else group
-        values[:, places] = block = inputs.iloc[:, places].to_numpy(float)
-        is_checked[places] = ~np.isinf(block).any(axis=0)
+    # Floats are copied together, since a file may have thousands of columns.
+    places = slice(None) if is_float.all() else is_float  # a slice is copied much faster
+    floats, step = inputs.iloc[:, places], BLOCK_CELLS // inputs.shape[1] + 1
+    for start in range(0, len(inputs), step):
+        block = floats.iloc[start : start + step].to_numpy(float)
+        values[start : start + step, places] = block
+        is_checked[places] &= ~np.isinf(block).any(axis=0)
     for name in [*names, *inputs.columns[~is_checked]]:
         if isinstance(frame[name].dtype, pd.StringDtype):
             raise InputError(

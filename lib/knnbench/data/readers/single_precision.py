@@ -21,7 +21,7 @@ def as_printed(singles: np.ndarray) -> np.ndarray:
     """
     with np.errstate(invalid="ignore"):
         values = singles.astype(float)
-        scales = _SCALES.take((singles.view(np.uint32) >> 23).astype(np.uint8), mode="wrap")
+        scales = _SCALES.take((singles.view(np.uint32) >> 23).astype(np.uint8))
         is_longer = _rounded(values, scales).astype(np.float32) != singles
         scales *= is_longer * np.uint8(9) + np.uint8(1)  # several times faster than a mask
         values = _rounded(values, scales)
