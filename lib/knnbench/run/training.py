@@ -43,10 +43,14 @@ class Trainer:
 
     def fit_all(self, attempt: int = 0) -> Model:
         """Fit on all rows. Each `attempt` gives the method other random numbers."""
-        for held_out in vars(self).get("_folds", ()):  # each is nearly as large as the table
-            held_out.release_points()
+        self.release_points()
         fold = replace(self.all_rows, number=attempt) if attempt else self.all_rows
         return self.task.train(fold, self.method)
+
+    def release_points(self) -> None:
+        """Free the folds' preprocessed rows, since each fold is nearly as large as the table."""
+        for fold in [*vars(self).get("_folds", ()), self.all_rows]:
+            fold.release_points()
 
     def on_folds_of(self, other: "Trainer") -> "Trainer":
         """Return this trainer, sharing the folds of another so as not to preprocess them again."""

@@ -18,6 +18,7 @@ from knnbench.measures.relative_error import rrmse
 from knnbench.methods.regression.common.interface import TrainingSet
 from knnbench.methods.regression_selection.common.reduced_knn import fit_reduced_knn
 from knnbench.models.model import Model
+from knnbench.models.prototypes import PrototypeSet
 from knnbench.tasks.common.fold import Fold
 
 Z_95, Z_ONE_SIDED_95 = 1.96, 1.645
@@ -84,7 +85,7 @@ class ClassComparison(Comparison):
     @staticmethod
     def model_of_every_row(fold: Fold) -> Model:
         # The training rows are shuffled, so a file that is sorted by class settles no ties.
-        return Model(fold.preprocessor, fold.prototypes(fold.train))
+        return Model(fold.preprocessor, PrototypeSet(fold.points.values, fold.y_train, fold.train))
 
     @staticmethod
     def constant_prediction(y_train: np.ndarray) -> np.ndarray:
