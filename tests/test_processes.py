@@ -178,8 +178,12 @@ def test_the_time_limit_stops_an_import_that_never_ends(tmp_path):
 
 
 def test_an_edit_recompiles_only_the_kernels_that_can_reach_it(edit):
-    def folders():
+    def forget():
         compiled.cache_folder.cache_clear()
+        compiled._our_fingerprint.cache_clear()
+
+    def folders():
+        forget()
         functions = [lanes_user.py_func, stranger.py_func, lambda: 0]  # the last is a user's
         return [compiled.kernel(each).stats.cache_path for each in functions]
 
@@ -187,5 +191,5 @@ def test_an_edit_recompiles_only_the_kernels_that_can_reach_it(edit):
     before = folders()
     edit("neighbours/vectors/lanes.py")
     after = folders()
-    compiled.cache_folder.cache_clear()
+    forget()
     assert [old == new for old, new in zip(before, after, strict=True)] == [False, True, False]

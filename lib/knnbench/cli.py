@@ -30,7 +30,7 @@ def _collect_garbage_rarely() -> None:
         if not ImportScope.current:
             gc.freeze()
 
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
 
 
 def main(argv: list[str] | None = None) -> None:

@@ -26,8 +26,7 @@ from knnbench.data.user_files import ParsedData, read_own
 from knnbench.methods.parameter_checks import resolve_params
 from knnbench.models.model import Model
 from knnbench.models.named import NamedModel
-from knnbench.plan.datasets import resolve_metric
-from knnbench.preprocessing.preprocessor import Metric
+from knnbench.preprocessing.preprocessor import Metric, resolve_metric
 from knnbench.run.default_choice import Candidate, choose
 from knnbench.run.file_details import with_file_details
 from knnbench.run.reduction import for_reduced_file
@@ -114,7 +113,9 @@ class FitRequest:
             # The winner of a choice was partly lucky, so the estimate holds other rows out.
             if estimate is None or candidate is not self.candidates[0]:
                 _log.info("Estimating on held-out rows")
+                trainer.release_points()
                 estimate = held_out_trial(replace(trainer, repeat=int(trial is not None)))
+                estimate.trainer.release_points()
             remarks += estimate.describe(None if self.reducing else candidate.method.name)
         if trial and estimate:
             remarks = self._describe_choice(candidate, estimate) + remarks

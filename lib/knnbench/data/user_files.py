@@ -18,7 +18,6 @@ from knnbench.data.list_columns import (
     split_lists,
     with_element_names,
 )
-from knnbench.data.openml import parse_description
 from knnbench.data.positive_class import against_the_rest
 from knnbench.data.readers.arff import Relation, read_arff
 from knnbench.data.readers.array_columns import Columns, join_arrays, usable
@@ -338,6 +337,8 @@ def _reject_settings(options: Mapping[str, Any], files: str, has_names: bool, *k
 def _read_openml(
     described: Path, data: Path, target_kind: TargetKind, source: Mapping[str, Any]
 ) -> ParsedData:
+    from knnbench.data.openml import parse_description  # slow to import, with the catalogue
+
     raw = _stored(data, source)
     with about(f"delete {data.parent} to fetch it again"):
         description = parse_description(read_stored(described))

@@ -8,7 +8,6 @@ from typing import IO, Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from knnbench.core.errors import InputError
 from knnbench.core.files import atomic_write, require_absent
@@ -105,6 +104,8 @@ def _write_xlsx(frame: pd.DataFrame, file: IO[bytes]) -> list[str]:
 
 
 def _write_parquet(frame: pd.DataFrame, file: IO[bytes]) -> list[str]:
+    import pyarrow.parquet as pq  # slow to import
+
     # pandas cannot read back the description that it writes of a nested column, so it gets none.
     nested = _nested_columns(frame)
     table = pa.Table.from_pandas(frame.drop(columns=nested), preserve_index=False)

@@ -23,6 +23,7 @@ from knnbench.neighbours.kernel_files import KernelFiles
 Function = TypeVar("Function", bound=Callable[..., Any])
 # These are called when a kernel that Python needs is being compiled by another process.
 before_waiting: list[Callable[[], None]] = []
+_our_fingerprint = cache(code_fingerprint)  # our modules are imported once, with all their kernels
 
 
 @cache
@@ -66,7 +67,7 @@ def _compile(function: Function, **options: Any) -> Function:
     if not is_ours and Path(previous).is_relative_to(root):
         # the job's folder, which also depends on the files that the method reads
         root = Path(previous)
-    folder = root / code_fingerprint(function.__module__)
+    folder = root / (_our_fingerprint if is_ours else code_fingerprint)(function.__module__)
     if is_ours:  # our kernels are never passed as values, so they need no C wrapper
         options |= {"no_cfunc_wrapper": True, "pipeline_class": KernelCompiler}
     dispatcher = _dispatcher(function, folder, options)

@@ -53,12 +53,12 @@ def fit_scaling(
     """`nominal` is "overlap", "ordinal" or "hvdm". HVDM needs `labels`, and ignores `scale`."""
     columns, constants, widest = [], np.full(len(levels), np.nan), 0.0
     for source, level_count in enumerate(levels):
-        known = ~np.isnan(inputs[:, source])
-        values = inputs[known, source]
-        if len(values) == 0 or values.min() == values.max():
+        values = np.ascontiguousarray(inputs[:, source])
+        values = values[known := ~np.isnan(values)]
+        if len(values) == 0 or (low := values.min()) == (high := values.max()):
             constants[source] = values[0] if len(values) else np.nan
             continue  # a column that is constant in training contributes nothing
-        widest = max(widest, float(values.max()) - float(values.min()))
+        widest = max(widest, float(high) - float(low))
         if level_count == 0:
             columns.append(_numeric(source, values, "hvdm" if nominal == "hvdm" else scale))
             continue
@@ -99,12 +99,13 @@ def fit_scaling(
 def _numeric(source: int, values: np.ndarray, scale: str) -> _Column:
     column = _Column(source, math.fsum(values.tolist()) / len(values), span=0.0)
     is_decimal = False
-    for decimals in range(MAX_DECIMALS + 1):
-        if shift_point(values[:32], decimals)[1].all():  # most tries fail on the first values
-            whole, exact = shift_point(values, decimals)
-            if is_decimal := bool(exact.all()):
-                values, column.decimals, column.origin = whole, decimals, whole.min()
-                break
+    # Most numbers of decimals fail on the first values.
+    may_fit = shift_point(values[:32], np.arange(MAX_DECIMALS + 1)[:, np.newaxis])[1].all(axis=1)
+    for decimals in np.flatnonzero(may_fit).tolist():
+        whole, exact = shift_point(values, decimals)
+        if is_decimal := bool(exact.all()):
+            values, column.decimals, column.origin = whole, decimals, whole.min()
+            break
     if scale == "range":
         column.span, column.whole = float(np.ptp(values)), is_decimal
     elif scale == "hvdm":  # in four standard deviations (Wilson and Martinez, 1997)

@@ -103,7 +103,7 @@ def add_gradient(
         if not (is_mine and 0 < a + b < np.inf):
             continue
         loss = 1 / (1 + np.exp((b - a) / (a + b) / softness))
-        slope = weights[row] * loss * (1 - loss) / softness * 2 / (a + b) ** 2
+        slope = weights[row] * loss * (1 - loss) / softness * 2 / ((a + b) * (a + b))
         for kind in range(2):
             prototype, distance = nearest[position, kind], distances[position, kind]
             if first <= prototype < last and distance > 0:

@@ -247,6 +247,15 @@ def gain_of_adding(
     return total
 
 
+@kernel_inlined
+def _size(state: Margins) -> int:
+    """Count the prototypes. A kernel that calls `sum` is slow to compile and to load."""
+    size = 0
+    for label in range(len(state.members)):
+        size += state.members[label]
+    return size
+
+
 @kernel_in_place
 def _cheapest(state: Margins, spare_class: int, change: np.ndarray) -> tuple[int, float]:
     """Return the slot that is cheapest to remove, and its cost.
@@ -270,7 +279,7 @@ def drop(state: Margins, price: float, most: int, found: np.ndarray) -> None:
     """
     while True:
         slot, cost = _cheapest(state, np.int64(FREE), state.removal)  # type: ignore[arg-type]
-        if slot == FREE or (cost >= price - _TOLERANCE and state.members.sum() <= most):
+        if slot == FREE or (cost >= price - _TOLERANCE and _size(state) <= most):
             return
         remove(state, slot, found)
 
@@ -292,7 +301,7 @@ def _best_move(
         return 0.0, FREE
     gain = gain_of_adding(state, candidate, distances, change, found)
     slot, cost = _cheapest(state, state.labels[candidate], change)
-    adding = price if state.members.sum() < len(state.row_of) - 1 else np.inf
+    adding = price if _size(state) < len(state.row_of) - 1 else np.inf
     return -(gain + min(cost, adding)) - _TOLERANCE, slot if cost < adding else FREE
 
 

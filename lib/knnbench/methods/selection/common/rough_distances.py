@@ -103,7 +103,8 @@ def _lengths(X: np.ndarray, centre: np.ndarray, out: np.ndarray, first: int, las
         for column in range(len(centre)):
             largest = max(largest, abs(X[row, column] - centre[column]))
         for column in range(len(centre)):
-            total += ((X[row, column] - centre[column]) * (1 / largest)) ** 2
+            value = (X[row, column] - centre[column]) * (1 / largest)
+            total += value * value
         out[row] = np.sqrt(total) * largest
 
 
@@ -113,7 +114,8 @@ def _code(X: np.ndarray, centre: np.ndarray, factor: float, whole: bool, out: np
     for row in range(len(X)):
         total = 0.0
         for column in range(len(centre) * whole):
-            total += ((X[row, column] - centre[column]) * factor) ** 2
+            value = (X[row, column] - centre[column]) * factor
+            total += value * value
         scale = factor / max(np.sqrt(total) / _LENGTH, 1.0)
         for column in range(len(centre)):
             value = (X[row, column] - centre[column]) * scale
