@@ -19,11 +19,13 @@ from knnbench.neighbours.vectors.lanes import (
     bits_at_most,
     bits_equal,
     broadcast,
+    broadcast_row,
     largest,
     load,
     minimum,
     narrow,
     store,
+    where_bit,
     where_equal,
     where_less,
     widen,
@@ -50,7 +52,7 @@ class Candidates(NamedTuple):
 def make_candidates(index: Index) -> Candidates:
     tiles = len(index.order) // LANES
     # An odd number of cache lines keeps the tiles' lists from starting in the same cache set.
-    members = aligned_empty((tiles, (tiles + 1 | 1) * LANES), np.uint16)
+    members = aligned_empty((tiles, tiles * LANES + LANES // 2), np.uint32)
     reach, needed = np.zeros((2, index.lowest.shape[1]), np.uint16)
     count = np.zeros(tiles + 1, int)
     return Candidates(
@@ -81,7 +83,7 @@ def list_candidates(state: Candidates, prototypes: np.ndarray, size: int) -> Non
 def drop_candidate(state: Candidates, prototype: int, out: np.ndarray) -> int:
     """Forget a prototype. Write the tiles that had it to `out`, and return their number."""
     _, lowest, members, count, reach, _, _, _ = state
-    name, found = broadcast(np.uint16(prototype)), 0
+    name, found = broadcast_row(prototype), 0
     count[-1] -= 1
     for first in range(0, len(reach), LANES):
         tiles = bits_at_most(load(lowest, prototype * len(reach) + first), load(reach, first))
@@ -99,11 +101,16 @@ def drop_candidate(state: Candidates, prototype: int, out: np.ndarray) -> int:
 
 @kernel_inlined
 def nearest_candidate(
-    state: Candidates, prototypes: np.ndarray, tile: int, taken: np.ndarray, out: np.ndarray
+    state: Candidates,
+    prototypes: np.ndarray,
+    tile: int,
+    lanes: int,
+    taken: np.ndarray,
+    out: np.ndarray,
 ) -> int:
-    """Set `out` to the nearest prototype other than `taken`, for all rows of the tile.
+    """Set `out` to the nearest prototype other than `taken`, for the tile's rows in `lanes`.
 
-    Return a bit for each row that has the class of that prototype.
+    Return a bit for each of those rows that has the class of that prototype.
     """
     ranks, lowest, members, count, reach, needed, points, order = state
     start, never, own_tile = tile * LANES, broadcast(np.uint16(NO_RANK)), np.uint64(tile)
@@ -112,7 +119,8 @@ def nearest_candidate(
     while True:
         for place in range(tried, listed):
             prototype = members[own_tile, np.uint64(place)]
-            name, own = broadcast(prototype), load(ranks, prototype * ranks.shape[1] + start)
+            name = broadcast(np.uint16(prototype))
+            own = load(ranks, prototype * ranks.shape[1] + start)
             own = where_equal(name, barred, never, own)
             runner_up = minimum(runner_up, where_less(own, best, best, own))
             winner, best = where_less(own, best, name, winner), minimum(own, best)
@@ -122,20 +130,21 @@ def nearest_candidate(
         outer, tried = min(highest + highest // 4, 2 * inner + 128, NO_RANK - 1), listed
         for place in range(count[-1]):
             other = members[own_tile, np.uint64(listed)] = prototypes[place]
-            listed += np.uint64(signed(lowest[other, own_tile]) - inner - 1) < np.uint64(
-                outer - inner
-            )
+            # A rank within the old reach wraps around to a high value.
+            beyond = np.uint64(signed(lowest[other, own_tile]) - inner - 1)
+            listed += beyond < np.uint64(outer - inner)
         count[own_tile], reach[own_tile] = listed, outer
     needed[own_tile] = highest
-    store(out, start, widen(winner))
+    store(out, start, where_bit(lanes, widen(winner), load(out, start)))
     odd = best | broadcast(np.uint16(1))  # an odd entry has another class
-    wrong, tied = bits_equal(odd, best), bits_at_most(runner_up, odd) & ~bits_equal(best, never)
+    wrong = bits_equal(odd, best)
+    tied = lanes & bits_at_most(runner_up, odd) & ~bits_equal(best, never)
     while tied:  # two prototypes share the lowest rank
         lane, tied = lowest_bit(tied), tied & (tied - 1)
-        position, subset = start + lane, prototypes[: count[-1]]
+        position, near = start + lane, members[own_tile][:listed]
         bound = signed(ranks[out[position], position])
         out[position] = nearest_of(
-            subset, signed(taken[position]), position, bound, points, order, ranks, lowest
+            near, signed(taken[position]), position, bound, points, order, ranks, lowest
         )
         wrong |= signed(ranks[out[position], position] & 1) << lane
     return ~wrong

@@ -171,7 +171,7 @@ def _move_up(
     before = then = gains.right[1, tile]
     now = gains.right[0, tile] & ~promoted | before & promoted
     if by_ranks is not None:
-        then = nearest_candidate(by_ranks, gains.prototypes, tile, first, second)
+        then = nearest_candidate(by_ranks, gains.prototypes, tile, lanes, first, second)
     if by_distance is not None:
         then = find_next(by_distance, size, tile, lanes, first, second)
     gains.right[0, tile], gains.right[1, tile] = now, before & ~lanes | then & lanes
