@@ -31,9 +31,10 @@ from knnbench.neighbours.vectors.lanes import (
     widen,
 )
 
-# A tile's first reach is this share of what it needed when the previous subset had shrunk. If the
-# new subset is more than _DENSER times as large as that one, the reach is shortened in proportion.
-_FIRST_SHARE, _DENSER = 0.9, 2
+# A tile's first reach is what it needed when the previous subset had shrunk. If the new subset is
+# more than this many times as large as that one, the reach is shortened in proportion.
+_DENSER = 1.5
+_WIDEST_MARGIN = 100  # the most that a reach grows beyond the need; far ranks have large gaps
 
 
 class Candidates(NamedTuple):
@@ -64,9 +65,9 @@ def make_candidates(index: Index) -> Candidates:
 def list_candidates(state: Candidates, prototypes: np.ndarray, size: int) -> None:
     """Begin with a new subset, and guess each tile's reach from what the previous one needed."""
     ranks, lowest, members, count, reach, needed, _, _ = state
-    factor = _FIRST_SHARE * min(1.0, _DENSER * count[-1] / (size + 1))
+    factor = min(1.0, _DENSER * count[-1] / (size + 1))
     for tile in range(len(members)):
-        count[tile], reach[tile] = 0, min(factor * needed[tile], NO_RANK - 1)
+        count[tile], reach[tile] = 0, factor * needed[tile]
     count[-1] = size
     for place in range(size):
         prototype = signed(prototypes[place])
@@ -127,7 +128,8 @@ def nearest_candidate(
         highest, inner = min(signed(largest(best)) | 1, NO_RANK - 1), signed(reach[own_tile])
         if highest <= inner:
             break
-        outer, tried = min(highest + highest // 4, 2 * inner + 128, NO_RANK - 1), listed
+        margin, tried = min(highest // 8, _WIDEST_MARGIN), listed
+        outer = min(highest + margin, 2 * inner + 128, NO_RANK - 1)
         for place in range(count[-1]):
             other = members[own_tile, np.uint64(listed)] = prototypes[place]
             # A rank within the old reach wraps around to a high value.
