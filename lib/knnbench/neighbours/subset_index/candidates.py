@@ -43,7 +43,7 @@ class Candidates(NamedTuple):
     ranks: np.ndarray
     lowest: np.ndarray
     members: np.ndarray  # [tile, place] the candidates, in no order
-    count: np.ndarray  # [tile] their number. The last entry is the size of the subset.
+    length: np.ndarray  # [tile] their number. The last entry is the size of the subset.
     reach: np.ndarray  # [tile]
     needed: np.ndarray  # [tile] the highest rank that the last search found
     points: Points
@@ -55,42 +55,42 @@ def make_candidates(index: Index) -> Candidates:
     # An odd number of cache lines keeps the tiles' lists from starting in the same cache set.
     members = aligned_empty((tiles, tiles * LANES + LANES // 2), np.uint32)
     reach, needed = np.zeros((2, index.lowest.shape[1]), np.uint16)
-    count = np.zeros(tiles + 1, int)
+    length = np.zeros(tiles + 1, int)
     return Candidates(
-        index.ranks, index.lowest, members, count, reach, needed, index.points, index.order
+        index.ranks, index.lowest, members, length, reach, needed, index.points, index.order
     )
 
 
 @kernel_inlined
 def list_candidates(state: Candidates, prototypes: np.ndarray, size: int) -> None:
     """Begin with a new subset, and guess each tile's reach from what the previous one needed."""
-    ranks, lowest, members, count, reach, needed, _, _ = state
-    factor = min(1.0, _DENSER * count[-1] / (size + 1))
-    for tile in range(len(members)):
-        count[tile], reach[tile] = 0, factor * needed[tile]
-    count[-1] = size
+    ranks, lowest, members, length, reach, needed, _, _ = state
+    factor = min(1.0, _DENSER * length[-1] / (size + 1))
+    for each in range(len(members)):
+        length[each], reach[each] = 0, factor * needed[each]
+    length[-1] = size
     for place in range(size):
         prototype = signed(prototypes[place])
         for first in range(0, len(reach), LANES):
             tiles = bits_at_most(load(lowest, prototype * len(reach) + first), load(reach, first))
             while tiles:
                 tile, tiles = np.uint64(first + lowest_bit(tiles)), tiles & (tiles - 1)
-                members[tile, np.uint64(count[tile])] = prototype
-                count[tile] += 1
+                members[tile, np.uint64(length[tile])] = prototype
+                length[tile] += 1
                 prefetch(ranks, prototype * ranks.shape[1] + signed(tile) * LANES)
 
 
 @kernel_inlined
 def drop_candidate(state: Candidates, prototype: int, out: np.ndarray) -> int:
     """Forget a prototype. Write the tiles that had it to `out`, and return their number."""
-    _, lowest, members, count, reach, _, _, _ = state
+    _, lowest, members, length, reach, _, _, _ = state
     name, found = broadcast_row(prototype), 0
-    count[-1] -= 1
+    length[-1] -= 1
     for first in range(0, len(reach), LANES):
         tiles = bits_at_most(load(lowest, prototype * len(reach) + first), load(reach, first))
         while tiles:
             tile, tiles = np.uint64(first + lowest_bit(tiles)), tiles & (tiles - 1)
-            last = count[tile] = count[tile] - 1
+            last = length[tile] = length[tile] - 1
             for place in range(0, last, LANES):
                 matches = bits_equal(load(members, signed(tile) * members.shape[1] + place), name)
                 if matches:
@@ -113,10 +113,10 @@ def nearest_candidate(
 
     Return a bit for each of those rows that has the class of that prototype.
     """
-    ranks, lowest, members, count, reach, needed, points, order = state
+    ranks, lowest, members, length, reach, needed, points, order = state
     start, never, own_tile = tile * LANES, broadcast(np.uint16(NO_RANK)), np.uint64(tile)
     barred, best, winner = narrow(load(taken, start)), never, broadcast(np.uint16(len(ranks)))
-    tried, listed, runner_up = 0, count[own_tile], never
+    tried, listed, runner_up = 0, length[own_tile], never
     while True:
         for place in range(tried, listed):
             prototype = members[own_tile, np.uint64(place)]
@@ -130,12 +130,12 @@ def nearest_candidate(
             break
         margin, tried = min(highest // 8, _WIDEST_MARGIN), listed
         outer = min(highest + margin, 2 * inner + 128, NO_RANK - 1)
-        for place in range(count[-1]):
+        for place in range(length[-1]):
             other = members[own_tile, np.uint64(listed)] = prototypes[place]
             # A rank within the old reach wraps around to a high value.
             beyond = np.uint64(signed(lowest[other, own_tile]) - inner - 1)
             listed += beyond < np.uint64(outer - inner)
-        count[own_tile], reach[own_tile] = listed, outer
+        length[own_tile], reach[own_tile] = listed, outer
     needed[own_tile] = highest
     store(out, start, where_bit(lanes, widen(winner), load(out, start)))
     odd = best | broadcast(np.uint16(1))  # an odd entry has another class

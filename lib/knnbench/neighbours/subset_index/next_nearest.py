@@ -78,10 +78,10 @@ class StateBuilder:
         self._position = index.order[:rows].argsort().astype(np.uint32)
         labels = np.append(index.labels, -1).astype(np.uint32)
         slot, ring, passed = np.empty((3, rows), np.uint32)
+        links, tiles = np.empty((2, 2 * width + 1), np.int32)
         self._state = SearchState(
             index.lists, boxes, index.search_cost, labels, labels[index.order], selected, passed,
-            np.zeros(width // LANES, np.uint16),
-            np.empty(rows + 2, np.int32), *np.empty((2, 2 * width + 1), np.int32),
+            np.zeros(width // LANES, np.uint16), np.empty(rows + 2, np.int32), links, tiles,
             none, none, slot, none, none, none, ring, aligned_empty((LANES,), np.float64),
         )  # fmt: skip
 

@@ -66,11 +66,13 @@ class ShrinkingSubset:
     def __init__(self, index: Index) -> None:
         rows, tiles = len(index.labels), len(index.order) // LANES
         self.selected, self.correct, self.size = np.zeros(rows, np.bool_), 0, 0
+        prototypes, scratch = np.empty(rows, np.uint32), np.empty(tiles, np.uint32)
+        gain, served = np.empty((2, rows + 1), np.int32)
+        first, second = aligned_empty((2, tiles * LANES), np.uint32)
+        right = np.empty((2, tiles), np.int64)
         self.gains = RemovalGains(
-            self.selected, np.empty(rows, np.uint32), *np.empty((2, rows + 1), np.int32),
-            *aligned_empty((2, tiles * LANES), np.uint32), np.empty((2, tiles), np.int64),
-            np.empty(tiles, np.uint32),
-        )  # fmt: skip
+            self.selected, prototypes, gain, served, first, second, right, scratch
+        )
         self.by_ranks = None if index.boxes else make_candidates(index)
         self.by_distance: SearchState | None = None
         self._builder = StateBuilder(index, index.boxes, self.selected) if index.boxes else None
