@@ -13,6 +13,7 @@ from scipy.spatial.distance import cdist
 import knnbench
 from direct import fits_run
 from knnbench.cli import main
+from knnbench.core.errors import InputError
 from knnbench.report.decision_regions import scene as scenes
 from knnbench.report.decision_regions.captions import caption_of, facts_of
 from knnbench.report.decision_regions.scene import Choice, cell_centres, scene_of
@@ -253,3 +254,10 @@ def test_results_of_version_1_and_a_regression_study(monkeypatch):
     assert shown.panels[0].score == pytest.approx(stored.test_accuracy.item())
     with pytest.raises(SystemExit, match="numbers have no prototypes"):
         main(["plot", "numbers", "numbers", "-o", "kept.svg"])
+
+
+@pytest.mark.parametrize("task", ["regression-selection", "multi-label-selection"])
+def test_prototypes_without_classes_are_refused(task):
+    study = {"name": "mine", "task": task, "methods": [{"name": "random", "task": task}]}
+    with pytest.raises(InputError, match="shows classes"):
+        scene_of(study, Choice("songs", []))

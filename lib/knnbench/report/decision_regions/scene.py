@@ -84,6 +84,8 @@ def scene_of(study: dict[str, Any], choice: Choice) -> Scene:
     task = find_task(study["task"])
     if not any(task_of(study, method).model for method in study["methods"]):
         raise InputError(f"the methods of {study['name']} have no prototypes to draw")
+    if task.target_kind.has_columns:
+        raise InputError(f"the picture shows classes, and a {task.name} study has none")
     dataset, results = _fold_results(study, choice)
     fold = results[0].fold
     plane = choose_plane(fold, choice.inputs)
