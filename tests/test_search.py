@@ -7,9 +7,10 @@ from sklearn.neighbors import NearestNeighbors
 import twins
 from knnbench import toolkit
 from knnbench.neighbours.distance import Points, euclidean
-from knnbench.neighbours.search import choice, matrix_product, scan, sorted_scan, tree
+from knnbench.neighbours.search import choice, clusters, matrix_product, scan, sorted_scan, tree
 from knnbench.neighbours.search.nearest import NO_ROW, k_nearest
 from knnbench.neighbours.search.request import Request
+from knnbench.neighbours.workers import ONE_THREAD
 
 
 def by_tree(request):
@@ -17,16 +18,25 @@ def by_tree(request):
 
 
 def by_product(request):
-    found, given_up = matrix_product.search(request)
-    if given_up.any():
-        found.rows[given_up], found.squared_distances[given_up] = scan.search(
-            request.take(given_up)
-        )
+    found = scan.search(request)
+    if (product := matrix_product.prepare(request)) is not None:
+        is_done = ~matrix_product.search(product, np.arange(len(found.rows)), request.workers)
+        for ours, theirs in zip(found, product.found, strict=True):
+            ours[is_done] = theirs[is_done]
     return found
+
+
+def given_up(points, k, queries):
+    product = matrix_product.prepare(request_for(points, k, queries))
+    return matrix_product.search(product, np.arange(len(queries)), ONE_THREAD)
 
 
 def by_product_if_it_applies(request):
     return by_product(request) if matrix_product.applies(request) else scan.search(request)
+
+
+def use(search, monkeypatch):
+    monkeypatch.setattr(choice, "_by_cheapest", lambda request, may_round: search(request))
 
 
 def assert_exact(points, ks, queries=None, rows=None, among=None, n_jobs=1):
@@ -56,7 +66,7 @@ def request_for(points, k, queries):
     "search", [scan.search, sorted_scan.search, by_tree, by_product_if_it_applies]
 )
 def test_each_back_end_equals_a_full_sort(search, kind, monkeypatch):
-    monkeypatch.setattr(choice, "search", search)
+    use(search, monkeypatch)
     for count, columns, n_jobs in [(1, 2, 1), (2, 1, 1), (64, 8, 1), (261, 5, 2)]:
         rng = np.random.default_rng([count, columns])
         points, _ = twins.awkward_data(rng, kind, count, columns)
@@ -71,7 +81,7 @@ def test_each_back_end_equals_a_full_sort(search, kind, monkeypatch):
 @pytest.mark.parametrize("kind", twins.KINDS)
 @pytest.mark.parametrize(("count", "n_jobs"), [(1025, 1), (33_000, 3)])
 def test_a_tree_of_several_levels(kind, count, n_jobs, monkeypatch):
-    monkeypatch.setattr(choice, "search", by_tree)
+    use(by_tree, monkeypatch)
     monkeypatch.setattr(tree, "_CACHE_BYTES", 0)
     rng = np.random.default_rng(count)
     points, _ = twins.awkward_data(rng, kind, count, 3)
@@ -91,7 +101,7 @@ def test_a_tree_reads_few_leaves_however_many_rows_are_equal(levels):
 
 @pytest.mark.parametrize("kind", ["continuous", "grid", "duplicates", "near ties"])
 def test_the_product_in_many_chunks_and_batches(kind, monkeypatch):
-    monkeypatch.setattr(choice, "search", by_product)
+    use(by_product, monkeypatch)
     monkeypatch.setattr(matrix_product, "_CHUNK", 64)
     monkeypatch.setattr(matrix_product, "_QUERIES", 64)
     monkeypatch.setattr(matrix_product, "_DEPTH", 4)
@@ -101,14 +111,13 @@ def test_the_product_in_many_chunks_and_batches(kind, monkeypatch):
     queries = points.values[:150] + 0.5
     assert_exact(points, (1, 4, 11), n_jobs=2)
     assert_exact(points, (1, 4, 11), queries)
-    given_up = matrix_product.search(request_for(points, 4, queries))[1]
-    assert given_up[5] and given_up.mean() < 0.5
+    assert np.flatnonzero(given_up(points, 4, queries)).tolist() == [5]
 
 
 @pytest.mark.parametrize("scale", [1e-140, 1e-30, 1.0, 1e25, 1e100])
 @pytest.mark.parametrize("apart", [0, 1e2, 1e4, 1e8])
 def test_the_product_is_exact_where_its_grid_is_coarse(scale, apart, monkeypatch):
-    monkeypatch.setattr(choice, "search", by_product)
+    use(by_product, monkeypatch)
     rng = np.random.default_rng(0)
     values = rng.integers(2, size=(400, 1)) * apart + rng.normal(size=(400, 4)) + 1e9
     points = Points(values * scale, np.full(4, np.inf), np.array([0, 0.3, 7, 0.01]))
@@ -117,13 +126,13 @@ def test_the_product_is_exact_where_its_grid_is_coarse(scale, apart, monkeypatch
 
 @pytest.mark.parametrize("nudge", [0, 1e-20, 2.0**-12, 2.0**-13, 2.0**-14])
 def test_the_product_breaks_the_ties_of_sparse_nominal_columns(nudge, monkeypatch):
-    monkeypatch.setattr(choice, "search", by_product)
+    use(by_product, monkeypatch)
     values = (np.random.default_rng(0).random((600, 41)) < 0.02) / 2
     values[3::50, 0] = nudge
     points = Points(values, np.full(41, 0.25), np.append(np.zeros(40), 4 / 3))
     assert matrix_product.applies(request_for(points, 10, values))
     assert_exact(points, (1, 10))
-    assert nudge or not matrix_product.search(request_for(points, 10, values))[1].any()
+    assert nudge or not given_up(points, 10, values).any()
     assert not matrix_product.applies(request_for(points, 10, values + 1))
 
 
@@ -139,18 +148,46 @@ def test_the_product_breaks_the_ties_of_sparse_nominal_columns(nudge, monkeypatc
 )
 def test_the_choice_follows_the_data(count, dimensions, columns, queries, expected, monkeypatch):
     used = set()
-    for back_end in (scan, sorted_scan, tree, matrix_product):
 
-        def search(request, *others, back_end=back_end, real=back_end.search):
+    def note(back_end, name):
+        real = getattr(back_end, name)
+
+        def noting(request, *others):
             if len(request.queries) == queries and not (others and back_end is scan):
                 used.add(back_end)
             return real(request, *others)
 
-        monkeypatch.setattr(back_end, "search", search)
+        monkeypatch.setattr(back_end, name, noting)
+
+    for back_end in (scan, sorted_scan, tree, matrix_product):
+        note(back_end, "prepare" if back_end is matrix_product else "search")
     rng = np.random.default_rng(0)
     values = rng.normal(size=(count + queries, dimensions)) @ rng.normal(size=(dimensions, columns))
     k_nearest(euclidean(values[:count]), 3, values[count:])
     assert used == expected
+
+
+def test_clusters_that_the_grid_is_too_coarse_for_are_searched_apart(monkeypatch):
+    rng = np.random.default_rng(0)
+    labels = rng.integers(3, size=900)
+    points = euclidean(rng.normal(size=(900, 30)) + 1e5 * rng.normal(size=(3, 30))[labels])
+    parts = list(clusters.find_clusters(request_for(points, 4, points.values)))
+    assert len(parts) == 3 and given_up(points, 4, points.values).all()
+    for queries, among in parts:
+        np.testing.assert_array_equal(among, labels == labels[queries[0]])
+    monkeypatch.setattr(choice, "_MANY_ROWS", 0)
+    monkeypatch.setattr(choice, "_SHORT", 0)
+    monkeypatch.setattr(choice, "_tree_within", lambda *_: None)
+    assert_exact(points, (1, 4))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_cluster_holds_the_neighbours_of_all_its_queries(seed):
+    rng = np.random.default_rng(seed)
+    points, queries = euclidean(rng.standard_cauchy((60, 2))), rng.normal(size=(500, 2))
+    nearest = twins.distance_matrix(points, queries).argsort(axis=1)[:, :3]
+    parts = list(clusters.find_clusters(request_for(points, 2, queries)))
+    assert parts and all(among[nearest[some]].all() for some, among in parts)
 
 
 def test_k_nearest_agrees_with_scikit_learn_on_queries_that_the_product_gives_up():

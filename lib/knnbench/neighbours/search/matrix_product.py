@@ -15,59 +15,66 @@ from knnbench.neighbours.distance import Points, aligned_empty, padded
 from knnbench.neighbours.search import scan
 from knnbench.neighbours.search.insertion import offer
 from knnbench.neighbours.search.request import NO_ROW, Neighbours, Request
-from knnbench.neighbours.search.rounding import MIDDLE, OUTSIDE, choose_grid, round_rows
-from knnbench.neighbours.vectors.bits import lowest_bit, signed
+from knnbench.neighbours.search.rounding import (
+    MIDDLE,
+    OUTSIDE,
+    choose_grid,
+    round_rows,
+    without_copies,
+)
+from knnbench.neighbours.vectors.bits import lowest_bit, prefetch, signed
 from knnbench.neighbours.vectors.dot_products import GROUP, STEP, score_group
 from knnbench.neighbours.vectors.lanes import (
     LANES,
     bits_at_most,
+    broadcast_row,
     load,
     minimum,
     store,
     where_less,
 )
+from knnbench.neighbours.workers import Workers
 
 MIN_COLUMNS = 24  # from this width, the product usually beats searches that use bounding boxes
-_QUERIES, _BATCH_VALUES = 512, 2**17  # the most queries in a batch, and the most of their values
+_QUERIES = 8 * LANES  # in a batch, which takes a chunk of rows while that is in the cache
 _CHUNK = 1024  # rows that are scored before the limits are lowered
 _DEPTH = 32  # the most scores that one ladder holds
-_MAX_MEASURED = 1 / 16  # of the rows; a query whose shortlists are longer is given up
+_MAX_MEASURED = 1 / 12  # of the rows; for a query that needs more, a scan is faster
 
 
-class _Product(NamedTuple):
-    """What all queries share."""
+class Product(NamedTuple):
+    """A request on its grid, and what has been found so far."""
 
     points: Points
-    rows: np.ndarray  # the `values` of the rounded rows
-    offsets: np.ndarray
+    queries: np.ndarray
+    left_out: np.ndarray
+    rows: np.ndarray  # the `values` and `offsets` of the rounded rows
+    row_offsets: np.ndarray
+    asked: np.ndarray  # the same for the queries
+    query_offsets: np.ndarray
     margin: float  # on the grid, no neighbour is more than this beyond the k-th nearest row
     unit: float  # that of the grid if the scores are exact, and otherwise 0
-    chunk: int
+    needed: int  # k, or one more if rows are left out
+    allowance: int  # a query is given up if it needs to measure more rows than this
+    measured: np.ndarray  # [query] how many it has needed
+    found: Neighbours
 
 
 class _Batch(NamedTuple):
-    """Some queries, and the state of their search. A query has a lane in one of the tiles."""
+    """One thread's memory for a batch of queries, each of which has a lane in one of the tiles."""
 
-    queries: np.ndarray
-    left_out: np.ndarray
-    offsets: np.ndarray
     tiles: np.ndarray  # the rounded queries, negated, as `score_group` takes them
+    offsets: np.ndarray  # [query]
     limits: np.ndarray  # [query] no row with a higher score is needed
     # The lowest minima of the groups' scores, ascending, as [tile, ladder, rung, lane]. The ladders
-    # take the groups in turn, and hold k scores between them, or one more if a row is left out.
+    # take the groups in turn, and hold at least `needed` scores between them.
     ladders: np.ndarray
     counts: np.ndarray  # [query] the length of its shortlist
-    allowance: np.ndarray  # [query] how many more rows may be measured; negative if given up
-
-
-class _Scratch(NamedTuple):
-    """One thread's memory."""
-
-    scores: np.ndarray  # [slot, row or their minimum, lane] for groups that are within a limit
-    starts: np.ndarray  # [slot] the first row of the group
     shortlists: np.ndarray  # [query, rows or scores, place]
-    distances: np.ndarray  # [lane]
+    scores: np.ndarray  # [slot, row or their minimum, lane] of a chunk's groups that pass a limit
+    starts: np.ndarray  # [slot] the first row of the group
     highest: np.ndarray  # [lane]
+    distances: np.ndarray  # [lane]
 
 
 def suits(points: Points, k: int) -> bool:
@@ -91,175 +98,187 @@ def applies(request: Request) -> bool:
     return bool((spans**2 <= points.caps).all())
 
 
-def search(request: Request) -> tuple[Neighbours, np.ndarray]:
-    """Return the neighbours, and whether each query was given up and must be searched again.
-
-    That happens to a query that is far from the others, or that the grid is too coarse for.
-    """
+def prepare(request: Request) -> Product | None:
+    """Round the rows and queries, and scan the rows that lie off the grid, if there is a grid."""
     points, k, queries, left_out, workers = request
     if (grid := choose_grid(request)) is None:
-        return scan.search(request, np.empty(0, np.uint32)), np.ones(len(queries), bool)
-    rows = round_rows(points.values, grid, workers)
+        return None
+    rows, count = round_rows(points.values, grid, workers), len(points.values)
     asked = rows if queries is points.values else round_rows(queries, grid, workers)
-    outliers = np.flatnonzero(rows.offsets[: len(points.values)] == OUTSIDE)
-    found, given_up = scan.search(request, outliers.astype(np.uint32)), np.empty(len(queries), bool)
+    found = scan.search(request, np.flatnonzero(rows.offsets[:count] == OUTSIDE).astype(np.uint32))
+    needed, is_exact = k + int((left_out != NO_ROW).any()), rows.is_exact and asked.is_exact
+    if not is_exact:  # every copy of a near row would have to be measured
+        rows = without_copies(rows, points.values, needed)
+    allowance = int(_MAX_MEASURED * count) + 8 * needed
+    return Product(
+        points, queries, left_out, rows.values, rows.offsets, asked.values, asked.offsets,
+        margin=0.0 if is_exact else 2 * (rows.error + asked.error),
+        unit=grid.unit if is_exact else 0.0,
+        needed=needed,
+        allowance=allowance,
+        measured=np.where(asked.offsets[: len(queries)] == OUTSIDE, allowance + 1, 0),
+        found=found,
+    )  # fmt: skip
 
-    is_exact = rows.is_exact and asked.is_exact and not points.weights[:-1].any()
-    margin, unit = (0.0, grid.unit) if is_exact else (2 * (rows.error + asked.error), 0.0)
-    product = _Product(points, rows.values, rows.offsets, margin, unit, max(_CHUNK, 32 * k))
-    size = min(_QUERIES, padded(_BATCH_VALUES // (queries.shape[1] + 8 * k) + 1))
-    needed = k + int((left_out != NO_ROW).any())
+
+def search(product: Product, numbers: np.ndarray, workers: Workers) -> np.ndarray:
+    """Complete `product.found` for the queries with these numbers. Return which were given up.
+
+    That happens to a query that lies off the grid, or that the grid is too coarse for.
+    """
+    needed, columns = product.needed, product.rows.shape[1]
+    ladders, slots = -(-needed // _DEPTH), max(_CHUNK // GROUP, 4 * needed)
 
     def search_part(first: int, last: int) -> None:
-        slots, room = product.chunk // GROUP, 3 * needed + 2 * LANES + GROUP
-        scratch = _Scratch(
+        size = padded(min(_QUERIES, last - first))
+        batch = _Batch(
+            tiles=aligned_empty((size // LANES, columns // STEP, LANES, STEP), np.int16),
+            offsets=np.empty(size, np.uint32),
+            limits=np.empty(size, np.uint32),
+            ladders=aligned_empty(
+                (size // LANES, ladders, -(-needed // ladders), LANES), np.uint32
+            ),
+            counts=np.empty(size, int),
+            shortlists=np.empty((size, 2, 3 * needed + 2 * LANES + GROUP), np.uint32),
             scores=aligned_empty((slots, GROUP + 1, LANES), np.uint32),
             starts=np.empty(slots, int),
-            shortlists=np.empty((min(size, last - first), 2, room), np.uint32),
-            distances=np.zeros(LANES),
             highest=np.empty(LANES, np.uint32),
+            distances=np.zeros(LANES),
         )
-        for start in range(first, last, size):
-            part = slice(start, min(start + size, last))
-            batch = _batch(request, part, asked.values[part], asked.offsets[part], needed)
-            out = Neighbours(found.rows[part], found.squared_distances[part])
-            _search_batch(product, batch, scratch, out)
-            given_up[part] = batch.allowance < 0
+        _search(product, numbers[first:last], batch)
 
-    workers.share_out_uneven(search_part, len(queries), LANES)
-    return found, given_up
-
-
-def _batch(
-    request: Request, part: slice, rounded: np.ndarray, offsets: np.ndarray, needed: int
-) -> _Batch:
-    count, columns = rounded.shape
-    size, ladder_count = padded(count), -(-needed // _DEPTH)
-    negated, limits = np.zeros((size, columns), np.int16), np.zeros(size, np.uint32)
-    negated[:count], limits[:count] = -rounded, np.where(offsets == OUTSIDE, 0, OUTSIDE - 1)
-    tiles = aligned_empty((size // LANES, columns // STEP, LANES), np.dtype(f"i{2 * STEP}").type)
-    tiles[:] = negated.view(tiles.dtype).reshape(len(tiles), LANES, -1).transpose(0, 2, 1)
-    ladders = aligned_empty(
-        (len(tiles), ladder_count, -(-needed // ladder_count), LANES), np.uint32
-    )
-    ladders.fill(OUTSIDE)
-    allowance = int(_MAX_MEASURED * len(request.points.values)) + 4 * needed
-    return _Batch(
-        queries=request.queries[part],
-        left_out=request.left_out[part],
-        offsets=offsets,
-        tiles=tiles.view(np.int16),
-        limits=limits,
-        ladders=ladders,
-        counts=np.zeros(count, int),
-        allowance=np.where(offsets == OUTSIDE, -1, allowance),
-    )
+    if len(numbers):
+        workers.share_out_uneven(search_part, len(numbers), LANES)
+    return product.measured[numbers] > product.allowance
 
 
 @kernel_in_place
-def _search_batch(product: _Product, batch: _Batch, scratch: _Scratch, found: Neighbours) -> None:
-    rows, scores = product.rows, scratch.scores
-    room = scratch.shortlists.shape[2] - GROUP - LANES  # a group is added, and a tile read, at once
-    for start in range(0, len(rows), product.chunk):
-        for tile in range(len(batch.tiles)):
-            # A score that equals the limit is of no use, since a tie goes to an earlier chunk.
-            limits, slots, asked = load(batch.limits, tile * LANES), 0, batch.tiles[tile]
-            for row in range(start, min(start + product.chunk, len(rows)), GROUP):
-                if score_group(asked, rows, product.offsets, row, limits, scores[slots]):
-                    scratch.starts[slots] = row
-                    slots += 1
-            if not slots:
-                continue
+def _search(product: Product, all_numbers: np.ndarray, batch: _Batch) -> None:
+    rows, scores, chunk = product.rows, batch.scores, GROUP * len(batch.scores)
+    room = batch.shortlists.shape[2] - GROUP - LANES  # a group is added, and a tile read, at once
+    for first in range(0, len(all_numbers), len(batch.limits)):
+        numbers = all_numbers[first : first + len(batch.limits)]
+        _begin(product, numbers, batch)
+        for start in range(0, len(rows), chunk):
+            for tile in range((len(numbers) + LANES - 1) // LANES):
+                # A score that equals the limit is of no use, since a tie goes to an earlier chunk.
+                earlier, slots, asked = load(batch.limits, tile * LANES), 0, batch.tiles[tile]
+                for row in range(start, min(start + chunk, len(rows)), GROUP):
+                    if score_group(asked, rows, product.row_offsets, row, earlier, scores[slots]):
+                        batch.starts[slots] = row
+                        slots += 1
+                if slots:
+                    _lower_limits(batch, tile, slots, product.margin)
 
-            _lower_limits(product, batch, scratch, tile, slots)
-            earlier, limits = limits, load(batch.limits, tile * LANES)
-            for slot in range(slots):
-                least = load(scores[slot], GROUP * LANES)
-                lanes = bits_at_most(least, limits) & ~bits_at_most(earlier, least)
-                while lanes:
-                    lane, lanes = np.uint64(lowest_bit(lanes)), lanes & (lanes - 1)
-                    query = np.uint64(tile * LANES) + lane
-                    count, limit = np.uint64(batch.counts[query]), batch.limits[query]
-                    for line in range(GROUP):
-                        score = scores[slot, line, lane]
-                        scratch.shortlists[query, 0, count] = scratch.starts[slot] + line
-                        scratch.shortlists[query, 1, count] = score
-                        count += np.uint64(score <= limit)
-                    batch.counts[query] = count
-                    if batch.counts[query] > room:
-                        _shorten(product, batch, scratch, found, signed(query), room // 2)
-    for each in range(len(batch.counts)):
-        _shorten(product, batch, scratch, found, each, 0)
+                limits = load(batch.limits, tile * LANES)
+                for slot in range(slots):
+                    least = load(scores[slot], GROUP * LANES)
+                    lanes = bits_at_most(least, limits) & ~bits_at_most(earlier, least)
+                    while lanes:
+                        query, lanes = tile * LANES + lowest_bit(lanes), lanes & (lanes - 1)
+                        if _add_group(batch, slot, np.uint64(query)) > room:
+                            _shorten(product, numbers, batch, query, query + 1, room // 2)
+        _shorten(product, numbers, batch, 0, len(numbers), 0)
 
 
 @kernel_inlined
-def _lower_limits(
-    product: _Product, batch: _Batch, scratch: _Scratch, tile: int, slots: int
-) -> None:
+def _begin(product: Product, numbers: np.ndarray, batch: _Batch) -> None:
+    """Lay out the queries with these numbers. A spare lane gets a limit that no score passes."""
+    for query in range(len(batch.limits)):
+        number = numbers[min(query, len(numbers) - 1)]
+        is_wanted = query < len(numbers) and product.query_offsets[number] != OUTSIDE
+        batch.offsets[query], batch.counts[query] = product.query_offsets[number], 0
+        batch.limits[query] = OUTSIDE - 1 if is_wanted else 0
+        tile, lane, values = batch.tiles[query // LANES], query % LANES, product.asked[number]
+        for step in range(len(tile)):
+            for part in range(STEP):
+                tile[step, lane, part] = -values[step * STEP + part]
+    for place in range(0, batch.ladders.size, LANES):
+        store(batch.ladders, place, broadcast_row(OUTSIDE))
+
+
+@kernel_inlined
+def _lower_limits(batch: _Batch, tile: int, slots: int, margin: float) -> None:
     """Put the groups' lowest scores on a tile's ladders, and derive its limits from those."""
     ladders = batch.ladders[tile]
     count, rungs, _ = ladders.shape
     for slot in range(slots):
-        moved = load(scratch.scores[slot], GROUP * LANES)
-        turn = scratch.starts[slot] // GROUP % count if count > 1 else 0
+        moved = load(batch.scores[slot], GROUP * LANES)
+        turn = batch.starts[slot] // GROUP % count if count > 1 else 0
         for place in range(turn * rungs * LANES, (turn + 1) * rungs * LANES, LANES):
             held = load(ladders, place)
             store(ladders, place, minimum(moved, held))
             moved = where_less(moved, held, held, moved)
 
-    first = tile * LANES
-    offsets, limits = batch.offsets[first : first + LANES], batch.limits[first : first + LANES]
-    highest = load(ladders[0], (rungs - 1) * LANES)
-    for ladder in range(1, count):
+    highest = broadcast_row(0)
+    for ladder in range(count):
         held = load(ladders[ladder], (rungs - 1) * LANES)
         highest = where_less(highest, held, held, highest)
-    store(scratch.highest, 0, highest)
-    for lane in range(len(offsets)):
-        limit = float(scratch.highest[lane])
-        if product.margin:  # the 2 and the 3 allow for the rounding of offsets and of the limit
+    store(batch.highest, 0, highest)
+    offsets, limits = batch.offsets[tile * LANES :], batch.limits[tile * LANES :]
+    for lane in range(LANES):
+        limit = float(batch.highest[lane])
+        if margin:  # the 2 and the 3 allow for the rounding of the offsets and of the limit
             squared = 2 * (limit + offsets[lane] - 2 * MIDDLE) + 2
-            limit += product.margin * (np.sqrt(squared) + product.margin / 2) + 3
+            limit += margin * (np.sqrt(squared) + margin / 2) + 3
         limits[lane] = min(limit, float(limits[lane]))
+
+
+@kernel_inlined
+def _add_group(batch: _Batch, slot: int, query: np.uint64) -> int:
+    """Add a group's rows that are within the query's limit to its shortlist. Return its length."""
+    count, limit, first = np.uint64(batch.counts[query]), batch.limits[query], batch.starts[slot]
+    scores, lane, shortlist = batch.scores[slot], query % np.uint64(LANES), batch.shortlists[query]
+    for line in range(GROUP):
+        score = scores[line, lane]
+        shortlist[0, count], shortlist[1, count] = first + line, score
+        count += np.uint64(score <= limit)
+    batch.counts[query] = count
+    return signed(count)
 
 
 @kernel_in_place
 def _shorten(
-    product: _Product, batch: _Batch, scratch: _Scratch, found: Neighbours, query: int, most: int
+    product: Product, numbers: np.ndarray, batch: _Batch, first: int, last: int, most: int
 ) -> None:
-    """Drop the rows above the query's limit. If more than `most` remain, measure and offer them."""
-    rows, scores, count = scratch.shortlists[query, 0], scratch.shortlists[query, 1], np.uint64(0)
-    limit, own = batch.limits[query], batch.left_out[query]
-    for place in range(batch.counts[query]):
-        row, score = rows[place], scores[place]
-        rows[count], scores[count] = row, score
-        count += np.uint64((score <= limit) & (row != own))
-    batch.counts[query] = kept = signed(count)
-    if kept <= most:
-        return
-    batch.counts[query] = 0
-    batch.allowance[query] -= 0 if product.unit else kept
-    if batch.allowance[query] < 0:
-        batch.limits[query] = 0
-        return
+    """Drop the rows above their query's limit. Where more than `most` remain, offer them all."""
+    points, distances = product.points, batch.distances
+    for query in range(first, last):
+        rows, scores, count = batch.shortlists[query, 0], batch.shortlists[query, 1], np.uint64(0)
+        limit, own = batch.limits[query], product.left_out[numbers[query]]
+        for place in range(batch.counts[query]):
+            row, score = rows[place], scores[place]
+            rows[count], scores[count] = row, score
+            count += np.uint64((score <= limit) & (row != own))
+        batch.counts[query] = count
+        prefetch(points.values, rows[0] * points.values.shape[1])
 
-    for start in range(0, kept, LANES):
-        size = min(LANES, kept - start)
-        if product.unit:
-            for lane in range(size):
-                half = float(scores[start + lane]) + batch.offsets[query] - 2 * MIDDLE
-                scratch.distances[lane] = product.unit * (2 * half)
-        else:
-            _measure(
-                product.points, batch.queries[query], rows[start : start + size], scratch.distances
-            )
-        offer(load(scratch.distances, 0), rows[start:], (1 << size) - 1, own, found, query)
+    for query in range(first, last):
+        rows, scores = batch.shortlists[query, 0], batch.shortlists[query, 1]
+        number, kept = numbers[query], batch.counts[query]
+        if kept <= most:
+            continue
+        batch.counts[query] = 0
+        product.measured[number] += 0 if product.unit else kept
+        if product.measured[number] > product.allowance:
+            batch.limits[query] = kept = 0
+        for start in range(0, kept, LANES):
+            size = min(LANES, kept - start)
+            if product.unit:
+                for lane in range(size):
+                    half = float(scores[start + lane]) + batch.offsets[query] - 2 * MIDDLE
+                    distances[lane] = product.unit * (2 * half)
+            else:
+                measure_rows(points, product.queries[number], rows[start : start + size], distances)
+            offer(load(distances, 0), rows[start:], (1 << size) - 1, NO_ROW, product.found, number)
 
 
-@kernel_inlined
-def _measure(points: Points, query: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
-    """Do what `measure_pair` does, for up to LANES rows and a metric to which the product applies.
+@kernel_in_place
+def measure_rows(points: Points, query: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
+    """Do what `measure_pair` does, for some rows and a metric to which the product applies.
 
-    Each addition waits for the one before, so four rows take hardly longer than one.
+    Each addition waits for the one before, so four rows take hardly longer than one. `out` needs
+    room for a multiple of four.
     """
     values, last = points.values, len(rows) - 1
     for first in range(0, len(rows), 4):

@@ -6,7 +6,7 @@ import numpy as np
 
 from knnbench.neighbours.distance import Points
 from knnbench.neighbours.search import choice
-from knnbench.neighbours.search.request import NO_ROW, Neighbours, Request, empty_neighbours
+from knnbench.neighbours.search.request import NO_ROW, Neighbours, Request
 from knnbench.neighbours.workers import ONE_THREAD, Workers, thread_count
 
 __all__ = ["NO_ROW", "Neighbours", "k_nearest"]
@@ -62,30 +62,7 @@ def k_nearest(
     with nullcontext(ONE_THREAD) if threads == 1 else Workers(threads) as workers:
         request = Request(points, k, queries, left_out, workers)
         if among is None:
-            found = _search(request._replace(k=min(k, available)))
+            found = choice.search(request._replace(k=min(k, available)))
         else:
-            found = _search_among(among, request)
+            found = choice.search_among(among, request)
     return found if return_distance else Neighbours(found.rows, np.empty((len(queries), 0)))
-
-
-def _search(request: Request) -> Neighbours:
-    if not request.k or not len(request.queries):
-        return empty_neighbours(len(request.queries), request.k)
-    return choice.search(request)
-
-
-def _search_among(among: np.ndarray, request: Request) -> Neighbours:
-    """Search a copy of the allowed rows, and translate between its row numbers and the caller's."""
-    members = np.flatnonzero(among)
-    # Each table has one more entry, so that NO_ROW, as an index, translates to NO_ROW.
-    to_original, to_copy = np.append(members, NO_ROW), np.full(len(among) + 1, NO_ROW)
-    to_copy[members] = np.arange(len(members))
-    points = request.points if among.all() else request.points.take(members)
-    k = min(request.k, len(members))
-    found = _search(request._replace(points=points, k=k, left_out=to_copy[request.left_out]))
-
-    result = empty_neighbours(len(request.queries), request.k)
-    result.rows[:, :k], result.rows[:, k:] = to_original[found.rows], NO_ROW
-    result.squared_distances[:, :k] = found.squared_distances
-    result.squared_distances[:, k:] = np.inf
-    return result

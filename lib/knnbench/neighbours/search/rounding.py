@@ -23,6 +23,7 @@ class Grid(NamedTuple):
     centre: np.ndarray
     unit: float  # the squared distance between two adjacent points of the grid
     error: float  # how far the multiplication by `factors` can move a row, in units
+    is_binary: bool  # whether the columns form one group, and their factor is a power of two
 
 
 class Rounded(NamedTuple):
@@ -31,13 +32,13 @@ class Rounded(NamedTuple):
     values: np.ndarray  # [row, column]
     offsets: np.ndarray  # [row] MIDDLE plus half the squared length, rounded down, or OUTSIDE
     error: float  # the farthest that a row has moved, in units
-    is_exact: bool  # whether no row has moved, and no offset was rounded
+    is_exact: bool  # whether no multiplication, row or offset was rounded
 
 
 def choose_grid(request: Request) -> Grid | None:
     """Fit a grid to nearly all rows and queries. Return None if they are extreme or all alike.
 
-    The factors of the last group of columns are powers of two, so that whole numbers are not moved.
+    If a power of two as the factor moves no sampled value, as with whole numbers, it is preferred.
     """
     points, queries = request.points, request.queries
     scales = np.sqrt(column_weights(points) / points.weights[-1])
@@ -53,9 +54,11 @@ def choose_grid(request: Request) -> Grid | None:
     if not (1e-60 < radius < 1e60 and 1e-60 < points.weights[-1] < 1e60 and scales.max() < 1e30):
         return None
     factor = 2.0 ** np.floor(np.log2(RADIUS / radius))
+    is_binary = not points.weights[:-1].any() and not np.modf(sample[::8] * factor)[0].any()
+    factor = factor if is_binary else RADIUS / radius
     centre = 2 * np.rint(mean * factor / 2)
     error = 1e-3 + 1e-15 * float(np.abs(centre).sum())
-    return Grid(scales * factor, centre, points.weights[-1] / factor**2, error)
+    return Grid(scales * factor, centre, points.weights[-1] / factor**2, error, is_binary)
 
 
 def _lengths(rows: np.ndarray) -> np.ndarray:
@@ -73,7 +76,22 @@ def round_rows(values: np.ndarray, grid: Grid, workers: Workers) -> Rounded:
         return _round(values[part], grid.factors, grid.centre, rounded[part], offsets[part])
 
     moved, odd = np.max(workers.share_out(round_part, rows), axis=0)
-    return Rounded(rounded, offsets, moved**0.5 / _PARTS + grid.error, not moved and not odd)
+    return Rounded(
+        rounded, offsets, moved**0.5 / _PARTS + grid.error, grid.is_binary and not (moved or odd)
+    )
+
+
+def without_copies(rounded: Rounded, values: np.ndarray, kept: int) -> Rounded:
+    """Leave out all but the first `kept` copies of any row that makes up about 1 % of the rows."""
+    offsets, surplus = rounded.offsets, np.zeros(len(rounded.offsets), bool)
+    sampled, counts = np.unique(offsets[:: len(values) // 512 + 1], return_counts=True)
+    for offset in sampled[(counts > 4) & (sampled != OUTSIDE)]:
+        alike = np.flatnonzero(offsets == offset)
+        surplus[alike[(values[alike] == values[alike[0]]).all(axis=1)][kept:]] = True
+    if surplus.any():
+        rounded = rounded._replace(values=rounded.values.copy(), offsets=offsets.copy())
+        rounded.values[surplus], rounded.offsets[surplus] = 0, OUTSIDE
+    return rounded
 
 
 @kernel_in_place

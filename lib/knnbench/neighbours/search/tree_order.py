@@ -14,7 +14,8 @@ from knnbench.neighbours.vectors.lanes import LANES
 from knnbench.neighbours.workers import Workers
 
 ROW_BITS = 2**32 - 1  # a key has a row's number in these bits, and a coordinate above them
-_MAX_DEPTH = 256
+_MAX_DEPTH = 256  # a split leaves at least a quarter of the cells on either side
+_PART = 4096  # rows that are too few to be shared between threads
 
 
 def order_rows(
@@ -43,7 +44,7 @@ def order_rows(
         finish(keys[first:last], first)
 
     # The top of the tree is split one level at a time, until each thread has a few parts.
-    share = len(keys) if workers.threads == 1 else max(len(keys) // (2 * workers.threads), LANES**2)
+    share = len(keys) if workers.threads == 1 else max(len(keys) // (6 * workers.threads), _PART)
     cuts = [0, len(keys)]
     while np.diff(cuts).max() > share:
         cuts = [cut for some in workers.map(halve, cuts[:-1], cuts[1:]) for cut in some] + cuts[-1:]

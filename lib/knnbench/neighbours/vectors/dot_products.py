@@ -19,8 +19,8 @@ from knnbench.neighbours.vectors.bits import emit_prefetch
 from knnbench.neighbours.vectors.lanes import LANES
 
 GROUP = 8  # rows that one call handles
+STEP = 2 if llvm.get_process_triple().startswith("x86") else 1  # columns in one instruction
 _FEATURES = numba.config.CPU_FEATURES or llvm.get_host_cpu_features().flatten()
-STEP = 2 if "+sse2" in _FEATURES else 1  # columns that one instruction handles
 _AT_ONCE = 8 if "+avx512bw" in _FEATURES else 2  # rows whose sums fit in the registers
 _WORD = ir.IntType(32)
 
