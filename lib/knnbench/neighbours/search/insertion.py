@@ -9,7 +9,7 @@ import numpy as np
 
 from knnbench.neighbours.compiled import kernel_inlined
 from knnbench.neighbours.search.request import NO_ROW, Neighbours
-from knnbench.neighbours.vectors.bits import lowest_bit
+from knnbench.neighbours.vectors.bits import count_bits, lowest_bit
 from knnbench.neighbours.vectors.lanes import (
     LANES,
     bits_at_most,
@@ -25,8 +25,9 @@ ALL_LANES = 2**LANES - 1
 
 
 @kernel_inlined
-def lay_out(values: np.ndarray, rows: np.ndarray, count: int, tile: np.ndarray) -> None:
-    """Copy the first `count` of `rows` into a tile. Its spare lanes keep what they hold."""
+def lay_out(values: np.ndarray, rows: np.ndarray, tile: np.ndarray) -> None:
+    """Copy LANES rows into a tile. Spare lanes at the end, marked NO_ROW, keep what they hold."""
+    count = LANES - count_bits(bits_equal(load(rows, 0), broadcast_row(NO_ROW)))
     for column in range(values.shape[1]):
         for lane in range(count):
             tile[column, lane] = values[rows[lane], column]

@@ -105,7 +105,7 @@ def prepare(request: Request) -> Product | None:
         return None
     rows, count = round_rows(points.values, grid, workers), len(points.values)
     asked = rows if queries is points.values else round_rows(queries, grid, workers)
-    found = scan.search(request, np.flatnonzero(rows.offsets[:count] == OUTSIDE).astype(np.uint32))
+    found = scan.search(request, np.flatnonzero(rows.offsets[:count] == OUTSIDE))
     needed, is_exact = k + int((left_out != NO_ROW).any()), rows.is_exact and asked.is_exact
     if not is_exact:  # every copy of a near row would have to be measured
         rows = without_copies(rows, points.values, needed)
@@ -287,8 +287,10 @@ def measure_rows(points: Points, query: np.ndarray, rows: np.ndarray, out: np.nd
         total_a = total_b = total_c = total_d = sum_a = sum_b = sum_c = sum_d = 0.0
         for column in range(len(query)):
             value, weight = query[column], points.weights[column]
-            sum_a, sum_b = sum_a + (a[column] - value) ** 2, sum_b + (b[column] - value) ** 2
-            sum_c, sum_d = sum_c + (c[column] - value) ** 2, sum_d + (d[column] - value) ** 2
+            to_a, to_b = a[column] - value, b[column] - value
+            to_c, to_d = c[column] - value, d[column] - value
+            sum_a, sum_b = sum_a + to_a * to_a, sum_b + to_b * to_b
+            sum_c, sum_d = sum_c + to_c * to_c, sum_d + to_d * to_d
             if weight != 0.0:
                 total_a, total_b = total_a + weight * sum_a, total_b + weight * sum_b
                 total_c, total_d = total_c + weight * sum_c, total_d + weight * sum_d

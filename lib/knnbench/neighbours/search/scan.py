@@ -32,17 +32,20 @@ _QUERIES = 256  # queries that are measured against a chunk while it is in the c
 def search(request: Request, rows: np.ndarray | None = None) -> Neighbours:
     """Answer the request from the given rows, or by default from all of them."""
     points, k, queries, left_out, workers = request
-    numbers = np.arange(len(points.values), dtype=np.uint32) if rows is None else rows
     found, columns = empty_neighbours(len(queries), k), queries.shape[1]
-    count = max(1, min(-(-len(numbers) // LANES), _CHUNK_COLUMNS // columns, len(queries), 32))
+    rows = np.arange(len(points.values)) if rows is None else rows
+    numbers = np.empty((-(-len(rows) // LANES), LANES), np.uint32)
+    numbers[-1:], numbers.ravel()[: len(rows)] = 2**32 + NO_ROW, rows
+    count = max(1, min(len(numbers), _CHUNK_COLUMNS // columns, len(queries), 32))
 
     def search_part(first: int, last: int) -> None:
+        part, out = slice(first, last), cleared(found, slice(first, last))
         lines = aligned_empty((count * columns + count + 1, LANES), np.float64)
         lines.fill(0)  # arithmetic on whatever the memory held could be slow
         tiles, distances = lines[count + 1 :].reshape(count, columns, LANES), lines[: count + 1]
-        part, held = slice(first, last), np.empty((count + 1, LANES), np.uint32)
-        out = cleared(found, part)
-        _scan(points, numbers, queries[part], left_out[part], tiles, held, distances, out)
+        if len(rows):
+            nearest = np.empty(LANES, np.uint32)
+            _scan(points, numbers, queries[part], left_out[part], tiles, distances, nearest, out)
 
     workers.share_out(search_part, len(queries))
     return found
@@ -55,35 +58,32 @@ def _scan(
     queries: np.ndarray,
     left_out: np.ndarray,
     tiles: np.ndarray,
-    held: np.ndarray,
     distances: np.ndarray,
+    nearest: np.ndarray,
     found: Neighbours,
 ) -> None:
-    """Offer all `rows` to each query, a chunk at a time.
+    """Offer the `rows`, as [tile, lane], to each query, a chunk of tiles at a time.
 
-    `held` and `distances` have a line for each tile of the chunk, after a first line for the
-    nearest row in each lane. Offering those first leaves few other rows near enough to be inserted.
+    The `nearest` row in each lane of a chunk is offered first, which leaves few other rows near
+    enough to be inserted. `distances` has a line for those, and then one for each tile.
     """
     for first in range(0, len(queries), _QUERIES):
-        for start in range(0, len(rows), len(tiles) * LANES):
-            used = min(len(tiles), (len(rows) - start + LANES - 1) // LANES)
+        for start in range(0, len(rows), len(tiles)):
+            used = min(len(tiles), len(rows) - start)
             for tile in range(used):
-                some = rows[start + tile * LANES :]
-                for lane in range(LANES):
-                    held[tile + 1, lane] = some[lane] if lane < len(some) else np.uint32(NO_ROW)
-                lay_out(points.values, some, min(len(some), LANES), tiles[tile])
+                lay_out(points.values, rows[start + tile], tiles[tile])
 
             for query in range(first, min(first + _QUERIES, len(queries))):
-                shortest, nearest = broadcast(np.inf), load(held, LANES)
+                shortest, winners = broadcast(np.inf), load(rows, start * LANES)
                 for tile in range(used):
                     measured = measure_tile(queries[query], tiles[tile], points)
-                    store(distances[tile + 1], 0, measured)
-                    nearest = where_less(measured, shortest, load(held[tile + 1], 0), nearest)
+                    store(distances, (tile + 1) * LANES, measured)
+                    numbers = load(rows, (start + tile) * LANES)
+                    winners = where_less(measured, shortest, numbers, winners)
                     shortest = minimum(measured, shortest)
                 store(distances, 0, shortest)
-                store(held, 0, nearest)
+                store(nearest, 0, winners)
                 for line in range(used + 1):
-                    lanes = ~bits_equal(load(held[line], 0), nearest) if line else ALL_LANES
-                    offer(
-                        load(distances[line], 0), held[line], lanes, left_out[query], found, query
-                    )
+                    some = rows[start + line - 1] if line else nearest
+                    lanes = ~bits_equal(load(some, 0), winners) if line else ALL_LANES
+                    offer(load(distances, line * LANES), some, lanes, left_out[query], found, query)

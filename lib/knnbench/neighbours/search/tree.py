@@ -19,7 +19,7 @@ from knnbench.neighbours.search.insertion import (
     offer,
 )
 from knnbench.neighbours.search.request import NO_ROW, Neighbours, Request, empty_neighbours
-from knnbench.neighbours.search.tree_order import order_rows
+from knnbench.neighbours.search.tree_order import ROW_BITS, order_rows
 from knnbench.neighbours.vectors.bits import prefetch
 from knnbench.neighbours.vectors.lanes import (
     LANES,
@@ -81,7 +81,7 @@ def _fill(values: np.ndarray, tree: Tree, level: int, first: int, last: int) -> 
         for row in rows:
             count, lowest = count + (np.int32(row) != NO_ROW), min(lowest, row)
         if not level:
-            lay_out(values, rows, count, lows)
+            lay_out(values, rows, lows)
         for lane in range(count, LANES):
             for column in range(len(lows)):
                 lows[column, lane], highs[column, lane] = lows[column, 0], highs[column, 0]
@@ -98,9 +98,9 @@ def search(request: Request, tree: Tree) -> tuple[Neighbours, int]:
     points, k, queries, left_out, workers = request
     found, visits = empty_neighbours(len(queries), k), []
 
-    def search_part(order: np.ndarray, _: int = 0) -> None:
+    def search_part(keys: np.ndarray, _: int = 0) -> None:
         bounds = aligned_empty((len(tree.starts), LANES), np.float64)
-        waiting, order = np.empty(len(tree.starts), int), order.astype(np.uint32)
+        waiting, order = np.empty(len(tree.starts), int), keys.astype(int) & ROW_BITS
         visits.append(_search(points, tree, queries, left_out, order, bounds, waiting, found))
 
     # A query that follows a nearby one finds most of its leaves in the cache.

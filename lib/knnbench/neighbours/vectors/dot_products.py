@@ -76,9 +76,9 @@ def score_group(
                 builder.store(_repeat(builder, offset), totals[row])
             with cgutils.for_range(builder, steps) as loop:
                 column = builder.mul(loop.index, index(STEP))
-                emit_prefetch(
-                    builder, builder.gep(places[GROUP], [builder.mul(column, index(GROUP))])
-                )
+                if not block:  # meanwhile, fetch the next group
+                    ahead = builder.mul(column, index(GROUP))
+                    emit_prefetch(builder, builder.gep(places[GROUP], [ahead]))
                 kind = ir.VectorType(ir.IntType(16), STEP * LANES)
                 left = _read(builder, lanes.data, builder.mul(column, index(LANES)), kind)
                 for row in range(block, block + _AT_ONCE):
