@@ -4,7 +4,7 @@ import numpy as np
 
 from knnbench.neighbours.compiled import kernel_in_place, kernel_inlined
 from knnbench.neighbours.search.bounding_boxes import Boxes
-from knnbench.neighbours.search.branch_and_bound import (
+from knnbench.neighbours.subset_index.branch_and_bound import (
     PrototypeSets,
     Workspace,
     make_prototype_sets,

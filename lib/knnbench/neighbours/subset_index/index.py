@@ -7,12 +7,12 @@ import numpy as np
 from knnbench.neighbours.distance import Points, aligned_empty, as_tiles, padded
 from knnbench.neighbours.search import matrix_product
 from knnbench.neighbours.search.bounding_boxes import Boxes, make_boxes, spatial_order
-from knnbench.neighbours.search.branch_and_bound import (
+from knnbench.neighbours.search.nearest import k_nearest
+from knnbench.neighbours.subset_index.branch_and_bound import (
     PrototypeSets,
     make_prototype_sets,
     share_measured,
 )
-from knnbench.neighbours.search.nearest import k_nearest
 from knnbench.neighbours.subset_index.neighbour_lists import TileSorter, plan_keys
 from knnbench.neighbours.subset_index.rank_matrix import NO_RANK, write_ranks
 from knnbench.neighbours.workers import ONE_THREAD, Workers
