@@ -56,8 +56,9 @@ def _adam(data: WeightedRows, start: Prototypes, rng: Generator) -> Prototypes:
     """Run Adam with one second moment for all coordinates, so that no axis is favoured."""
     prototypes, classes, rows = start.X.astype(np.float64, order="C"), start.y, len(data.y)
     # Under the cosine distance all rows have length 1, and the prototypes must keep that length.
-    lengths = np.sqrt(np.einsum("ij,ij->i", data.X, data.X))
-    on_sphere = np.allclose(lengths, 1) and data.X.shape[1] > 1
+    blocks = (data.X[at : at + data.block_rows] for at in range(0, rows, data.block_rows))
+    lengths = (np.sqrt(np.einsum("ij,ij->i", block, block)) for block in blocks)
+    on_sphere = data.X.shape[1] > 1 and all(np.allclose(each, 1) for each in lengths)
     rounds = int(np.clip(4 * rows // BATCH, ROUNDS, MAX_ROUNDS))
     softness = SOFTNESS * smoothing_factor(rows)
     momentum, moment, step, rate = np.zeros_like(prototypes), 0.0, 0, 0.0

@@ -77,6 +77,12 @@ class TrainingSet:
     def X(self) -> np.ndarray:
         return self.layout.to_matrix(vars(self).get("points", self._points).values)
 
+    def part_of_X(self, rows: Any) -> np.ndarray:
+        """Return `X[rows]`, without the memory that all of X would take."""
+        if "X" in vars(self):
+            return self.X[rows]
+        return self.layout.to_matrix(vars(self).get("points", self._points).values[rows])
+
     @property
     def X_was_modified(self) -> bool:
         return "X" in vars(self) and not self.layout.gives(self._points.values, self.X)

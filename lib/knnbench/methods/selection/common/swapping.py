@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -44,7 +44,7 @@ CANDIDATES = (2500, 7500)  # a pass tries a third of the rows, within these boun
 EXTRA_FIRST_ROWS = (20_000, 40_000), (0, 256)
 # Of a block's candidates, only the most promising eighth is tried.
 TRIED_ONE_IN = 8
-_BLOCK = 128
+_BLOCK, _BLOCK_VALUES = 128, 2**17
 _log = logging.getLogger(__name__)
 
 
@@ -65,10 +65,20 @@ def smoothing_factor(rows: int) -> float:
     return float(np.interp(np.log(rows), np.log([500, SMALL_SET]), (1, 0.5)))
 
 
+class _RowsOnDemand:
+    """Stands for the X of a training set, of which a search needs only some rows at a time."""
+
+    def __init__(self, train: TrainingSet) -> None:
+        self._train, self.shape = train, (len(train.y), train.part_of_X([0]).shape[1])
+
+    def __getitem__(self, rows: Any) -> np.ndarray:
+        return self._train.part_of_X(rows)
+
+
 class WeightedRows(NamedTuple):
     """The training rows with their weights, and the threads that work on them."""
 
-    X: np.ndarray
+    X: Any  # `take` gives an array; before that, it may be `_RowsOnDemand`
     y: np.ndarray
     weights: np.ndarray  # the mean weight is 1
     manhattan: bool
@@ -78,10 +88,15 @@ class WeightedRows(NamedTuple):
         X = np.empty((len(rows), self.X.shape[1]))
 
         def copy(first: int, last: int) -> None:
-            self.X.take(rows[first:last], axis=0, out=X[first:last], mode="clip")
+            X[first:last] = self.X[rows[first:last]]
 
-        self.workers.share_out(copy, len(rows))
+        self.workers.share_out(copy, len(rows), self.block_rows)
         return self._replace(X=X, y=self.y[rows], weights=self.weights[rows])
+
+    @property
+    def block_rows(self) -> int:
+        """The number of rows of X to work on at a time."""
+        return _BLOCK_VALUES // self.X.shape[1] + 1
 
 
 @contextmanager
@@ -90,13 +105,13 @@ def weighted_rows(
 ) -> Iterator[WeightedRows]:
     weights = row_weights(train, class_weight)
     with threadpool_limits(1, "blas"), Workers(threads) as workers:
-        yield WeightedRows(train.X, train.y, weights, train.manhattan, workers)
+        yield WeightedRows(_RowsOnDemand(train), train.y, weights, train.manhattan, workers)
 
 
 @kernel_for_threads
-def _hash_rows(bits: np.ndarray, keys: np.ndarray, first: int, last: int) -> None:
+def _hash_rows(bits: np.ndarray, keys: np.ndarray) -> None:
     """Hash each row into `keys`, since sorting wide rows would take longer than the search."""
-    for row in range(first, last):
+    for row in range(len(keys)):
         key = keys[row]
         for value in bits[row]:
             key = (key ^ value ^ (key >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15)
@@ -109,8 +124,11 @@ def _distinct_rows(data: WeightedRows, rng: Generator) -> tuple[np.ndarray, np.n
     If there are more than MAX_ROWS, a sample of them is returned.
     """
     keys = data.y.astype(np.uint64)
-    bits = np.ascontiguousarray(data.X).view(np.uint64)
-    data.workers.share_out(partial(_hash_rows, bits, keys), len(keys))
+
+    def hash_block(first: int, last: int) -> None:
+        _hash_rows(np.ascontiguousarray(data.X[first:last]).view(np.uint64), keys[first:last])
+
+    data.workers.share_out(hash_block, len(keys), data.block_rows)
     _, rows, distinct, copies = np.unique(
         keys, return_index=True, return_inverse=True, return_counts=True
     )
