@@ -51,7 +51,9 @@ def index_of_order(order, labels):
     lowest[:, 0] = ranks.min(axis=1)
     lists, reach = (order << 1 | wrong).astype(np.uint32), np.zeros(32, np.uint16)
     points, ranks = euclidean(np.zeros((rows, 1))), ranks.take(positions, 1)
-    return Index(points, labels, positions, lists, ranks, lowest, reach, None, 1.0)
+    return Index(
+        points, labels, positions, lists, positions[:rows], ranks, lowest, reach, None, 1.0
+    )
 
 
 def take_out(subset, prototype):

@@ -88,7 +88,7 @@ def test_a_whole_run_is_the_same_on_every_index_and_by_brute_force(name, kind, m
     assert run() == expected
 
 
-@pytest.mark.parametrize("name", ["chc", "ssga", "gga", "pbil", "iga", "rmhc"])
+@pytest.mark.parametrize("name", ["chc", "gga", "pbil", "iga", "rmhc"])
 def test_ranks_that_wait_for_sparse_subsets_change_no_result(name, monkeypatch):
     train = TrainingSet(*twins.awkward_data(np.random.default_rng(3), "duplicates", 400, 4))
     select, ranked = find_method(name).function, []
@@ -108,6 +108,15 @@ def test_ranks_that_wait_for_sparse_subsets_change_no_result(name, monkeypatch):
         found = select(train, np.random.default_rng(5), evaluations=3000)
         assert all(map(np.array_equal, found, expected))
         assert ranked == built
+
+
+def test_scoring_children_from_their_parents_changes_no_result(monkeypatch):
+    train = TrainingSet(*twins.awkward_data(np.random.default_rng(3), "duplicates", 400, 4))
+    select = find_method("ssga").function
+    expected = select(train, np.random.default_rng(5), evaluations=3000)
+    monkeypatch.setattr(search_module, "_RECALL_FROM", 0)
+    found = select(train, np.random.default_rng(5), evaluations=3000)
+    assert all(map(np.array_equal, found, expected))
 
 
 @pytest.mark.parametrize("alpha", [0, 0.3, 0.5, 1])

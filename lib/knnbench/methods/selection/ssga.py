@@ -35,7 +35,7 @@ def select(
     mutation_to_one: Probability = 0.001,
     mutation_to_zero: Probability = 0.01,
 ) -> Selection:
-    search = Search(train, evaluations, alpha)
+    search = Search(train, evaluations, alpha, steady_state=True)
     members = random_subsets(rng, population, search.rows, initial_density)
     fitness = search.evaluate(members)
     stream, weights, parents = (

@@ -48,6 +48,7 @@ class Candidates(NamedTuple):
     needed: np.ndarray  # [tile] the highest rank that the last search found
     points: Points
     order: np.ndarray
+    names: np.ndarray
 
 
 def make_candidates(index: Index) -> Candidates:
@@ -57,14 +58,15 @@ def make_candidates(index: Index) -> Candidates:
     reach, needed = np.zeros((2, index.lowest.shape[1]), np.uint16)
     length = np.zeros(tiles + 1, int)
     return Candidates(
-        index.ranks, index.lowest, members, length, reach, needed, index.points, index.order
-    )
+        index.ranks, index.lowest, members, length, reach, needed, index.points, index.order,
+        index.names,
+    )  # fmt: skip
 
 
 @kernel_inlined
 def list_candidates(state: Candidates, prototypes: np.ndarray, size: int) -> None:
     """Begin with a new subset, and guess each tile's reach from what the previous one needed."""
-    ranks, lowest, members, length, reach, needed, _, _ = state
+    ranks, lowest, members, length, reach, needed = state[:6]
     factor = min(1.0, _DENSER * length[-1] / (size + 1))
     for each in range(len(members)):
         length[each], reach[each] = 0, factor * needed[each]
@@ -83,7 +85,7 @@ def list_candidates(state: Candidates, prototypes: np.ndarray, size: int) -> Non
 @kernel_inlined
 def drop_candidate(state: Candidates, prototype: int, out: np.ndarray) -> int:
     """Forget a prototype. Write the tiles that had it to `out`, and return their number."""
-    _, lowest, members, length, reach, _, _, _ = state
+    _, lowest, members, length, reach = state[:5]
     name, found = broadcast_row(prototype), 0
     length[-1] -= 1
     for first in range(0, len(reach), LANES):
@@ -113,7 +115,7 @@ def nearest_candidate(
 
     Return a bit for each of those rows that has the class of that prototype.
     """
-    ranks, lowest, members, length, reach, needed, points, order = state
+    ranks, lowest, members, length, reach, needed, points, order, names = state
     start, never, own_tile = tile * LANES, broadcast(np.uint16(NO_RANK)), np.uint64(tile)
     barred, best, winner = narrow(load(taken, start)), never, broadcast(np.uint16(len(ranks)))
     tried, listed, runner_up = 0, length[own_tile], never
@@ -146,7 +148,7 @@ def nearest_candidate(
         position, near = start + lane, members[own_tile][:listed]
         bound = signed(ranks[out[position], position])
         out[position] = nearest_of(
-            near, signed(taken[position]), position, bound, points, order, ranks, lowest
+            near, signed(taken[position]), position, bound, points, order, names, ranks, lowest
         )
         wrong |= signed(ranks[out[position], position] & 1) << lane
     return ~wrong

@@ -7,7 +7,7 @@ reach. If the guess proves too low, it reads the others too.
 
 import numpy as np
 
-from knnbench.neighbours.compiled import kernel, kernel_in_place, kernel_inlined
+from knnbench.neighbours.compiled import kernel_for_threads, kernel_in_place, kernel_inlined
 from knnbench.neighbours.distance import Points
 from knnbench.neighbours.subset_index.rank_matrix import NO_RANK, nearest_of
 from knnbench.neighbours.vectors.bits import count_bits, lowest_bit, prefetch, signed, take_rows
@@ -25,10 +25,11 @@ from knnbench.neighbours.vectors.lanes import (
 _WIDEST_MARGIN = 400  # the most that a reach exceeds the need by; far ranks have large gaps
 
 
-@kernel
+@kernel_for_threads
 def count_by_ranks(
     points: Points,
     order: np.ndarray,
+    names: np.ndarray,
     ranks: np.ndarray,
     lowest: np.ndarray,
     reach: np.ndarray,
@@ -38,9 +39,10 @@ def count_by_ranks(
     """Add each subset's count to `correct`, and update `reach` for the next call.
 
     `parts` holds each subset's own rows as bits, and then the rows that all subsets share.
+    `order` must not include the last tile's spare lanes.
     """
-    rows, width = ranks.shape
-    prototypes, ties = np.empty(rows, np.uint32), np.zeros(2 * len(reach), np.uint32)
+    rows, width = len(order), ranks.shape[1]
+    prototypes, ties = np.empty(len(names), np.uint32), np.zeros(2 * len(reach), np.uint32)
     memory = np.empty(2 * width + 2 * len(reach) + LANES, np.uint16)
     memory = memory[-np.int64(memory.ctypes.data) % 64 // 2 :]
     base, best, base_ties = memory[:width], memory[width : 2 * width], ties[len(reach) :]
@@ -75,7 +77,9 @@ def count_by_ranks(
             while unsure:
                 position, unsure = start + lowest_bit(unsure), unsure & (unsure - 1)
                 bound = signed(best[position])
-                winner = nearest_of(members, -1, position, bound, points, order, ranks, lowest)
+                winner = nearest_of(
+                    members, -1, position, bound, points, order, names, ranks, lowest
+                )
                 right -= ranks[winner, position] & 1
         correct[subset] += right
     for tile in range(width // LANES):

@@ -13,8 +13,10 @@ from knnbench.neighbours.subset_index.branch_and_bound import (
     make_prototype_sets,
     share_measured,
 )
+from knnbench.neighbours.subset_index.count_by_cache import RankCache
 from knnbench.neighbours.subset_index.neighbour_lists import TileSorter, plan_keys
 from knnbench.neighbours.subset_index.rank_matrix import NO_RANK, write_ranks
+from knnbench.neighbours.vectors.lanes import LANES
 from knnbench.neighbours.workers import ONE_THREAD, Workers
 
 # The number of entries in a row's neighbour list. They fill an odd number of cache lines, since
@@ -25,7 +27,7 @@ RANK_BUDGET_MB = 1024
 # Without the rank matrix, lists are longer. A shrinking subset resumes each list where it stopped,
 # so it gains from still longer ones if `search_cost` is above _SLOW_SEARCH.
 _LENGTH_WITHOUT_RANKS, _LENGTH_FOR_SHRINKING, _SLOW_SEARCH = 528, 2064, 12
-_TYPICAL_SIZE = 250  # prototypes in the subset from which costs are estimated
+TYPICAL_SIZE = 250  # prototypes in the subset from which costs are estimated
 _SAMPLED_TILES = 50
 
 
@@ -41,13 +43,15 @@ class Index(NamedTuple):
     labels: np.ndarray  # [row]
     order: np.ndarray  # [position] the row number; the last is repeated to fill its tile
     lists: np.ndarray  # [position, place] the first neighbours, as `row << 1 | wrong`
-    # If the rank matrix would not fit, the next three are empty and `boxes` is set instead.
+    names: np.ndarray  # [row] its own number, since each row has a line of `ranks`
+    # If the rank matrix would not fit, the next three are empty, and `boxes` and `cache` are set.
     # Only the ranks of the rows in a list are sure to be unique: see `rank_matrix`.
     ranks: np.ndarray  # [row, position] the row's rank as a neighbour, as `rank << 1 | wrong`
     lowest: np.ndarray  # [row, tile] the lowest of those entries within the tile
     reach: np.ndarray  # [tile] the highest rank that recent subsets needed; only a hint for speed
     boxes: Boxes | None
     search_cost: float  # nanoseconds that a prototype adds to a tile's search, on average
+    cache: RankCache | None = None
 
 
 def has_ranks(rows: int, budget_mb: float = RANK_BUDGET_MB) -> bool:
@@ -72,17 +76,18 @@ def build_index(
     (rows, columns), ranked = points.values.shape, has_ranks(len(labels), budget_mb)
     labels = np.array(labels, dtype=np.int32)
     boxes = make_boxes(points, spatial_order(points))
-    order, tiles = boxes.order, len(boxes.tiles)
+    order, tiles, names = boxes.order, len(boxes.tiles), np.arange(rows, dtype=np.uint32)
+    length = min(list_length or LIST_LENGTH, rows - 1)
+    floor, depth = plan_keys(boxes, length)
     if ranked:
-        lists = np.empty((rows, min(list_length or LIST_LENGTH, rows - 1)), np.uint32)
+        lists = np.empty((rows, length), np.uint32)
         ranks = aligned_empty((rows, len(order)), np.uint16)
         lowest = aligned_empty((rows, padded(tiles)), np.uint16)
         lowest[:, tiles:] = NO_RANK
-        _fill(boxes, labels, lists, workers, (ranks, lowest))
-        share = np.mean(lowest[:: rows // _TYPICAL_SIZE + 1] < 8 * rows / _TYPICAL_SIZE)
-        reach = np.zeros(lowest.shape[1], np.uint16)
-        cost = 0.1 + 3 * float(share)
-        return Index(points, labels, order, lists, ranks, lowest, reach, None, cost)
+        _fill(boxes, labels, floor, depth, lists, workers, (ranks, lowest))
+        share = np.mean(lowest[:: rows // TYPICAL_SIZE + 1, :tiles] < 8 * rows / TYPICAL_SIZE)
+        reach, cost = np.zeros(lowest.shape[1], np.uint16), 12 * float(share)
+        return Index(points, labels, order, lists, names, ranks, lowest, reach, None, cost)
 
     cost = 6 * columns * (0.05 + share_measured(boxes, _typical_subset(boxes), _SAMPLED_TILES))
     # On many wide rows, boxes rule out little and a matrix product is the fastest search.
@@ -96,37 +101,38 @@ def build_index(
         found = k_nearest(points, length, return_distance=False, n_jobs=workers.threads).rows
         lists[:] = (found << 1 | (labels[found] != labels[:, np.newaxis]))[order[:rows]]
     else:
-        _fill(boxes, labels, lists, workers)
-    return Index(points, labels, order, lists, nothing, nothing, nothing.ravel(), boxes, cost)
+        _fill(boxes, labels, floor, lists.shape[1], lists, workers)
+    cache, reach = RankCache(boxes, labels, floor), nothing.ravel()
+    return Index(points, labels, order, lists, names, nothing, nothing, reach, boxes, cost, cache)
 
 
 def _fill(
     boxes: Boxes,
     labels: np.ndarray,
+    floor: int,
+    depth: int,
     lists: np.ndarray,
     workers: Workers,
     matrices: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> None:
     """Fill in the `lists` of an `Index`, and its `ranks` and `lowest` if they are given."""
-    (rows, length), classes = lists.shape, labels[boxes.order].astype(np.uint32)
-    floor, depth = plan_keys(boxes, length)
+    rows, classes = len(labels), labels[boxes.order].astype(np.uint32)
     all_rows = None if matrices else as_tiles(boxes.points.values, np.arange(rows))
 
     def fill_part(first: int, last: int) -> None:
-        sorter = TileSorter(boxes, floor, depth if matrices else length)
+        sorter, scratch = TileSorter(boxes, floor, depth), np.empty(LANES, np.uint16)
         for tile in range(first, last):
             if all_rows is not None:
                 sorter.skip_far_rows(tile, all_rows)
             sorter.fill_lists(tile, labels, lists)
             if matrices:
-                write_ranks(
-                    sorter.keys, sorter.shifts, boxes.order, classes, labels, tile, *matrices
-                )
+                found = (sorter.keys, sorter.piles, sorter.limits, sorter.counts, scratch)
+                write_ranks(*found, boxes.order, classes, labels, tile, *matrices)
 
     workers.share_out_uneven(fill_part, len(boxes.tiles), 1)
 
 
 def _typical_subset(boxes: Boxes) -> PrototypeSets:
     members = np.zeros(len(boxes.points.values), np.int64)
-    members[boxes.order[:: len(members) // _TYPICAL_SIZE + 1]] = 1
+    members[boxes.order[:: len(members) // TYPICAL_SIZE + 1]] = 1
     return make_prototype_sets(boxes.points, members)

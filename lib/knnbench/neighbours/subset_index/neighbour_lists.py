@@ -5,11 +5,9 @@ The keys give each query a limit within which its first neighbours lie, and only
 that limit are sorted by their exact distances.
 """
 
-from typing import Any
-
 import numpy as np
 
-from knnbench.neighbours.compiled import kernel_in_place, kernel_inlined
+from knnbench.neighbours.compiled import kernel_in_place
 from knnbench.neighbours.distance import Points, aligned_empty, as_tiles, padded
 from knnbench.neighbours.exact_sums import measure_tile_fast
 from knnbench.neighbours.search.bounding_boxes import Boxes, bound_tile
@@ -29,6 +27,7 @@ from knnbench.neighbours.vectors.lanes import (
 )
 from knnbench.neighbours.vectors.sorting import Sorter, make_sorter, sort
 
+SORTED = LAST_KEY + 1
 _OCTAVE = 1 << KEY_BITS  # the number of keys between a squared distance and its double
 _MEDIAN_KEY = LAST_KEY - 10 * _OCTAVE  # the key of the median distance
 _SAMPLE = 8  # the number of rows from which the keys are planned
@@ -41,8 +40,9 @@ _DEPTH = 160
 class TileSorter:
     """One thread's memory for sorting at least `depth` neighbours of each query of a tile.
 
-    `floor` is the origin of the keys. After `fill_lists`, `keys[row, lane] + shifts[lane]` is the
-    row's rank if it was sorted. If it was only measured, that sum is above all those ranks.
+    `floor` is the origin of the keys. After `fill_lists`, the `keys` of the rows that were sorted
+    have been replaced by `SORTED + rank`. For each query, `counts` holds the number of those rows,
+    and `limits` the highest key that they could have.
     """
 
     def __init__(self, boxes: Boxes, floor: int, depth: int) -> None:
@@ -50,8 +50,8 @@ class TileSorter:
         self._boxes, self._floor, self._depth, self._guess = boxes, floor, depth, 0
         self.distances = aligned_empty((rows, LANES), np.float64)
         self.keys = aligned_empty((rows, LANES), np.uint16)
-        self.shifts, self._limits = aligned_empty((2, LANES), np.uint16)
-        self._piles = aligned_empty((min(3 * depth + 1, rows), LANES), np.uint16)
+        self.counts, self.limits = aligned_empty((2, LANES), np.uint16)
+        self.piles = aligned_empty((min(3 * depth + 1, rows), LANES), np.uint16)
         self._bounds = aligned_empty((padded(rows),), np.uint16)
         self._bounds[:rows], self._bounds[rows:] = 0, LAST_KEY + 1
         self._near, self._lanes, self._chosen = np.empty((3, rows + 1), np.uint32)
@@ -68,7 +68,7 @@ class TileSorter:
         """Measure from a tile of coordinates, and return how many rows are within some limit."""
         count, self._guess = _measure(
             self._boxes.points, self._boxes.exact, self._floor, self._depth + 1, queries,
-            self._bounds, self._guess, self.distances, self.keys, self._piles, self._limits,
+            self._bounds, self._guess, self.distances, self.keys, self.piles, self.limits,
             self._near, self._lanes,
         )  # fmt: skip
         return count
@@ -78,8 +78,8 @@ class TileSorter:
         count, first = self.measure(self._boxes.tiles[tile]), tile * LANES
         _sort_near(
             self._boxes.order[first:], labels, self._near[:count], self._lanes,
-            self.distances.view(np.uint64), self._limits, self._chosen, self._bits, self._sorter,
-            self.keys, self.shifts, lists[first:],
+            self.distances.view(np.uint64), self._chosen, self._bits, self._sorter,
+            self.keys, self.counts, lists[first:],
         )  # fmt: skip
 
 
@@ -152,14 +152,13 @@ def _measure(
                     store(keys, row * LANES, rounded)
                     store(piles, pile * LANES, minimum(rounded, load(piles, pile * LANES)))
                     pile = pile + 1 if pile + 1 < len(piles) else 0
-        limit = _kth_smallest(piles, wanted)
-        reach = signed(largest(limit))
+        kth_smallest_keys(piles, wanted, limits)
+        reach = signed(largest(load(limits, 0)))
         if reach <= outer or count == len(keys):
             break
         inner, outer, step = outer, min(reach, outer + step), 2 * step
 
-    store(limits, 0, limit)
-    kept = 0
+    kept, limit = 0, load(limits, 0)
     for place in range(count):
         row = near[place]
         within = bits_at_most(load(keys, row * LANES), limit)
@@ -168,9 +167,9 @@ def _measure(
     return kept, max(0, reach - _OCTAVE // 2)
 
 
-@kernel_inlined
-def _kth_smallest(piles: np.ndarray, k: int) -> Any:
-    """Return the k-th smallest key in each lane, by bisection.
+@kernel_in_place
+def kth_smallest_keys(piles: np.ndarray, k: int, out: np.ndarray) -> None:
+    """Find the k-th smallest key in each lane, by bisection.
 
     Each pile holds the lowest key of some rows, so at least k rows are within the result.
     """
@@ -180,7 +179,7 @@ def _kth_smallest(piles: np.ndarray, k: int) -> Any:
         for pile in range(len(piles)):
             below = where_less(load(piles, pile * LANES), trial, below + one, below)
         limit, step = where_less(below, broadcast(np.uint16(k)), trial, limit), step // 2
-    return limit
+    store(out, 0, limit)
 
 
 @kernel_in_place
@@ -190,19 +189,14 @@ def _sort_near(
     near: np.ndarray,
     lanes: np.ndarray,
     distances: np.ndarray,
-    limits: np.ndarray,
     chosen: np.ndarray,
     bits: np.ndarray,
     sorter: Sorter,
     keys: np.ndarray,
-    shifts: np.ndarray,
+    counts: np.ndarray,
     lists: np.ndarray,
 ) -> None:
-    """Sort the rows within each query's limit, and fill in its list.
-
-    Their keys are replaced, so that adding `shifts` to the keys gives those rows their ranks, and
-    all other rows higher numbers.
-    """
+    """Sort the rows within each query's limit, and fill in its list."""
     for lane in range(LANES):
         query, count = queries[lane], 0
         for place in range(len(near)):
@@ -215,9 +209,9 @@ def _sort_near(
             others += row != query
         # The rows are in ascending order, so a stable sort gives a tie to the lower row.
         sort(bits[:others], sorter)
-        shifts[lane] = shift = others - signed(limits[lane]) - 1
+        counts[lane] = others
         for rank in range(others):
-            keys[chosen[sorter.order[rank]], lane] = rank - shift
+            keys[chosen[sorter.order[rank]], lane] = SORTED + rank
         if lane < len(lists):
             for rank in range(lists.shape[1]):
                 row = chosen[sorter.order[rank]]

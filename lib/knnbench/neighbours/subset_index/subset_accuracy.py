@@ -7,6 +7,8 @@ once. Which is fastest depends on whether the subsets select few rows (sparse) o
 - BY_RANKS takes the minimum over the selected rows of the rank matrix (sparse or few subsets);
 - BY_LISTS follows each row's neighbour list to its first selected entry (many dense subsets);
 - BY_BOXES measures distances (sparse subsets, where the index has no ranks).
+
+An index without ranks can use BY_RANKS too, if its cache has room for the batch's prototypes.
 """
 
 import math
@@ -18,7 +20,7 @@ from knnbench.neighbours.distance import Points
 from knnbench.neighbours.subset_index.count_by_boxes import count_by_boxes
 from knnbench.neighbours.subset_index.count_by_lists import members_of, walk
 from knnbench.neighbours.subset_index.count_by_ranks import count_by_ranks
-from knnbench.neighbours.subset_index.index import Index
+from knnbench.neighbours.subset_index.index import TYPICAL_SIZE, Index
 from knnbench.neighbours.subset_index.rank_matrix import NO_RANK, nearest_of
 from knnbench.neighbours.vectors.bits import (
     WORD,
@@ -58,14 +60,21 @@ def score_batch(
     """Add the counts of up to 64 subsets to `correct`, by default with the fastest strategy."""
     (count, rows), lists = subsets.shape, index.lists
     parts = np.empty((count + 1, words_for(rows)), np.int64)
-    cheapest = _choose_strategy(
+    by_lists, otherwise, rank_rows = _estimate_costs(
         subsets, parts, lists.shape[1], index.boxes is None, index.search_cost
     )
-    strategy = cheapest if strategy is None else strategy
+    if strategy is None:
+        strategy = BY_LISTS if by_lists < otherwise else BY_BOXES if index.boxes else BY_RANKS
+        if index.cache and _cache_is_cheaper(index, subsets, rank_rows, min(by_lists, otherwise)):
+            strategy = BY_RANKS
     if strategy == BY_RANKS:
-        count_by_ranks(
-            index.points, index.order, index.ranks, index.lowest, index.reach, parts, correct
-        )
+        if index.cache:
+            index.cache.count(subsets, correct, workers)
+        else:
+            count_by_ranks(
+                index.points, index.order[:rows], index.names, index.ranks, index.lowest,
+                index.reach, parts, correct,
+            )  # fmt: skip
         return
 
     # `members` and `pending` have a word for each row, with a bit for each subset. The bit says
@@ -78,7 +87,7 @@ def score_batch(
     if not len(positions):
         return
     if index.boxes is None:
-        matrices = (index.points, index.order, index.ranks, index.lowest)
+        matrices = (index.points, index.order, index.names, index.ranks, index.lowest)
         _count_pending_by_ranks(*matrices, members, positions, pending, correct)
     else:
         count_by_boxes(index.boxes, index.labels, members, positions, pending, correct, workers)
@@ -109,11 +118,24 @@ def _walk_all(
     return np.concatenate(unfinished), np.concatenate(bits)
 
 
+def _cache_is_cheaper(index: Index, subsets: np.ndarray, rank_rows: int, rival: float) -> bool:
+    """Return whether the cached ranks should cost less than `rival`, in nanoseconds per row.
+
+    Only new prototypes are charged for their distances. Those that keep coming back repay them.
+    """
+    assert index.cache
+    columns = index.points.values.shape[1]
+    reading = len(subsets) / 5 + rank_rows * index.search_cost / columns / 50
+    return reading < rival and reading + index.cache.note(subsets) * (columns + 2) / 8 < rival
+
+
 @kernel_in_place
-def _choose_strategy(
+def _estimate_costs(
     subsets: np.ndarray, parts: np.ndarray, list_length: int, ranked: bool, search_cost: float
-) -> int:
-    """Return the strategy that should be fastest, and pack the subsets into `parts` as bits.
+) -> tuple[float, float, int]:
+    """Estimate the cost by lists and by the index's other strategy, and pack the subsets as bits.
+
+    The number of lines of the rank matrix that would be read is returned too.
 
     `parts[-1]` gets the rows that all subsets share, and `parts[i]` gets the other rows of subset
     i. Similar subsets differ in few rows, so their shared rows are then read only once.
@@ -131,25 +153,26 @@ def _choose_strategy(
         shared, union = shared + count_bits(in_all), union + count_bits(in_any)
 
     gap = count * rows / (total + 1)  # the mean number of list entries per selected row
-    rank_rows = total - (count - 1) * shared  # the rows of the rank matrix that would be read
+    rank_rows = total - (count - 1) * shared
     # The costs are nanoseconds per row, measured on one machine. A poor estimate only costs time.
-    cost_by_boxes = count + search_cost / LANES * (union + total / 8)
     # A list is followed until every subset has a hit, which takes longer for unrelated subsets.
     # Prototypes tend to cluster, so only half of the list's length is counted.
     unrelated = count * (union + 1) / (total + 1)
-    walked = gap * (1 + math.log(unrelated))
-    share_exhausted = min(1.0, unrelated * math.exp(-list_length / 2 / gap))
-    cost_by_lists = 6 + 1.5 * min(list_length, walked) + share_exhausted * cost_by_boxes
-    if not ranked:
-        return BY_LISTS if cost_by_lists < cost_by_boxes else BY_BOXES
-    cost_by_ranks = rank_rows * (30 / rows + search_cost / 100)
-    return BY_LISTS if cost_by_lists < cost_by_ranks else BY_RANKS
+    walking = 6 + 1.5 * min(list_length, gap * (1 + math.log(unrelated)))
+    exhausted = math.exp(-list_length / 2 / gap)
+    if ranked:  # the sparser a subset is, the more tiles each prototype reaches
+        reading = search_cost / LANES * math.sqrt(gap * TYPICAL_SIZE / rows)
+        by_ranks = rank_rows * (20 / rows + 0.005 + reading)
+        return walking + exhausted * total / 2, by_ranks, rank_rows
+    by_boxes = count + search_cost / LANES * (union + total / 8)
+    return walking + min(1.0, unrelated * exhausted) * by_boxes, by_boxes, rank_rows
 
 
 @kernel
 def _count_pending_by_ranks(
     points: Points,
     order: np.ndarray,
+    names: np.ndarray,
     ranks: np.ndarray,
     lowest: np.ndarray,
     members: np.ndarray,
@@ -169,6 +192,14 @@ def _count_pending_by_ranks(
         for place, position in enumerate(positions):
             if pending[place] >> subset & 1:
                 winner = nearest_of(
-                    prototypes[:size], -1, signed(position), NO_RANK, points, order, ranks, lowest
+                    prototypes[:size],
+                    -1,
+                    signed(position),
+                    NO_RANK,
+                    points,
+                    order,
+                    names,
+                    ranks,
+                    lowest,
                 )
                 correct[subset] += ranks[winner, position] & 1 == 0  # an even entry is right

@@ -201,6 +201,20 @@ def as_keys(_: Any, floats: Any, floor: Any) -> Any:
 
 
 @intrinsic
+def scale_keys(_: Any, keys: Any, factors: Any) -> Any:
+    """`np.minimum(keys * factors // 256, LAST_KEY)`, without overflow."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        words = _VECTORS[types.uint32]
+        product = builder.mul(*(builder.zext(each, words) for each in arguments))
+        product, last = builder.lshr(product, words([8] * LANES)), words([LAST_KEY] * LANES)
+        product = builder.select(builder.icmp_unsigned("<", product, last), product, last)
+        return builder.trunc(product, _VECTORS[types.uint16])
+
+    return _RANKS(_RANKS, _RANKS), generate
+
+
+@intrinsic
 def narrow(_: Any, rows: Any) -> Any:
     """Convert row numbers below 2**16 to uint16, which takes half the instructions to handle."""
 

@@ -2,6 +2,7 @@
 
 from knnbench.methods.costs import Cost, CostModel, Params, ProblemSize
 from knnbench.methods.parameters import count_of
+from knnbench.neighbours.subset_index.count_by_cache import CACHE_MB
 from knnbench.neighbours.subset_index.index import LIST_LENGTH, has_ranks, longest_list
 
 
@@ -24,7 +25,7 @@ def search(size: ProblemSize, params: Params) -> Cost:
     memory = train * (1000 + 8 * params.get("population", 50) + 32 * size.columns)
     evaluated_rows = train * params.get("evaluations", 10_000)
     if not has_ranks(train):  # assume the worst case, in which the search can skip no row
-        memory += 4 * train * longest_list(train) + 1e8
+        memory += 4 * train * longest_list(train) + CACHE_MB * 2**20 + 1e8
         return Cost(memory, 2 * pair_seconds * train**2 + 100 * pair_seconds * evaluated_rows)
     # The ranks, their lowest in each tile, and the tiles' candidates for SSMA's two children.
     memory += 4 * train * LIST_LENGTH + (2 + 0.07 + 0.25) * train**2

@@ -8,6 +8,7 @@ import numpy as np
 
 from knnbench.methods.selection.common.interface import Selection, TrainingSet
 from knnbench.neighbours.compiled import kernel_in_place
+from knnbench.neighbours.subset_index.count_by_changes import RecentSubsets
 from knnbench.neighbours.subset_index.index import LIST_LENGTH, build_index, has_ranks
 from knnbench.neighbours.subset_index.subset_accuracy import count_correct
 from knnbench.neighbours.vectors.bits import WORD, count_bits, word_of
@@ -20,10 +21,12 @@ IDLE_GENERATIONS = 100
 UNSCORED = -1
 # The number of points on the convergence curve, which are evenly spaced over the budget.
 CHECKPOINTS = 50
-# The index's table of ranks is several times slower to build than its lists, and pays off only for
-# subsets below this density. With more rows than below, it is built when such subsets first appear.
+# The index's rank matrix takes far more memory than its lists, and pays off only for subsets below
+# this density. With more rows than below, it is built when such subsets first appear.
 _SPARSE = 0.04
-_RANKS_WAIT, _RANKS_WAIT_IF_DENSE = 8000, 2500
+_RANKS_WAIT, _RANKS_WAIT_IF_DENSE = 12_000, 2500
+# With fewer rows, scoring a child from its parent saves less time than it takes to compile.
+_RECALL_FROM = 2500
 
 
 class Search:
@@ -48,6 +51,8 @@ class Search:
         Whether to prepare the index for SSMA's local search. It changes only the speed.
     stays_dense : bool, default=False
         Whether the subsets are expected to keep many rows. It changes only the speed.
+    steady_state : bool, default=False
+        Whether most subsets differ from a recent one in few rows. It changes only the speed.
 
     Attributes
     ----------
@@ -66,16 +71,19 @@ class Search:
         *,
         for_meme: bool = False,
         stays_dense: bool = False,
+        steady_state: bool = False,
     ) -> None:
         self.workers, self.rows = Workers(n_jobs), len(train.y)
         self._build = partial(
             build_index, train.points, train.y, workers=self.workers, for_shrinking=for_meme
         )
         many = self.rows > (_RANKS_WAIT_IF_DENSE if stays_dense else _RANKS_WAIT)
-        self._ranks_wait = many and has_ranks(self.rows) and not for_meme
+        self._ranks_wait = many and has_ranks(self.rows) and not (for_meme or steady_state)
         self.index = (
             self._build(budget_mb=0, list_length=LIST_LENGTH) if self._ranks_wait else self._build()
         )
+        recalls = steady_state and self.rows > _RECALL_FROM and self.index.boxes is None
+        self._recent = RecentSubsets(self.index, self.workers) if recalls else None
         self.alpha = float(alpha)
         # The budget is counted in classified rows, so that partial evaluations add up exactly.
         self.budget = evaluations * self.rows
@@ -138,7 +146,10 @@ class Search:
         covered = (
             subsets if self.spent + length * self.rows <= self.budget else subsets[: self.left]
         )
-        counts = count_correct(self.index, covered, self.workers)
+        if self._recent is None:
+            counts = count_correct(self.index, covered, self.workers)
+        else:
+            counts = self._recent.count_correct(covered)
         correct, sizes, fitness = np.empty(length, int), np.empty(length, int), np.empty(length)
         if _fill_scores(subsets, counts, self.alpha, *self._record, correct, sizes, fitness):
             for count, size in zip(counts.tolist(), sizes.tolist(), strict=False):
