@@ -27,8 +27,9 @@ def search(size: ProblemSize, params: Params) -> Cost:
     if not has_ranks(train):  # assume the worst case, in which the search can skip no row
         memory += 4 * train * longest_list(train) + CACHE_MB * 2**20 + 1e8
         return Cost(memory, 2 * pair_seconds * train**2 + 100 * pair_seconds * evaluated_rows)
-    # The ranks, their lowest in each tile, and the tiles' candidates for SSMA's two children.
-    memory += 4 * train * LIST_LENGTH + (2 + 0.07 + 0.25) * train**2
+    # The ranks, their lowest in each tile, and the tiles' candidates for SSMA's two children,
+    # which hold half of the rows at first.
+    memory += 4 * train * LIST_LENGTH + (2 + 0.07 + 0.06) * train**2
     return Cost(memory, (pair_seconds + 1e-8) * train**2 + 6e-8 * evaluated_rows + 1)
 
 
