@@ -24,14 +24,14 @@ _MARK = r"[*_†‡§¶•◦∘○●★☆▲▼△▽↑↓✓⊕⊖≈⁰¹�
 _SCORE = re.compile(
     rf"""(?:{_MARK}|\s)*
     (?P<number>[+-]?(?:{_DIGITS}|(?i:inf(?:inity)?)))
-    (?:
+    (?>(?:  # not the possessive `*+`, which matches groups wrongly before Python 3.11.5
         (?:±|\+/?-|_(?=[0-9.]))\s*(?:{_DIGITS}|(?i:nan?))  # a deviation
         | {_MARK} | [\s%]
         | \([^()]*\) | \[[^\[\]]*\]  # a rank, a deviation or an interval
         | \^[\w,+-]*  # a footnote
         | (?<=\s)(?:[0-9]*\.[0-9]+|k\ [0-9.]+|v$)  # small print, and Weka's mark of a win
         | [-+=](?![0-9.,])  # the sign of a test
-    )*+""",
+    )*)""",
     re.X,
 )
 _POWER = re.compile(r"\s*[x·\N{MULTIPLICATION SIGN}]\s*10\s*(\^\s*[+-]?[0-9]+|[⁰¹²³⁴-⁹⁻]+)")
