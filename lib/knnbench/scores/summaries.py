@@ -104,7 +104,7 @@ def _matches(
     others, above = ordinary & (places != row), ordinary & (places < row)
     group = above & (places > max(places[:row][~ordinary[:row]], default=-1))
     own, matches = values[row, filled], dict[str, bool]()
-    for rows in (others, above, group):
+    for rows in {each.tobytes(): each for each in (others, above, group)}.values():
         if rows.sum() < 2 or not filled.any():
             continue
         base, step = values[rows], np.nanmedian(steps[rows])

@@ -105,12 +105,19 @@ def by_dataset(entries: pd.DataFrame, column: str, rows: str = "dataset") -> pd.
 
     A method that lacks a fold has no score on that data set.
     """
-    values = entries[column].where(np.isfinite(entries[column]))
+    places, datasets = pd.factorize(entries["dataset"].to_numpy())
+    columns, methods = pd.factorize(entries["method"].to_numpy())
+    folds, labels = pd.factorize(entries["fold"].to_numpy())
+    fold_counts = np.bincount(np.unique(places * len(labels) + folds) // len(labels))
+    values = entries[column].to_numpy(float)
+    is_score, shape = np.isfinite(values), (len(datasets), len(methods))
+    cells = (places * len(methods) + columns)[is_score]
+    counts = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
+    means = np.full(shape, np.nan)
     # pandas adds with compensation, so the order of the folds does not show in their mean.
-    cells = values.groupby([entries["dataset"].to_numpy(), entries["method"].to_numpy()])
-    folds = entries.groupby("dataset")["fold"].nunique()
-    table = cells.mean().unstack().where(cells.count().unstack().eq(folds, axis=0))
-    table = table.loc[list(entries["dataset"].unique()), list(entries["method"].unique())]
+    means[counts > 0] = pd.Series(values[is_score]).groupby(cells).mean().to_numpy()
+    means[counts != fold_counts[:, None]] = np.nan
+    table = pd.DataFrame(means, list(datasets), list(methods))
     return table if rows == "dataset" else table.T
 
 
