@@ -1,5 +1,6 @@
 import gc
 import os
+import pickle
 import re
 import sys
 import threading
@@ -10,6 +11,8 @@ from pathlib import Path
 import pytest
 
 from knnbench.core import fingerprint
+from knnbench.data.catalogue import Catalogue
+from knnbench.home import HOME
 from knnbench.methods.import_scope import ImportScope
 from own_files import read
 from scratch import Folder
@@ -22,6 +25,11 @@ def pytest_configure():
     gc.set_threshold(100_000)
 
 
+def pytest_collection_modifyitems(items):
+    """Start with the SLURM tests, which mostly wait. At the end, they would leave cores idle."""
+    items.sort(key=lambda item: item.path.name != "test_slurm.py")
+
+
 def pytest_collection_finish():
     """Spare the collector all that is imported, above all in forks, which would copy it."""
     gc.freeze()
@@ -30,6 +38,20 @@ def pytest_collection_finish():
 def pytest_make_parametrize_id(val, argname):
     """Keeps bytes out of ids: an archive holds the time, and all workers must collect the same."""
     return argname if isinstance(val, bytes) else None
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _parse_the_catalogue_once():
+    """Every plan loads it, and parsing takes longer than the plan. Each gets a copy of its own."""
+    load, shipped = Catalogue.load, HOME / "resources/datasets.yaml"
+    pickled = pickle.dumps(load(shipped))
+
+    def copy_or_load(path):
+        return pickle.loads(pickled) if path == shipped else load(path)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Catalogue, "load", staticmethod(copy_or_load))
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -1,10 +1,11 @@
-"""Running a study's jobs without Snakemake, each in a fork of this process, which is far quicker.
+"""Running a study's jobs without Snakemake, which is far quicker.
 
+Whatever may load a user's code runs in a fork of this process, and the rest in this process itself.
 A job runs if its file is missing. What rests on Snakemake's dates is tested through Snakemake.
 """
 
+import copy
 import gc
-import importlib
 import json
 import multiprocessing
 import os
@@ -12,23 +13,27 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numba
 import yaml
 
-import knnbench
 from knnbench.cli import main
 from knnbench.core import fingerprint
 from knnbench.engine.project import Project
-from knnbench.home import HOME, config_files
-from knnbench.plan.config import merged, read_configs
+from knnbench.home import CONFIG, HOME, config_files
+from knnbench.plan.config import read_config, read_configs
 from knnbench.report.study import write_report
 from knnbench.run.collect import collect
 from knnbench.run.fit_job import run_fit_job
-from knnbench.run.prepare import READER, make_split, read_as_planned
+from knnbench.run.prepare import make_split, read_as_planned
 from knnbench.run.score import run_score_job
 from knnbench.store import layout
 from knnbench.store.tables import store_table
+from scratch import Folder, selection
+
+SHIPPED = HOME / CONFIG
 
 
 def forked(folder, function, *arguments):
@@ -39,17 +44,36 @@ def forked(folder, function, *arguments):
 
 
 @cache
-def _shipped_config():
-    return read_configs([HOME / "config/config.yaml"])
+def _warm_up():
+    """Run a small study here, so that each fork need not import and load what all studies use."""
+    with TemporaryDirectory() as path:
+        folder = Folder(Path(path))
+        fits_run(folder, selection([folder.own], ["enn"], folds_per_job=2))
 
 
 @cache
-def _warm_up():
-    """Once here, and not in every fork."""
-    _shipped_config()
-    importlib.import_module(READER)
-    fingerprint.code_fingerprint(READER, "knnbench.report.study", "knnbench.run.collect")
-    knnbench.estimator("enn").fit([[0], [1], [2], [3], [4]], [0, 0, 0, 0, 1])
+def _shipped_config():
+    return read_config(SHIPPED)
+
+
+def _with_config(folder, words, function, *arguments):
+    """Call a function that reads the folder's config, without the shipped studies if it can.
+
+    Checking them takes longer than planning a small study, and `prune` would plan them all. They
+    stay if the config or one of the `words` names any.
+    """
+    files = filter(Path.exists, [folder.path / "mine.yaml", folder.path / CONFIG])
+    text = " ".join([*map(str, words), *(file.read_text() for file in files)])
+    shipped = _shipped_config()
+    if not any(name in text for name in [*shipped["studies"], *shipped["groups"]]):
+        shipped = shipped | {"studies": {}, "groups": {}, "run": []}
+
+    def read(path):
+        return copy.deepcopy(shipped) if path == SHIPPED else read_config(path)
+
+    has_code = ".py" in text or any(folder.path.rglob("*.py"))
+    with patch("knnbench.plan.config.read_config", read):
+        return (forked if has_code else _here)(folder, function, *arguments)
 
 
 def _within(path, function, *arguments):
@@ -60,8 +84,7 @@ def _within(path, function, *arguments):
 
 def _prepare(name):
     """Makes the tables and the splits. Returns the other jobs, each with a name to count it by."""
-    own = read_configs([*config_files()[1:], Path("mine.yaml")])
-    project = Project(merged(_shipped_config(), own), HOME)
+    project = Project(read_configs([*config_files(), Path("mine.yaml")]), HOME)
     study = project.study(name)
     project.remember_files()
     for data in study.datasets:
@@ -97,7 +120,7 @@ class Plan:
             config = {"run": [name], "studies": {name: study}}
             (folder.path / "mine.yaml").write_text(yaml.safe_dump(config))
         self._folder = folder
-        self._fits, self._scores, self._collecting = forked(folder, _prepare, name)
+        self._fits, self._scores, self._collecting = _with_config(folder, [name], _prepare, name)
 
     def _run(self, jobs):
         ran = Counter()
@@ -137,4 +160,4 @@ def fits_run(folder, study=None, name="mine", report=False):
 
 
 def command(folder, *arguments):
-    forked(folder, main, [*arguments, "--configfile", "mine.yaml"])
+    _with_config(folder, arguments, main, [*arguments, "--configfile", "mine.yaml"])

@@ -13,10 +13,13 @@ import numpy as np
 import pandas as pd
 import yaml
 
+from knnbench.plan.config import read_config
 from knnbench.store.results import load_results
 from warm_python import warm_python
 
 HOME = Path(__file__).parents[1]
+# Checking the shipped studies takes longer than planning a small one.
+NO_STUDIES = read_config(HOME / "config/config.yaml") | {"studies": {}, "groups": {}, "run": []}
 SHORT = {"evaluations": 80}
 # A study's table and its report each take longer than all the folds of these tests.
 FOLDS_ONLY, NO_REPORT = ("--until", "run_folds"), ("--until", "collect_folds")

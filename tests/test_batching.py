@@ -13,14 +13,12 @@ from knnbench.engine.project import Project
 from knnbench.engine.status import run_status
 from knnbench.home import HOME
 from knnbench.plan.batching import folds_per_job, on_cluster, on_cores
-from knnbench.plan.config import read_configs
 from knnbench.plan.resources import fit_needs
 from knnbench.run.supervisor import STARTING
 from knnbench.store import layout
 from knnbench.store.fits import load_fits
-from scratch import selection
+from scratch import NO_STUDIES, selection
 
-CONFIG = read_configs([HOME / "config/config.yaml"])
 UNEVEN = """
 import os
 from pathlib import Path
@@ -41,7 +39,7 @@ def select(train, rng):
 
 def planned(capacity, **settings):
     study = {"task": "selection", "datasets": ["nursery"], "methods": ["ssma"]} | settings
-    config = CONFIG | {"studies": CONFIG["studies"] | {"mine": study}}
+    config = NO_STUDIES | {"studies": {"mine": study}}
     return Project(config, HOME, capacity=capacity).study("mine")
 
 

@@ -19,13 +19,12 @@ from knnbench.engine.project import Project
 from knnbench.engine.status import run_status
 from knnbench.home import HOME
 from knnbench.plan.batching import on_cluster, on_cores
-from knnbench.plan.config import read_configs
+from knnbench.plan.config import read_config
 from knnbench.plan.resources import fit_needs
 from knnbench.run.supervisor import INTERRUPTED, STARTING
 from knnbench.store import layout
-from scratch import FOLDS_ONLY, selection
+from scratch import FOLDS_ONLY, NO_STUDIES, selection
 
-CONFIG = read_configs([HOME / "config/config.yaml"])
 CLUSTER = on_cluster(200)
 
 
@@ -35,7 +34,7 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 
 
 def project(capacity=CLUSTER, **studies):
-    return Project(CONFIG | {"studies": CONFIG["studies"] | studies}, HOME, capacity=capacity)
+    return Project(NO_STUDIES | {"studies": studies}, HOME, capacity=capacity)
 
 
 def wildcards_of(marker):
@@ -67,7 +66,7 @@ def test_only_whole_repeats_of_our_own_short_methods_are_bundled():
 
 @pytest.mark.parametrize("capacity", [on_cores(2), on_cores(16), CLUSTER])
 def test_each_fit_is_in_one_job_and_no_bundle_is_too_long(capacity):
-    planned = project(capacity)
+    planned = Project(read_config(HOME / "config/config.yaml"), HOME, capacity=capacity)
     study, written = planned.study("selection-survey"), []
     for marker in set(planned.markers.values()):
         runs = planned.run(wildcards_of(marker)).runs
@@ -89,7 +88,7 @@ def test_a_node_finds_the_runs_from_the_name_whatever_has_been_stored_since():
     file, marker = planned.markers.popitem()
     Path(file).parent.mkdir()
     Path(file).touch()
-    config = CONFIG | {"groups": {}, "run": ["mine"], "studies": {"mine": study}}
+    config = NO_STUDIES | {"run": ["mine"], "studies": {"mine": study}}
     node = Project(config, HOME, is_node=True)
     assert node.run(wildcards_of(marker)).spec == planned.run(wildcards_of(marker)).spec
     assert not node.markers

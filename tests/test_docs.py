@@ -26,7 +26,8 @@ def test_the_tutorial(folder):
     for language, text in steps:
         if language in files:
             assert f"`{files[language]}`" in PAGES[HOME / "docs/tutorial.md"]
-            (folder.path / files[language]).write_text(text)
+            fewer_folds = "    split: {folds: 2}\n" if language == "yaml" else ""
+            (folder.path / files[language]).write_text(text + fewer_folds)
             continue
         for program, *arguments in map(shlex.split, text.splitlines()):
             if program == "cd":

@@ -14,6 +14,7 @@ from knnbench.engine.project import Project
 from knnbench.engine.staleness import flag_if_outdated, plan_marker
 from knnbench.plan.config import read_configs
 from knnbench.plan.resources import fit_needs
+from scratch import NO_STUDIES
 
 HOME = Path(__file__).parents[1]
 DEFAULTS = yaml.safe_load((HOME / "config/config.yaml").read_text())
@@ -22,9 +23,7 @@ REGRESSION = {"task": "multi-target", "datasets": ["edm"], "methods": ["mean"]}
 
 def plan(**settings):
     study = {"task": "selection", "datasets": ["iris"], "methods": ["chc"]} | settings
-    return Project(DEFAULTS | {"studies": DEFAULTS["studies"] | {"mine": study}}, HOME).study(
-        "mine"
-    )
+    return Project(NO_STUDIES | {"studies": {"mine": study}}, HOME).study("mine")
 
 
 def files(**settings):
@@ -201,7 +200,7 @@ def test_stored_folds_serve_whatever_the_folds_per_job():
 def test_two_studies_cut_a_shared_run_into_the_same_jobs():
     study = {"task": "selection", "datasets": ["iris"], "methods": ["chc"]}
     studies = {"a": study | {"folds_per_job": 3}, "b": study | {"folds_per_job": 10}}
-    project = Project(DEFAULTS | {"studies": DEFAULTS["studies"] | studies}, HOME)
+    project = Project(NO_STUDIES | {"studies": studies}, HOME)
     assert project.study("a").fit_files == project.study("b").fit_files
 
 

@@ -16,14 +16,12 @@ from direct import Plan, forked
 from knnbench.engine.job_server import JobServer
 from knnbench.engine.project import Project
 from knnbench.home import HOME
-from knnbench.plan.config import read_configs
 from knnbench.plan.libraries import _may_patch
 from knnbench.run.libraries import PLAN_VARIABLE
 from knnbench.store.fits import load_fits
-from scratch import FOLDS_ONLY, selection
+from scratch import FOLDS_ONLY, NO_STUDIES, selection
 from small_study import write
 
-CONFIG = read_configs([HOME / "config/config.yaml"])
 # A library that counts its imports. A folder called site-packages makes it an installed one.
 HEAVY = """
 import os
@@ -54,7 +52,7 @@ def lines(folder, name):
 
 def _planned_libraries(studies):
     sys.path.append(str(Path("site-packages").absolute()))
-    project = Project(CONFIG | {"studies": CONFIG["studies"] | studies}, HOME)
+    project = Project(NO_STUDIES | {"studies": studies}, HOME)
     study = project.study("mine")
     return [json.loads(project.libraries(work)) for work in [*study.runs, *study.batches]]
 
