@@ -22,12 +22,13 @@ export NUMBA_CACHE_DIR=$work/kernels NUMBA_OPT=0
 
 knnbench init "my étude"
 cd "my étude"
-# On one data set each, to save two minutes. All that the wheel must hold is still used.
+# On one data set each, and with methods that have few kernels to compile.
+# All that the wheel must hold is still used.
 cat >config/config.yaml <<'YAML'
 run: [quickstart]
 studies:
-  quickstart-selection: {datasets: [iris-sklearn], methods: [1nn, chc]}
-  quickstart-multi-target: {datasets: [grunfeld]}
+  quickstart-selection: {datasets: [iris-sklearn], methods: [1nn, enn]}
+  quickstart-multi-target: {datasets: [grunfeld], methods: [ibkmtr, ibkmtrcv]}
 YAML
 snakemake --cores 2 quickstart
 test -s results/quickstart-selection/report.html
