@@ -196,6 +196,15 @@ def test_the_xml_is_found_by_name_and_an_edit_to_it_counts(tmp_path):
     assert read(path, task="multi-label").targets.tolist() == [[1], [0], [0], [0]]
 
 
+@pytest.mark.parametrize(
+    "xml", [XML.replace("NA", "removed"), "<job><labels><label/></labels></job>"]
+)
+def test_a_named_class_needs_no_xml_that_lies_beside_its_file(xml, tmp_path):
+    (path := tmp_path / "songs.arff").write_text(arff())
+    (tmp_path / "songs.xml").write_text(xml)
+    assert read(path, target="pop").targets.tolist() == [0, 1, 1, 1]
+
+
 def test_a_download_takes_its_labels_from_a_local_xml(tmp_path):
     (tmp_path / "names.xml").write_text(XML)
     (tmp_path / "fetched").write_bytes(content := arff().encode())

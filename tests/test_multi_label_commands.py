@@ -77,6 +77,46 @@ def test_zeros_and_ones_are_labels_or_numbers(flags, is_labels, said, capsys):
     assert said in notes[0] if said else not notes
 
 
+def write_arff(name, targets, kind, relation="songs"):
+    rows = targets.join(INPUTS)
+    kinds = "".join(f"@attribute {each} {kind if each in targets else 'real'}\n" for each in rows)
+    text = f"@relation '{relation}'\n{kinds}@data\n{rows.to_csv(header=False, index=False)}"
+    Path(f"{name}.arff").write_text(text)
+    if relation == "songs":
+        labels = "".join(f'<label name="{each}"/>' for each in targets)
+        Path(f"{name}.xml").write_text(f"<labels>{labels}</labels>")
+
+
+@pytest.mark.parametrize(
+    ("command", "labels", "classes"),
+    [
+        ("fit numbers.arff", (), None),
+        ("reduce numbers.arff", (), None),
+        ("reduce numbers.arff --target pop rock", (), None),
+        ("reduce mulan.arff", ("pop", "rock"), None),
+        ("fit mulan.arff --target pop", ("pop",), None),
+        ("reduce mulan.arff --target pop", (), 2),
+        ("fit mulan.arff --target beat", (), None),
+        ("reduce meka.arff", ("pop", "rock"), None),
+        ("fit lists.parquet --target genres", ("pop", "rock"), None),
+        ("fit gaps.csv --target genres", ("pop", "rock"), None),
+        ("reduce lists.svm", ("1", "2"), None),
+    ],
+)
+def test_the_kind_of_target_follows_from_the_file(command, labels, classes):
+    ones = Y[["pop", "rock"]].astype(int)
+    write_arff("numbers", ones * 2.5, "real")
+    write_arff("mulan", ones, "{0,1}")
+    write_arff("meka", ones, "real", "songs: -C 2")
+    INPUTS.assign(genres=[["pop", "rock"], []] * 60).to_parquet("lists.parquet")
+    INPUTS.assign(genres=["pop;rock", "", "pop"] * 40).to_csv("gaps.csv", index=False)
+    Path("lists.svm").write_text("1,2 1:0.5\n2 1:3\n" * 10)
+    output = "kept.csv" if command.startswith("reduce") else "kept.model.npz"
+    run(f"{command} --method random --no-estimate -o {output}")
+    named = load_model(Path("kept.model.npz"))
+    assert (named.labels, len(named.class_names) or None) == (labels, classes)
+
+
 def test_a_reduced_file_and_its_onnx_graph_predict_as_its_model():
     run("reduce lists.csv --target genres --method mchen --size 12 -o kept.parquet")
     kept = pd.read_parquet("kept.parquet")

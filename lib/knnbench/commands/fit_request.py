@@ -14,6 +14,7 @@ from knnbench.commands.method_choice import (
     NUMBERS,
     chosen_methods,
     doubts,
+    kind_by_error,
     kind_by_flags,
     kind_by_values,
 )
@@ -61,16 +62,22 @@ class FitRequest:
             raise InputError("--seed must be 0 or more")
         metric = resolve_metric({k: v for k, v in vars(arguments).items() if v is not None})
         source, paths = source_of(arguments)
-        word = arguments.task or kind_by_flags(source["options"])
+        word = arguments.task or kind_by_flags(source["options"], reducing)
         candidates, notes = _candidates(arguments, word, reducing), []
         kind = _task_of(candidates[0]).target_kind
-        data = read_own(kind, source, paths)
-        if not arguments.task and (other := kind_by_values(data, kind, reducing)):
+        try:
+            data = read_own(kind, source, paths)
+            other = None if arguments.task else kind_by_values(data, kind, reducing)
+        except InputError as error:
+            if arguments.task or not (other := kind_by_error(error)):
+                raise
+            data = None
+        if other:
             # A named method that suits only the first kind stays, and the doubt is reported below.
             candidates = _candidates(arguments, other.task, reducing)
             if _task_of(candidates[0]).target_kind.outputs != kind.outputs:
-                kind = _task_of(candidates[0]).target_kind
-                data, notes = read_own(kind, source, paths), [other.note]
+                kind, data, notes = _task_of(candidates[0]).target_kind, None, [other.note]
+        data = data or read_own(kind, source, paths)
         targets = data.options["target"]
         _check_params(candidates, arguments)
         if metric.nominal == "hvdm" and "hvdm" not in kind.features:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from knnbench.core.errors import InputError, unknown_name
+from knnbench.core.errors import Fix, InputError, unknown_name
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -79,16 +79,25 @@ def chosen_methods(
     return [method]
 
 
-def kind_by_flags(options: Mapping[str, Any]) -> str:
+def kind_by_flags(options: Mapping[str, Any], reducing: bool) -> str:
     """Return a task for the kind of target that the settings of the reader suggest."""
-    if options.keys() & {"label_separator", "outputs"}:
+    targets, in_xml = set(options.get("target", [])), set(options.get("outputs", []))
+    # `reduce` takes the targets that a user names as it would without Mulan's XML file.
+    if "label_separator" in options or (in_xml and targets <= (set() if reducing else in_xml)):
         return LABELS
-    return NUMBERS if len(options.get("target", [])) > 1 else CLASSES
+    return NUMBERS if len(targets) > 1 else CLASSES
 
 
 class OtherKind(NamedTuple):
     task: str
     note: str
+
+
+def kind_by_error(error: InputError) -> OtherKind | None:
+    """Return label sets, if a reader refused the targets because they are lists of labels."""
+    if any(isinstance(part, Fix) and part[1:] == ("task", LABELS) for part in error.args):
+        return OtherKind(LABELS, "The target holds lists of labels.")
+    return None
 
 
 def kind_by_values(data: ParsedData, kind: TargetKind, reducing: bool) -> OtherKind | None:
@@ -97,10 +106,15 @@ def kind_by_values(data: ParsedData, kind: TargetKind, reducing: bool) -> OtherK
 
     options, columns = data.options, data.frame[data.options["target"]]
     name, is_numeric = columns.columns[0], columns.select_dtypes("category").empty
-    # `reduce` keeps a kind that can read the targets, and gives a note or a warning instead.
-    if reducing and (is_numeric or columns.shape[1] == 1):
+    is_several = columns.shape[1] > 1
+    if kind.parses_cells:  # Mulan's XML file may also name the targets of regression
+        if is_numeric and not all(are_yes_or_no(column) for _, column in columns.items()):
+            return OtherKind(NUMBERS, "The targets are not all 0 or 1, so this is regression.")
         return None
-    if columns.shape[1] > 1 and all(are_yes_or_no(column) for _, column in columns.items()):
+    # `reduce` keeps a kind that can read the targets, and gives a note or a warning instead.
+    if reducing and (is_numeric if kind.has_columns else not is_several):
+        return None
+    if is_several and all(are_yes_or_no(column) for _, column in columns.items()):
         note = "Each target is yes or no, so they are labels. For numbers, add `--task regression`."
         return OtherKind(LABELS, note)
     if kind.other_tasks(columns):

@@ -272,8 +272,12 @@ def _from_arff(
     frame, outputs = relation.frame, relation.outputs
     names, count = list(frame.columns), options.get("target")
     if "outputs" in options:
+        in_xml = options["outputs"]
+        if count is not None and not target_kind.guards_inputs:  # the XML file is not needed
+            present = set(map(plain, names))
+            in_xml = [name for name in in_xml if plain(name) in present]
         with about("for a label of its XML file"):
-            named = {find_name(name, names, "attribute") for name in options["outputs"]}
+            named = {find_name(name, names, "attribute") for name in in_xml}
         outputs = [name for name in names if name in named]
     elif target_kind.guards_inputs and (relation.is_rearranged or not outputs):
         outputs, cause = [], "it does not say which attributes are labels"

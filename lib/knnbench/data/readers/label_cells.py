@@ -132,6 +132,9 @@ def looks_like_lists(column: pd.Series) -> bool:
             continue  # they are numbers with decimal commas
         if any(each <= cells for each in lists) or len(set().union(*lists)) < len(lists):
             return True
+        # A class cannot be missing, but a row can have no label.
+        if column.hasnans and any(each & cells for each in lists):
+            return True
     return False
 
 

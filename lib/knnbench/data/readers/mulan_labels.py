@@ -9,7 +9,8 @@ from knnbench.core.errors import InputError, about
 from knnbench.data.unpack import ZIP_START, is_xml, open_zip, read_member, read_stored
 
 _SUFFIXES = ".xml", ".XML"
-_ROOT = re.compile(rb"<(\w+:)?labels[\s/>]")
+# The root element, after any declarations and comments.
+_ROOT = re.compile(rb"(?>[^<]|<!--.*?-->|<[?!])*+<(\w+:)?labels[\s/>]", re.S)
 # Mulan's emotions.xml also describes emotions-train.arff.
 _ARFF_NAME = re.compile(r"((.+?)(?:[-_.](?:train|test|sparse))*)\.arff(\.\w+)?", re.I)
 
@@ -18,7 +19,7 @@ def is_label_file(path: Path) -> bool:
     with suppress(OSError):
         if is_xml(path.name) and path.is_file():
             with path.open("rb") as file:
-                return bool(_ROOT.search(file.read(2**16).replace(b"\0", b"")))  # as in UTF-16
+                return bool(_ROOT.match(file.read(2**16).replace(b"\0", b"")))  # as in UTF-16
     return False
 
 
