@@ -8,7 +8,7 @@ import pytest
 from sklearn import metrics
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
-from sklearn.multioutput import ClassifierChain
+from sklearn.multioutput import ClassifierChain, MultiOutputClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import SVC
 
@@ -136,6 +136,23 @@ def test_a_librarys_classifier_gets_all_labels_or_one_at_a_time(estimator, param
     np.testing.assert_array_equal(predicted, np.hstack([[[0, 1]] * len(queries), expected]))
     assert (scores[:, 0] == scores.min(axis=1)).all() and (scores[:, 1] == scores.max(axis=1)).all()
     assert scores[:, 2:][expected == 1].min() >= scores[:, 2:][expected == 0].max()
+
+
+@pytest.mark.parametrize("wrapper", [ClassifierChain, MultiOutputClassifier])
+def test_a_wrapper_that_needs_a_matrix_gets_one_for_a_single_varying_label(wrapper):
+    train, queries = problem(1, labels=2)
+    train.y[:, 0] = 0
+    model = library.classify(train, np.random.default_rng(0), wrapper, {"estimator": GaussianNB()})
+    expected = GaussianNB().fit(train.X, train.y[:, 1]).predict_proba(queries) * [0, 1]
+    np.testing.assert_allclose(model.predict_proba(queries), expected)
+
+
+def test_only_probabilities_are_given_as_probabilities():
+    train, _ = problem(1)
+    ridge = RidgeClassifier().fit(train.X, train.y)
+    by_library = library.classify(train, np.random.default_rng(0), SVC, {})
+    for model in by_library, as_label_model(ridge, train), as_label_model(ridge.predict, train):
+        assert not hasattr(model, "predict_proba")
 
 
 def test_a_users_forest_may_have_a_constant_label_or_only_one():

@@ -97,3 +97,5 @@ def test_a_method_must_suit_the_target():
         NeighbourClassifier("knn").fit(X, Y)
     with pytest.raises(InputError, match="needs one of selection"):
         NeighbourClassifier("ml-knn").fit(X, Y[:, 0])
+    with pytest.raises(InputError, match="hvdm needs classes"):
+        NeighbourClassifier("ml-knn", distance="hvdm").fit(X, Y)

@@ -214,6 +214,7 @@ class LabelClassifier(MultiOutputMixin, ClassifierMixin, MethodEstimator):
         check_is_fitted(self, "classes_")
         return self._model.predict(self._validate_queries(X)).astype(int)
 
+    @available_if(lambda self: not hasattr(self, "_model") or self._model.has_probabilities)
     def predict_proba(self, X: Any) -> np.ndarray:
         """Estimate the probability that each row has each label.
 

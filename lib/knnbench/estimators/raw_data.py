@@ -186,7 +186,10 @@ class RawDataEstimator(BaseEstimator, ABC):
     def _fit(self, X: Any, y: Any, sample_weight: Any) -> Self:
         self.__dict__.pop("_named", None)  # a failed fit must not leave the earlier model in use
         self._validate_params()
-        method = self._find_method(absolute_name(os.fspath(self.method)), self._target_kind(y))
+        kind = self._target_kind(y)
+        method = self._find_method(absolute_name(os.fspath(self.method)), kind)
+        if self.distance == "hvdm" and "hvdm" not in kind.features:
+            raise InputError(f"the distance hvdm needs classes, and y holds {kind.outputs}")
         params = resolve_params(method, self._method_params(method))
         if y is None:
             name = type(self).__name__

@@ -31,8 +31,15 @@ class LabelModel(ExactModel, ABC):
     def predict(self, queries: np.ndarray) -> np.ndarray:
         return self.label(queries).predicted.astype(np.int32)
 
-    def predict_proba(self, queries: np.ndarray) -> np.ndarray:
-        return self.label(queries).scores
+    @property
+    def scores_are_probabilities(self) -> bool:
+        return True
+
+    @property
+    def predict_proba(self) -> Callable[[np.ndarray], np.ndarray]:
+        if not self.scores_are_probabilities:
+            raise AttributeError("this classifier has no predict_proba")
+        return lambda queries: self.label(queries).scores
 
 
 @dataclass(frozen=True)
@@ -45,6 +52,10 @@ class AdaptedLabelModel(LabelModel):
 
     def label(self, queries: np.ndarray) -> Labelling:
         return labelling_by(self.classifier, self.transform(queries), self.n_labels)
+
+    @property
+    def scores_are_probabilities(self) -> bool:
+        return hasattr(self.classifier, "predict_proba")
 
 
 def as_label_model(result: Any, train: TrainingSet) -> LabelModel:
@@ -88,11 +99,11 @@ def labelling_by(classifier: Any, X: np.ndarray, n_labels: int) -> Labelling:
 
 def _of_each_label(classifier: Any, probabilities: Any, n_labels: int) -> Any:
     """Take the labels' columns, if each label has a matrix of [row, its classes 0 and 1]."""
-    classes = getattr(classifier, "classes_", None)
+    classes: Any = getattr(classifier, "classes_", None)
     if isinstance(probabilities, list) and np.ndim(probabilities[0]) == 2:
         classes = [[0, 1]] * n_labels if classes is None else classes
-    elif n_labels == 1 and (classes is not None or np.shape(probabilities)[1:] == (2,)):
-        probabilities, classes = [probabilities], [[0, 1] if classes is None else classes]
+    elif n_labels == 1 and (np.ndim(classes) == 1 or np.shape(probabilities)[1:] == (2,)):
+        probabilities, classes = [probabilities], [classes if np.ndim(classes) == 1 else [0, 1]]
     else:
         return probabilities
     # A label that is constant in the training rows has only one class.

@@ -31,6 +31,10 @@ class LibraryLabelModel(LabelModel):
             predicted[:, labels], scores[:, labels] = labelling_by(classifier, X, len(labels))
         return Labelling(predicted, scores)
 
+    @property
+    def scores_are_probabilities(self) -> bool:
+        return all(hasattr(classifier, "predict_proba") for _, classifier in self.fitted)
+
 
 def classify(
     train: TrainingSet, rng: Generator, estimator_class: type, params: dict[str, Any]
@@ -41,12 +45,19 @@ def classify(
     fitted = []
     for labels in groups:
         classifier = seeded(estimator_class(**copy.deepcopy(params)), rng)
-        classifier.fit(train.library_X(), train.y[:, labels if len(labels) > 1 else labels[0]])
+        is_flat = len(labels) == 1 and _takes_one_target(example)
+        classifier.fit(train.library_X(), train.y[:, labels[0] if is_flat else labels])
         fitted.append((labels, classifier))
     scores = train.y[0].astype(float)
-    if not hasattr(example, "predict_proba") and hasattr(example, "decision_function"):
+    if fitted and not hasattr(example, "predict_proba") and hasattr(example, "decision_function"):
         scores = np.where(scores, _CERTAIN, -_CERTAIN)
     return LibraryLabelModel(fitted, train.layout.to_matrix, train.y[0], scores)
+
+
+def _takes_one_target(classifier: Any) -> bool:
+    """A `ClassifierChain` does not: it needs a matrix even for a single label."""
+    tags = getattr(classifier, "__sklearn_tags__", None)
+    return not tags or tags().target_tags.single_output
 
 
 def _takes_label_sets(classifier: Any) -> bool:
