@@ -163,3 +163,14 @@ def test_the_mean_over_targets_is_read_unless_one_is_named(compare, tmp_path):
     assert result["mean_ranks"] == {"ant": 1, "bee": 2}
     assert "over all targets" in " ".join(result["read"]["notes"])
     assert compare.json(path, "--where", "target=u")["mean_ranks"] == {"ant": 2, "bee": 1}
+
+
+def test_a_loss_may_be_as_small_as_its_deviation(compare):
+    deviations = (SCORES * [0.2, 0.3, 1.1]).add_suffix(" sd")
+    assert_scores(compare.read(SCORES.join(deviations)).scores)
+
+
+def test_coverage_is_a_loss_unless_it_may_be_a_share(compare):
+    assert compare.json(compare.saved(SCORES * 6, "coverage.csv"))["lower_is_better"]
+    for shares in SCORES, SCORES * 100:
+        assert "--higher-is-better" in compare.refusal(compare.saved(shares, "coverage.csv"))

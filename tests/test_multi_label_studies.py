@@ -9,9 +9,12 @@ from sklearn.neighbors import KNeighborsClassifier
 import knnbench
 from direct import fits_run
 from knnbench.cli import main
+from knnbench.commands.direction import direction_of
 from knnbench.core.errors import InputError
 from knnbench.measures.multi_label import MEASURES
+from knnbench.plan.published_measure import on_our_scale
 from knnbench.run.queries import predictions
+from knnbench.scores import Choices, read_score_table
 
 LABELS = ["rock", "<pop>", "jazz"]
 MINE = """
@@ -59,7 +62,7 @@ def test_classifiers(folder, monkeypatch):
     y, z = (rows.pivot(index="row", columns="target")[each] for each in ("truth", "predicted"))
     assert folds.macro_f1[0] == pytest.approx(f1_score(y, z, average="macro"))
     [exported] = (folder.path / "results/mine").rglob("coverage.csv")
-    assert exported.stat().st_size
+    assert direction_of(read_score_table(exported, {}, Choices()), exported, None).lower_is_better
 
 
 def test_reducers_under_several_classifiers(folder, monkeypatch):
@@ -115,3 +118,10 @@ def test_a_file_is_checked_for_the_task_that_is_named(tmp_path, capsys):
     assert "no row with a label: ok" in capsys.readouterr().out
     with pytest.raises(SystemExit, match="as a classification method; for another task"):
         main(["check", str(path)])
+
+
+def test_a_published_loss_below_one_per_cent_is_not_taken_for_a_fraction():
+    scores, loss = pd.DataFrame({"good": [0.2, 0.9], "poor": [0.5, 2.0]}), MEASURES["hamming_loss"]
+    with pytest.raises(InputError, match="'good' may hold fractions"):
+        on_our_scale(scores, loss, None)
+    pd.testing.assert_frame_equal(on_our_scale(scores, loss, "percent")[0], scores / 100)

@@ -9,6 +9,7 @@ from knnbench.measures.measure import Measure
 from knnbench.report.compare_input import Direction
 from knnbench.scores import ScoreTable, measure_names
 from knnbench.scores.names import words_of
+from knnbench.scores.study_files import stored_datasets
 
 _STATED = re.compile(
     r"(?i)\b(?:(lower|smaller|less)|higher|larger)\b((?: \w+){0,2}?),?"
@@ -25,7 +26,9 @@ def direction_of(table: ScoreTable, path: Path, flagged: bool | None) -> Directi
     name = table.measure if named and table.measure else stem
     known = _known(name)
     lower = None
-    if known:
+    if known and _may_be_another_coverage(known, table, path):
+        named = True
+    elif known:
         lower = known.lower_is_better
     elif named or len(words_of(stem)) == 1:
         lower = measure_names.lower_is_better(name)
@@ -63,6 +66,16 @@ def _stated(prose: str) -> set[bool]:
         or measure_names.is_measure(subject)
         or re.fullmatch(r"( the)? (value|score|number|result)s?", subject, re.I)
     }
+
+
+def _may_be_another_coverage(measure: Measure, table: ScoreTable, path: Path) -> bool:
+    """Coverage is a loss for label sets, but elsewhere it is a share, as for intervals."""
+    # A study's exported tables lie in a folder beside its folds.parquet.
+    studies = path, path.resolve().parent.parent / "folds.parquet"
+    if measure.column != "coverage" or any(map(stored_datasets, studies)):
+        return False
+    median = table.scores.stack().median()
+    return bool(0.5 <= median <= 1 or 50 <= median <= 100)
 
 
 def _holds_ranks(table: ScoreTable) -> bool:

@@ -56,16 +56,26 @@ def on_our_scale(
     highest = scores.max()
     if measure.is_fraction:
         other, factor, change = highest > 1, 0.01, "per cent, and are shown as fractions"
+        # Even in per cent, a small loss can be below 1 on every data set.
+        if unmarked == "percent":
+            other = highest.notna()
+        elif measure.lower_is_better and other.any() and not unmarked:
+            for name in highest.index[highest <= 1]:
+                raise _two_scales(name)
     elif (measure.title.endswith("%") or measure == BALANCE) and unmarked != "percent":
         other, factor, change = highest <= 1, 100, "fractions, and are shown in per cent"
         if not other.all() and (other := other & (highest > 0)).any() and not unmarked:
-            raise InputError(
-                f"{other.idxmax()!r} may hold fractions, beside per cent; state "
-                "`unmarked: fractions` or `unmarked: percent`"
-            )
+            raise _two_scales(other.idxmax())
     else:
         return scores, []
     if not other.any():
         return scores, []
     whose = "Its scores" if other.all() else f"The scores of {', '.join(scores.columns[other])}"
     return (scores * other.map({True: factor, False: 1})).round(10), [f"{whose} are {change}."]
+
+
+def _two_scales(column: object) -> InputError:
+    return InputError(
+        f"{column!r} may hold fractions, beside per cent; state `unmarked: fractions` or "
+        "`unmarked: percent`"
+    )

@@ -79,7 +79,8 @@ def _classifiers_of(summary: Summary, method: dict[str, Any]) -> str:
         each = Classifier(*map(summary.study["classifiers"][name].get, ("method", "params")))
         if each.k:
             return f"{each.k}-NN" if name == each.method else f"{name} ({each.k}-NN)"
-        return f"{name} ({each.method}, with {_settings(each.params) or 'its defaults'})"
+        method = f"{each.method}, " * (name != each.method)
+        return f"{name} ({method}with {_settings(each.params) or 'its defaults'})"
 
     return listed(map(describe, method["classifiers"]))
 

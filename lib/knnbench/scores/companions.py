@@ -50,6 +50,7 @@ def find_companions(
     kinds = {(owner, kind_of(word)) for owner, _, word in pairs.values()}
     others = scores.drop(columns=[name for name in pairs if kind_of(pairs[name][2])]).abs()
     least, found, renamed = others.min(axis=1), {}, {}
+    deviations = _deviations_of_every_method(scores, pairs)
     for name, (owner, stem, word) in pairs.items():
         kind, values, count = kind_of(word), scores[name].dropna(), repeats[plain(word)]
         beside = scores.get(owner, least)[values.index]
@@ -57,7 +58,9 @@ def find_companions(
         is_rare = count == 1 or 2 * count < scores.shape[1]
         is_like_method = is_rare and (f"{stem}-{word}" == name or not name.startswith(stem))
         action = None
-        if kind in _SPREADS:
+        if name in deviations:
+            action = "skip"
+        elif kind in _SPREADS:
             action = _judge_spread(values, beside, word, count > 1, is_like_method)
             # Among times and errors, one method can be much smaller than another.
             is_varied = is_like_method and others.max(axis=None) * _SMALL > least.min()
@@ -95,6 +98,22 @@ def _pairs(columns: list[str], ignored: Collection[str]) -> dict[str, tuple[str,
         elif len(words := words_of(name)) > 1 and is_spread(words[-1]):
             pairs[name] = "", name, words[-1]
     return pairs
+
+
+def _deviations_of_every_method(
+    scores: pd.DataFrame, pairs: dict[str, tuple[str, str, str]]
+) -> Collection[str]:
+    """Judge such columns together, since a loss near 0 can be as small as its own deviation."""
+    owners = {
+        name: owner
+        for name, (owner, _, word) in pairs.items()
+        if owner in scores and key_of(word) in DEVIATIONS
+    }
+    if len(owners) < 2 or {*owners, *owners.values()} != set(scores.columns):
+        return ()
+    values, beside = scores[list(owners)], scores[list(owners.values())].abs().to_numpy()
+    is_small = (values / beside).stack().median() < _SMALL_IF_REPEATED
+    return owners if is_small and not (values < 0).any(axis=None) else ()
 
 
 def _judge_spread(
