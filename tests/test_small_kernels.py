@@ -9,7 +9,7 @@ from knnbench.methods.selection.common import fast_random, operators
 from knnbench.neighbours.distance import Points, euclidean
 from knnbench.neighbours.exact_sums import sums_are_exact
 from knnbench.neighbours.search.bounding_boxes import make_boxes
-from knnbench.neighbours.subset_index.neighbour_lists import TileSorter
+from knnbench.neighbours.subset_index.neighbour_lists import TileSorter, make_plan
 from knnbench.neighbours.vectors import bits, sorting
 from knnbench.preprocessing.scaling import fit_scaling
 
@@ -53,8 +53,8 @@ def test_fused_sums_are_taken_only_where_they_change_no_bit(digits):
     assert sums_are_exact(euclidean(np.rint(inputs * 100))) == (digits <= 7)
     for points in (scaled, euclidean(inputs), euclidean(np.rint(inputs * 100))):
         boxes = make_boxes(points, np.arange(64, dtype=np.uint32))
-        sorter = TileSorter(boxes, 0, 0)
-        sorter.measure(boxes.tiles[0])
+        sorter = TileSorter(make_plan(boxes, 1))
+        sorter.measure(np.arange(32))
         np.testing.assert_array_equal(sorter.distances, twins.distance_matrix(points)[:, :32])
 
 

@@ -44,3 +44,53 @@ def measure_tile_fast(query: np.ndarray, tile: np.ndarray, metric: Points, exact
             group = multiply_add(difference, difference, group)
         total, column = total + broadcast(metric.weights[column]) * group, column + 1
     return total
+
+
+def expand(points: Points) -> tuple[Points, np.ndarray]:
+    """Prepare rows whose sums are exact for `measure_expanded`.
+
+    A group of several columns becomes its squared length and its coordinates times -2, since
+    `|a - b|**2 = |a|**2 + |b|**2 - 2 a.b`. Measured from the lowest corner, no partial sum of that
+    exceeds 2**53 units, so none is rounded. A single column is only negated.
+
+    Also return the factors by which the columns of an expanded row become those of a tile.
+    """
+    ends, parts, factors = np.flatnonzero(points.weights), [], []
+    for group in np.split(points.values, ends[:-1] + 1, axis=1):
+        if group.shape[1] == 1:
+            parts.append(-group)
+            factors.append([-1.0])
+        else:
+            shifted = group - group.min(axis=0)
+            parts.append(np.column_stack([np.einsum("ij,ij->i", shifted, shifted), -2 * shifted]))
+            factors.append([1.0] + [-0.5] * group.shape[1])
+    values = np.ascontiguousarray(np.hstack(parts))
+    weights = np.zeros(values.shape[1])
+    weights[np.cumsum([len(each) for each in factors]) - 1] = points.weights[ends]
+    return Points(values, np.full(len(weights), np.inf), weights), np.concatenate(factors)
+
+
+@kernel_inlined
+def measure_expanded(
+    one: np.ndarray, other: np.ndarray, tile: np.ndarray, ends: np.ndarray, weights: np.ndarray
+) -> tuple[Any, Any]:
+    """Return what `measure_tile` does for two rows, with one instruction a column instead of two.
+
+    The two rows share each load from the tile, which would otherwise limit the speed. `ends` are
+    the columns that have a weight, as uint64.
+    """
+    first_total = second_total = broadcast(0.0)
+    column = np.uint64(0)
+    for end in ends:
+        lanes = load(tile, column * LANES)
+        first, second = lanes + broadcast(one[column]), lanes + broadcast(other[column])
+        if column == end:
+            first, second = first * first, second * second
+        while column < end:
+            column += np.uint64(1)
+            lanes = load(tile, column * LANES)
+            first = multiply_add(lanes, broadcast(one[column]), first)
+            second = multiply_add(lanes, broadcast(other[column]), second)
+        weight, column = broadcast(weights[column]), column + np.uint64(1)
+        first_total, second_total = first_total + weight * first, second_total + weight * second
+    return first_total, second_total

@@ -53,6 +53,8 @@ def count_by_ranks(
         store(base, start, broadcast(np.uint16(NO_RANK)))
     shared = take_rows(parts[-1], prototypes)
     _take_minimum(base, base_ties, ranks, lowest, guess, prototypes[:shared])
+    for tile in range(width // LANES):  # no subset needs more than the shared prototypes do
+        guess[tile] = min(guess[tile], largest(load(base, tile * LANES)) | 1)
 
     for subset in range(len(correct)):
         size, right = shared + take_rows(parts[subset], prototypes[shared:]), 0
@@ -84,7 +86,7 @@ def count_by_ranks(
         correct[subset] += right
     for tile in range(width // LANES):
         margin = min(needed[tile] // 4, _WIDEST_MARGIN)
-        reach[tile] = min(max(needed[tile] + margin, guess[tile] * 63 // 64), NO_RANK - 1)
+        reach[tile] = min(max(needed[tile] + margin, reach[tile] * 63 // 64), NO_RANK - 1)
 
 
 @kernel_in_place

@@ -14,7 +14,7 @@ from knnbench.neighbours.subset_index.branch_and_bound import (
     share_measured,
 )
 from knnbench.neighbours.subset_index.count_by_cache import RankCache
-from knnbench.neighbours.subset_index.neighbour_lists import TileSorter, plan_keys
+from knnbench.neighbours.subset_index.neighbour_lists import Plan, TileSorter, make_plan
 from knnbench.neighbours.subset_index.rank_matrix import NO_RANK, write_ranks
 from knnbench.neighbours.vectors.lanes import LANES
 from knnbench.neighbours.workers import ONE_THREAD, Workers
@@ -78,13 +78,13 @@ def build_index(
     boxes = make_boxes(points, spatial_order(points))
     order, tiles, names = boxes.order, len(boxes.tiles), np.arange(rows, dtype=np.uint32)
     length = min(list_length or LIST_LENGTH, rows - 1)
-    floor, depth = plan_keys(boxes, length)
+    plan = make_plan(boxes, length)
     if ranked:
         lists = np.empty((rows, length), np.uint32)
         ranks = aligned_empty((rows, len(order)), np.uint16)
         lowest = aligned_empty((rows, padded(tiles)), np.uint16)
         lowest[:, tiles:] = NO_RANK
-        _fill(boxes, labels, floor, depth, lists, workers, (ranks, lowest))
+        _fill(plan, labels, lists, workers, (ranks, lowest))
         share = np.mean(lowest[:: rows // TYPICAL_SIZE + 1, :tiles] < 8 * rows / TYPICAL_SIZE)
         reach, cost = np.zeros(lowest.shape[1], np.uint16), 12 * float(share)
         return Index(points, labels, order, lists, names, ranks, lowest, reach, None, cost)
@@ -101,26 +101,25 @@ def build_index(
         found = k_nearest(points, length, return_distance=False, n_jobs=workers.threads).rows
         lists[:] = (found << 1 | (labels[found] != labels[:, np.newaxis]))[order[:rows]]
     else:
-        _fill(boxes, labels, floor, lists.shape[1], lists, workers)
-    cache, reach = RankCache(boxes, labels, floor), nothing.ravel()
+        _fill(plan._replace(depth=lists.shape[1]), labels, lists, workers)
+    cache, reach = RankCache(boxes, labels, plan.floor), nothing.ravel()
     return Index(points, labels, order, lists, names, nothing, nothing, reach, boxes, cost, cache)
 
 
 def _fill(
-    boxes: Boxes,
+    plan: Plan,
     labels: np.ndarray,
-    floor: int,
-    depth: int,
     lists: np.ndarray,
     workers: Workers,
     matrices: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> None:
     """Fill in the `lists` of an `Index`, and its `ranks` and `lowest` if they are given."""
-    rows, classes = len(labels), labels[boxes.order].astype(np.uint32)
+    boxes, rows = plan.boxes, len(labels)
+    classes = labels[boxes.order].astype(np.uint32)
     all_rows = None if matrices else as_tiles(boxes.points.values, np.arange(rows))
 
     def fill_part(first: int, last: int) -> None:
-        sorter, scratch = TileSorter(boxes, floor, depth), np.empty(LANES, np.uint16)
+        sorter, scratch = TileSorter(plan), np.empty(LANES, np.uint16)
         for tile in range(first, last):
             if all_rows is not None:
                 sorter.skip_far_rows(tile, all_rows)

@@ -5,11 +5,13 @@ The keys give each query a limit within which its first neighbours lie, and only
 that limit are sorted by their exact distances.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from knnbench.neighbours.compiled import kernel_in_place
-from knnbench.neighbours.distance import Points, aligned_empty, as_tiles, padded
-from knnbench.neighbours.exact_sums import measure_tile_fast
+from knnbench.neighbours.distance import Points, aligned_empty, as_tiles, measure_tile, padded
+from knnbench.neighbours.exact_sums import expand, measure_expanded
 from knnbench.neighbours.search.bounding_boxes import Boxes, bound_tile
 from knnbench.neighbours.vectors.bits import lowest_bit, signed
 from knnbench.neighbours.vectors.lanes import (
@@ -37,21 +39,31 @@ _SAMPLE = 8  # the number of rows from which the keys are planned
 _DEPTH = 160
 
 
-class TileSorter:
-    """One thread's memory for sorting at least `depth` neighbours of each query of a tile.
+class Plan(NamedTuple):
+    """How distances are measured and rounded. It affects the time, but no result."""
 
-    `floor` is the origin of the keys. After `fill_lists`, the `keys` of the rows that were sorted
-    have been replaced by `SORTED + rank`. For each query, `counts` holds the number of those rows,
-    and `limits` the highest key that they could have.
+    boxes: Boxes
+    rows: Points  # the boxes' points, which are expanded if their sums are exact
+    factors: np.ndarray  # [column, 1] what the `rows` are multiplied by in a tile
+    floor: int  # the origin of the keys
+    depth: int  # the least number of neighbours that are sorted for each query
+
+
+class TileSorter:
+    """One thread's memory for sorting the first neighbours of each query of a tile.
+
+    After `fill_lists`, the `keys` of the rows that were sorted have been replaced by
+    `SORTED + rank`. For each query, `counts` holds the number of those rows, and `limits` the
+    highest key that they could have.
     """
 
-    def __init__(self, boxes: Boxes, floor: int, depth: int) -> None:
-        rows = len(boxes.points.values)
-        self._boxes, self._floor, self._depth, self._guess = boxes, floor, depth, 0
+    def __init__(self, plan: Plan) -> None:
+        self._plan, self._guess, rows = plan, 0, len(plan.rows.values)
+        self._ends = np.flatnonzero(plan.rows.weights).astype(np.uint64)
         self.distances = aligned_empty((rows, LANES), np.float64)
         self.keys = aligned_empty((rows, LANES), np.uint16)
         self.counts, self.limits = aligned_empty((2, LANES), np.uint16)
-        self.piles = aligned_empty((min(3 * depth + 1, rows), LANES), np.uint16)
+        self.piles = aligned_empty((min(3 * plan.depth + 1, rows), LANES), np.uint16)
         self._bounds = aligned_empty((padded(rows),), np.uint16)
         self._bounds[:rows], self._bounds[rows:] = 0, LAST_KEY + 1
         self._near, self._lanes, self._chosen = np.empty((3, rows + 1), np.uint32)
@@ -59,15 +71,16 @@ class TileSorter:
 
     def skip_far_rows(self, tile: int, all_rows: np.ndarray) -> None:
         """Measure only the rows that may be near this tile's box. `all_rows` are given as tiles."""
-        boxes = self._boxes
-        _bound(
-            boxes.lows[tile], boxes.highs[tile], all_rows, boxes.points, self._floor, self._bounds
-        )
+        boxes, floor = self._plan.boxes, self._plan.floor
+        _bound(boxes.lows[tile], boxes.highs[tile], all_rows, boxes.points, floor, self._bounds)
 
     def measure(self, queries: np.ndarray) -> int:
-        """Measure from a tile of coordinates, and return how many rows are within some limit."""
+        """Measure from up to LANES rows, and return how many rows are within some limit."""
+        boxes, rows, factors, floor, depth = self._plan
+        tile = as_tiles(rows.values, queries)[0]
+        tile *= factors
         count, self._guess = _measure(
-            self._boxes.points, self._boxes.exact, self._floor, self._depth + 1, queries,
+            rows, self._ends, boxes.exact, floor, depth + 1, tile,
             self._bounds, self._guess, self.distances, self.keys, self.piles, self.limits,
             self._near, self._lanes,
         )  # fmt: skip
@@ -75,26 +88,29 @@ class TileSorter:
 
     def fill_lists(self, tile: int, labels: np.ndarray, lists: np.ndarray) -> None:
         """Fill in this tile's part of the `lists` of an `Index`."""
-        count, first = self.measure(self._boxes.tiles[tile]), tile * LANES
+        queries = self._plan.boxes.order[tile * LANES : (tile + 1) * LANES]
+        count = self.measure(queries)
         _sort_near(
-            self._boxes.order[first:], labels, self._near[:count], self._lanes,
+            queries, labels, self._near[:count], self._lanes,
             self.distances.view(np.uint64), self._chosen, self._bits, self._sorter,
-            self.keys, self.counts, lists[first:],
+            self.keys, self.counts, lists[tile * LANES :],
         )  # fmt: skip
 
 
-def plan_keys(boxes: Boxes, list_length: int) -> tuple[int, int]:
-    """Choose a `TileSorter`'s floor, and its depth for a rank matrix. Neither affects a result."""
-    rows, sorter = len(boxes.points.values), TileSorter(boxes, 0, 0)
-    sample = np.arange(0, rows, -(-rows // _SAMPLE))
-    sorter.measure(as_tiles(boxes.points.values, sample)[0])
+def make_plan(boxes: Boxes, list_length: int) -> Plan:
+    """Plan for a rank matrix, from the distances of a sample of rows."""
+    rows, columns = boxes.points.values.shape
+    points, factors = expand(boxes.points) if boxes.exact else (boxes.points, np.ones(columns))
+    plan = Plan(boxes, points, factors[:, np.newaxis], 0, 0)
+    sample, sorter = np.arange(0, rows, -(-rows // _SAMPLE)), TileSorter(plan)
+    sorter.measure(sample)
     keys = sorter.distances.view(np.int64)[:, : len(sample)].T >> 52 - KEY_BITS
     keys = np.sort(keys.astype(np.int32, order="C"))
     median = np.sort(keys[:, rows // 2])[len(sample) // 2] or keys.max()
     beyond = keys[:, list_length : 4 * list_length]
     rows_per_key = beyond.size / (np.count_nonzero(np.diff(beyond)) + len(sample))
     depth = max(round(_DEPTH * rows_per_key**0.5), list_length)
-    return int(median) - _MEDIAN_KEY, min(depth, rows - 1)
+    return plan._replace(floor=int(median) - _MEDIAN_KEY, depth=min(depth, rows - 1))
 
 
 @kernel_in_place
@@ -116,6 +132,7 @@ def _bound(
 @kernel_in_place
 def _measure(
     points: Points,
+    ends: np.ndarray,
     exact: bool,
     floor: int,
     wanted: int,
@@ -137,21 +154,32 @@ def _measure(
     """
     for pile in range(len(piles)):
         store(piles, pile * LANES, broadcast(np.uint16(LAST_KEY)))
-    inner, outer, step, pile = -1, guess, _OCTAVE // 2, 0
+    values, inner, outer, step, pile = points.values, -1, guess, _OCTAVE // 2, 0
     while True:
-        count = 0
+        count = fresh = 0  # Until the end, `lanes` lists the rows that have yet to be measured.
         for first in range(0, len(bounds), LANES):
             within = bits_at_most(load(bounds, first), broadcast(np.uint16(outer)))
             while within:
                 row, within = np.uint32(first + lowest_bit(within)), within & (within - 1)
                 near[np.uint64(count)], count = row, count + 1
-                if bounds[row] > inner:
-                    measured = measure_tile_fast(points.values[row], tile, points, exact)
-                    store(distances, row * LANES, measured)
-                    rounded = as_keys(measured, floor)
-                    store(keys, row * LANES, rounded)
-                    store(piles, pile * LANES, minimum(rounded, load(piles, pile * LANES)))
-                    pile = pile + 1 if pile + 1 < len(piles) else 0
+                lanes[np.uint64(fresh)], fresh = row, fresh + (bounds[row] > inner)
+        for place in range(0, fresh, 2 if exact else 1):
+            row = lanes[place]
+            if exact:
+                other = lanes[np.uint64(min(place + 1, fresh - 1))]
+                measured, others = measure_expanded(
+                    values[row], values[other], tile, ends, points.weights
+                )
+                store(distances, other * LANES, others)
+                store(keys, other * LANES, as_keys(others, floor))
+            else:
+                measured = measure_tile(values[row], tile, points)
+            store(distances, row * LANES, measured)
+            store(keys, row * LANES, as_keys(measured, floor))
+        for place in range(fresh):
+            lowest = minimum(load(keys, lanes[place] * LANES), load(piles, pile * LANES))
+            store(piles, pile * LANES, lowest)
+            pile = pile + 1 if pile + 1 < len(piles) else 0
         kth_smallest_keys(piles, wanted, limits)
         reach = signed(largest(load(limits, 0)))
         if reach <= outer or count == len(keys):

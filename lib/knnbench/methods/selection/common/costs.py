@@ -22,7 +22,7 @@ def all_pairs(count: int) -> CostModel:
 def search(size: ProblemSize, params: Params) -> Cost:
     """Estimate the cost of a selector that builds an index and scores many subsets."""
     train, pair_seconds = size.train, size.pair_seconds
-    memory = train * (1000 + 8 * params.get("population", 50) + 32 * size.columns)
+    memory = train * (1000 + 8 * params.get("population", 50) + 48 * size.columns)
     evaluated_rows = train * params.get("evaluations", 10_000)
     if not has_ranks(train):  # assume the worst case, in which the search can skip no row
         memory += 4 * train * longest_list(train) + CACHE_MB * 2**20 + 1e8
