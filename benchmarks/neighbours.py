@@ -1,5 +1,6 @@
 """`k_nearest` against SciPy's cKDTree, scikit-learn's k-d tree and brute force, and flat FAISS.
 
+Each cell gives k = 1, then k = 10. A search for all rows leaves each one out of its own neighbours.
 Times are CPU milliseconds on one thread, and include building the index. FAISS is given its rows in
 single precision, and uses its matrix product from 20 queries on, which is faster than its default.
 A peer that is over three times as slow as the fastest one is timed on a part of the queries, and
@@ -13,6 +14,7 @@ Fashion-MNIST needs Debian's `dataset-fashion-mnist`. The plot goes to docs/figu
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 from statistics import median
 from typing import Any, NamedTuple
 
@@ -46,7 +48,10 @@ class Shape(NamedTuple):
 class Result(NamedTuple):
     inputs: int
     k: int
+    seconds: float
     speeds: dict[str, float]  # how many times faster than each peer we are
+    gain: float  # from a second thread
+    agrees: bool
 
 
 def _faiss(rows: np.ndarray) -> Query:
@@ -62,8 +67,8 @@ def _scikit_learn(algorithm: str, rows: np.ndarray) -> Query:
 
 PEERS: dict[str, Callable[[np.ndarray], Query]] = {
     "cKDTree": lambda rows: cKDTree(rows).query,
-    "scikit-learn, k-d tree": partial(_scikit_learn, "kd_tree"),
-    "scikit-learn, brute force": partial(_scikit_learn, "brute"),
+    "scikit-learn tree": partial(_scikit_learn, "kd_tree"),
+    "scikit-learn brute": partial(_scikit_learn, "brute"),
     "FAISS": _faiss,
 }
 
@@ -78,7 +83,8 @@ def _split(name: str, points: Points | np.ndarray, queries: int = 0) -> Shape:
 
 
 def _real_shapes() -> Iterator[Shape]:
-    for name, queries in [("magic", 1902), ("letter", 2000), ("spambase", 0), ("satimage", 643)]:
+    held_out = {"magic": 1902, "letter": 2000, "satimage": 643, "spambase": 0, "enron": 0}
+    for name, queries in held_out.items():
         table = fetch(name)
         yield _split(name, scaled(table, np.arange(len(table.inputs)))[0], queries)
     if LARGE.is_dir():
@@ -99,7 +105,7 @@ def _generated_shapes() -> Iterator[Shape]:
     yield _split("uniform", rng.random((110_000, 5)), 10_000)
     yield _split("Gaussian", rng.normal(size=(6000, 8)), 1000)
     yield _split("Gaussian", rng.normal(size=(105_000, 8)), 5000)
-    yield _split("uniform", rng.random((1_001_000, 12)), 1000)
+    yield _split("uniform", rng.random((501_000, 12)), 1000)
     yield _split("Gaussian", rng.normal(size=(52_000, 20)), 2000)
     clusters = rng.uniform(-10, 10, (100, 32))[rng.integers(100, size=55_000)]
     clusters[0] = 1e6
@@ -115,6 +121,12 @@ def _seconds(function: Callable[..., Any], *arguments: Any) -> tuple[float, Any]
     start = time.process_time()
     result = function(*arguments)
     return time.process_time() - start, result
+
+
+def _time(function: Callable[[], Any]) -> float:
+    """Return the seconds of one call if it is long, and otherwise the median of three more."""
+    seconds, _ = _seconds(function)
+    return seconds if seconds > 4 * _ENOUGH else side_by_side(3, function)[0]
 
 
 def _estimate(query: Query, queries: np.ndarray, k: int) -> float:
@@ -147,44 +159,43 @@ def time_peers(shape: Shape) -> tuple[dict[int, dict[str, float]], np.ndarray]:
         fastest = min(seconds[k].values())
         for name, (building, query, asked) in built.items():
             if seconds[k][name] < 3 * fastest:
-                seconds[k][name] = building + _seconds(query, asked, k + extra)[0]
+                seconds[k][name] = building + _time(partial(query, asked, k + extra))
     return seconds, built["cKDTree"][1](queries[:32], max(KS) + extra)[0][:, extra:]
 
 
+def _compare(shape: Shape) -> Iterator[Result]:
+    peers, expected = time_peers(shape)
+    for k in KS:
+        one, two = (partial(k_nearest, shape.points, k, shape.queries, n_jobs=n) for n in (1, 2))
+        found, ours = one(), _time(one)
+        alone, shared = side_by_side(3, one, two, clock=time.perf_counter)
+        agrees = np.allclose(found.squared_distances[:32] ** 0.5, expected[:, :k], 1e-9, 0)
+        agrees = agrees and all(map(np.array_equal, found, two()))
+        speeds = {name: seconds / ours for name, seconds in peers[k].items()}
+        yield Result(shape.points.values.shape[1], k, ours, speeds, alone / shared, agrees)
+
+
 def run() -> Iterator[Row]:
-    results, gains = [], []
-    for shape in (shape for shapes in (_real_shapes, _generated_shapes) for shape in shapes()):
-        (rows, inputs), (peers, expected) = shape.points.values.shape, time_peers(shape)
-        queries = "leave-one-out" if shape.queries is None else f"{len(shape.queries):,}"
-        for k in KS:
-            one, two = (
-                partial(k_nearest, shape.points, k, shape.queries, n_jobs=n) for n in (1, 2)
-            )
-            (ours,) = side_by_side(3, one)
-            alone, shared = side_by_side(3, one, two, clock=time.perf_counter)
-            found, fastest = one(), min(peers[k], key=peers[k].__getitem__)
-            is_right = np.allclose(found.squared_distances[:32] ** 0.5, expected[:, :k], 1e-9, 0)
-            results.append(
-                Result(inputs, k, {name: each / ours for name, each in peers[k].items()})
-            )
-            gains.append(alone / shared)
-            yield {
-                "Data": shape.name,
-                "Rows × inputs": f"{rows:,} × {inputs}",  # noqa: RUF001
-                "Queries": queries,
-                "k": k,
-                "Fastest peer": fastest,
-                "Its ms": f"{1000 * peers[k][fastest]:,.1f}",
-                "knnbench, ms": f"{1000 * ours:,.1f}",
-                "Times faster": f"{peers[k][fastest] / ours:.1f}",
-                "Gain from two threads": f"{gains[-1]:.1f}",
-                "Agree": "yes" if is_right and all(map(np.array_equal, found, two())) else "NO",
-            }
+    results: list[Result] = []
+    for shape in chain(_real_shapes(), _generated_shapes()):
+        results += (pair := list(_compare(shape)))
+        fastest = [min(each.speeds, key=each.speeds.__getitem__) for each in pair]
+        yield {
+            "Data": shape.name,
+            "Rows": f"{len(shape.points.values):,}",
+            "Inputs": pair[0].inputs,
+            "Queries": "all rows" if shape.queries is None else f"{len(shape.queries):,}",
+            "knnbench, ms": " / ".join(f"{1000 * each.seconds:.1f}" for each in pair),
+            "Fastest peer": " / ".join(dict.fromkeys(fastest)),
+            "Times faster": " / ".join(f"{min(each.speeds.values()):.1f}" for each in pair),
+            "Gain from two threads": " / ".join(f"{each.gain:.1f}" for each in pair),
+            "Agree": "yes" if all(each.agrees for each in pair) else "NO",
+        }
     speeds = [min(result.speeds.values()) for result in results]
     yield {
         "Times faster, at least": f"{min(speeds):.1f}",
         "In the median": f"{median(speeds):.1f}",
-        "Median gain from two threads": f"{median(gains):.1f}",
+        "Median gain from two threads": f"{median(result.gain for result in results):.1f}",
     }
     plot(results)
 

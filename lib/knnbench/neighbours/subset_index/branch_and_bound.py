@@ -4,7 +4,7 @@ The queries are grouped into tiles of nearby rows. The distance from a tile's bo
 a lower bound for all its queries. Prototypes are measured in rings of increasing bounds, until
 every query has one that is nearer than the next ring. This works best in few dimensions.
 
-The subset index uses `search_tile` too, for up to 64 subsets of prototypes at once.
+`search_tile` does this for up to 64 subsets of prototypes at once.
 """
 
 from typing import Any, NamedTuple
