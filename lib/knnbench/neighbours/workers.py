@@ -50,12 +50,14 @@ class Workers:
             for start in starts:
                 results[start] = work(start, min(start + length, count))
 
-        others = [self._pool.submit(take_pieces) for _ in range(self.threads - 1)]
+        helpers = min(self.threads, -(-count // length) + bool(meanwhile)) - 1
+        others = [self._pool.submit(take_pieces) for _ in range(helpers)]
         if meanwhile:
             meanwhile()
         take_pieces()
         for other in others:
-            other.result()
+            if not other.cancel():  # a thread that has not started yet would find nothing to do
+                other.result()
         return [results[start] for start in sorted(results)]
 
     def map(self, work: Callable[..., Result], *arguments: Sequence[Any]) -> list[Result]:

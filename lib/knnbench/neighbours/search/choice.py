@@ -52,7 +52,7 @@ def _by_cheapest(request: Request, may_round: bool) -> Neighbours:
     measuring = rows * (3 * columns + queries * (columns + 2) / 4)
     inserting = queries * k * (1 + math.log(1 + rows / 256)) * (60 + k)
     sorting = queries * (rows + 50 * k + 3000)
-    is_sorted = inserting > sorting + _SHORT
+    is_sorted = inserting > sorting + _SHORT  # the sort is slow to compile too
     brute_force = sorted_scan.search if is_sorted else scan.search
     cost = measuring + (sorting if is_sorted else inserting)
     is_short = measuring < (_LONG if columns < _MANY_COLUMNS else 2 * _SHORT)
@@ -82,12 +82,11 @@ def _by_product(request: Request) -> Neighbours:
         numbers = np.flatnonzero(is_open)
         for cluster, among in find_clusters(request.take(numbers)):
             some = numbers[cluster]
-            found.rows[some], found.squared_distances[some] = search_among(
-                among, request.take(some)
-            )
+            in_cluster = search_among(among, request.take(some))
+            found.rows[some], found.squared_distances[some] = in_cluster
             is_open[some] = False
 
-    if (product.measured[trial] > product.allowance).mean() < 0.7:
+    if (product.measured[trial] > product.allowance).mean() < 0.7:  # or it would give up the rest
         numbers = np.flatnonzero(is_open & is_untried)
         is_open[numbers] = matrix_product.search(product, numbers, workers)
     if is_open.any():
@@ -102,13 +101,14 @@ def _tree_within(request: Request, budget: float) -> tree.Tree | None:
     rows, columns = points.values.shape
     slowdown = 1 + min(1.5, points.values.nbytes / 2**25)  # for a tree that outgrows the cache
     building = 4e5 + slowdown * rows * (16 * math.log2(rows / LANES + 1) + 8 * columns)
-    budget -= len(queries) * k * (100 + k)
+    budget -= len(queries) * k * (100 + k)  # for inserting the neighbours
     if building > budget or max(rows, len(queries)) < _MANY_ROWS:
         return None
     visit = slowdown * (18 * columns + 120)  # reading one tile
     stride = len(queries) // _TRIAL_QUERIES + 1
     sample = request.take(slice(stride // 2, None, stride))._replace(workers=ONE_THREAD)
 
+    # Try a small tree first, unless little is lost if the whole one turns out to be useless.
     at_risk = building + _TRIAL_QUERIES * visit * rows / LANES
     if at_risk > budget / 30:
         some, own = points.take(np.arange(0, rows, _TRIAL_STRIDE)), sample.left_out

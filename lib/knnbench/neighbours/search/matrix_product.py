@@ -111,14 +111,20 @@ def prepare(request: Request) -> Product | None:
         rows = without_copies(rows, points.values, needed)
     allowance = int(_MAX_MEASURED * count) + 8 * needed
     return Product(
-        points, queries, left_out, rows.values, rows.offsets, asked.values, asked.offsets,
+        points=points,
+        queries=queries,
+        left_out=left_out,
+        rows=rows.values,
+        row_offsets=rows.offsets,
+        asked=asked.values,
+        query_offsets=asked.offsets,
         margin=0.0 if is_exact else 2 * (rows.error + asked.error),
         unit=grid.unit if is_exact else 0.0,
         needed=needed,
         allowance=allowance,
         measured=np.where(asked.offsets[: len(queries)] == OUTSIDE, allowance + 1, 0),
         found=found,
-    )  # fmt: skip
+    )
 
 
 def search(product: Product, numbers: np.ndarray, workers: Workers) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 from knnbench.neighbours.compiled import kernel_in_place
 from knnbench.neighbours.distance import column_weights
 from knnbench.neighbours.search.request import Request
+from knnbench.neighbours.vectors.bits import signed
 from knnbench.neighbours.vectors.dot_products import GROUP, STEP
 from knnbench.neighbours.workers import Workers
 
@@ -113,8 +114,8 @@ def _round(
             shifted, parts = whole - centre[column], np.ceil(abs(scaled - whole) * _PARTS)
             value = np.int32(shifted if abs(shifted) <= RADIUS else RADIUS + 1.0)
             rounded[row, column] = value
-            length += np.int32(value * value)
-            moved += np.int32(parts * parts)
+            length += signed(np.int32(value * value))
+            moved += signed(np.int32(parts * parts))
         if length > RADIUS**2:
             offsets[row] = OUTSIDE
             for column in range(values.shape[1]):

@@ -10,6 +10,7 @@ import numpy as np
 
 from knnbench.neighbours.compiled import kernel_in_place, kernel_inlined
 from knnbench.neighbours.distance import Points, column_weights
+from knnbench.neighbours.vectors.bits import signed
 from knnbench.neighbours.vectors.lanes import LANES
 from knnbench.neighbours.workers import Workers
 
@@ -133,7 +134,7 @@ def _partition(keys: np.ndarray, cut: int) -> None:
             part[place] = part[below]
             part[below] = key
             below += np.uint64(key < pivot)
-        middle = low + np.int64(below)
+        middle = low + signed(below)
         low, high = (middle, high) if middle <= cut else (low, middle)
         quarter = (high - low) // 4
         pivot = (keys[low + quarter] + keys[high - 1 - quarter] + 1) >> 1
