@@ -36,6 +36,8 @@ rule read_table:
         runtime=declared("runtime", layout.TABLE),
     params:
         command=command("read_table.py"),
+        libraries=untracked(lambda wildcards: project.dataset(wildcards).reading_libraries),
         spec=untracked(lambda wildcards: project.dataset(wildcards).reading_spec),
     shell:
-        "{params.command:q} {params.spec:q} {output:q} >{log:q} 2>&1"
+        "_KNNBENCH_LIBRARIES={params.libraries:q}"
+        " {params.command:q} {params.spec:q} {output:q} >{log:q} 2>&1"

@@ -67,6 +67,13 @@ class Dataset:
         """The argument of the job that reads the files."""
         return json.dumps({**self.reading, "paths": self.paths})
 
+    @property
+    def reading_libraries(self) -> str:
+        """What that job may import before it forks. All bundled data sets share these imports."""
+        is_bundled = self.reading["source"]["format"] == "bundled"
+        names = ["sklearn.datasets", "statsmodels.datasets"]
+        return json.dumps({"names": names} if is_bundled else {})
+
     @cached_property
     def split_spec(self) -> str:
         stratify_by = qualified_name(self.target_kind.stratify_by)
