@@ -7,6 +7,7 @@ function into each caller, and does both again there. Only the outermost copy is
 from typing import Any
 
 import llvmlite.binding as llvm
+from llvmlite import ir
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
@@ -28,13 +29,16 @@ class KernelCompiler(Compiler):
 class _Library(JITCodeLibrary):
     """The LLVM module of one function."""
 
+    def add_ir_module(self, module: ir.Module) -> None:
+        for function in module.functions:
+            if function.name.startswith(_WRAPPER):  # it is long, and does little but call Python
+                function.attributes.add("noinline")
+                function.attributes.add("optnone")
+        super().add_ir_module(module)
+
     def _optimize_functions(self, module: llvm.ModuleRef) -> None:
         """Only tidy the new code, since the full optimisation follows after linking."""
         module.data_layout = self.codegen._data_layout
-        for function in _definitions(module):
-            if function.name.startswith(_WRAPPER):  # it is long, and does little but call Python
-                function.add_function_attribute("noinline")
-                function.add_function_attribute("optnone")
         passes = llvm.create_new_module_pass_manager()
         passes.add_sroa_pass()
         passes.add_simplify_cfg_pass()
