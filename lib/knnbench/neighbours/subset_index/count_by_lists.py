@@ -12,12 +12,14 @@ _BLOCK = 256  # rows whose next entries wait in the first-level cache
 @kernel
 def members_of(subsets: np.ndarray) -> np.ndarray:
     """Return a word for each row, whose bit s says that subset s holds the row."""
-    members = np.empty(subsets.shape[1], np.int64)
-    for row in range(len(members)):
-        members[row] = subsets[0, row]
-    for subset in range(1, len(subsets)):
+    members, byte = np.zeros(subsets.shape[1], np.int64), np.zeros(subsets.shape[1], np.uint8)
+    for subset in range(len(subsets)):  # Eight subsets at a time are collected in bytes.
+        bit, selected = np.uint8(1 << subset % 8), subsets[subset]
         for row in range(len(members)):
-            members[row] |= np.int64(subsets[subset, row]) << subset
+            byte[row] |= bit * selected[row]
+        if subset % 8 == 7 or subset == len(subsets) - 1:
+            for row in range(len(members)):
+                members[row], byte[row] = members[row] | np.int64(byte[row]) << (subset & -8), 0
     return members
 
 

@@ -25,8 +25,8 @@ from knnbench.neighbours.subset_index.rank_matrix import NO_RANK, nearest_of
 from knnbench.neighbours.vectors.bits import (
     WORD,
     count_bits,
-    lowest_bit,
     signed,
+    take_rows,
     word_of,
     words_for,
 )
@@ -88,7 +88,7 @@ def score_batch(
         return
     if index.boxes is None:
         matrices = (index.points, index.order, index.names, index.ranks, index.lowest)
-        _count_pending_by_ranks(*matrices, members, positions, pending, correct)
+        _count_pending_by_ranks(*matrices, parts, positions, pending, correct)
     else:
         count_by_boxes(index.boxes, index.labels, members, positions, pending, correct, workers)
 
@@ -175,20 +175,16 @@ def _count_pending_by_ranks(
     names: np.ndarray,
     ranks: np.ndarray,
     lowest: np.ndarray,
-    members: np.ndarray,
+    parts: np.ndarray,
     positions: np.ndarray,
     pending: np.ndarray,
     correct: np.ndarray,
 ) -> None:
     """Count a few rows by the rank matrix, each for the subsets whose bit is set in `pending`."""
-    prototypes, subsets = np.empty(len(members), np.uint32), 0
-    for bits in pending:
-        subsets |= bits
-    while subsets:
-        subset, subsets, size = lowest_bit(subsets), subsets & (subsets - 1), 0
-        for row in range(len(members)):
-            prototypes[np.uint64(size)] = row
-            size += members[row] >> subset & 1
+    prototypes = np.empty(len(names), np.uint32)
+    shared = take_rows(parts[-1], prototypes)
+    for subset in range(len(correct)):
+        size = shared + take_rows(parts[subset], prototypes[shared:])
         for place, position in enumerate(positions):
             if pending[place] >> subset & 1:
                 winner = nearest_of(
