@@ -13,7 +13,7 @@ from knnbench.neighbours.compiled import kernel_in_place
 from knnbench.neighbours.distance import Points, aligned_empty, as_tiles, measure_tile, padded
 from knnbench.neighbours.exact_sums import expand, measure_expanded
 from knnbench.neighbours.search.bounding_boxes import Boxes, bound_tile
-from knnbench.neighbours.vectors.bits import lowest_bit, signed
+from knnbench.neighbours.vectors.bits import lowest_bit, prefetch, signed
 from knnbench.neighbours.vectors.lanes import (
     KEY_BITS,
     LANES,
@@ -32,6 +32,7 @@ from knnbench.neighbours.vectors.sorting import Sorter, make_sorter, sort
 SORTED = LAST_KEY + 1
 _OCTAVE = 1 << KEY_BITS  # the number of keys between a squared distance and its double
 _MEDIAN_KEY = LAST_KEY - 10 * _OCTAVE  # the key of the median distance
+_AHEAD = 8  # rows whose coordinates and results are fetched before they are measured
 _SAMPLE = 8  # the number of rows from which the keys are planned
 # Prototypes that share a key have to be measured again whenever they compete. That cost falls with
 # the depth as the cost of sorting rises. Their sum is lowest at about this depth, multiplied by the
@@ -155,6 +156,7 @@ def _measure(
     for pile in range(len(piles)):
         store(piles, pile * LANES, broadcast(np.uint16(LAST_KEY)))
     values, inner, outer, step, pile = points.values, -1, guess, _OCTAVE // 2, 0
+    together = 2 if exact else 1
     while True:
         count = fresh = 0  # Until the end, `lanes` lists the rows that have yet to be measured.
         for first in range(0, len(bounds), LANES):
@@ -163,7 +165,13 @@ def _measure(
                 row, within = np.uint32(first + lowest_bit(within)), within & (within - 1)
                 near[np.uint64(count)], count = row, count + 1
                 lanes[np.uint64(fresh)], fresh = row, fresh + (bounds[row] > inner)
-        for place in range(0, fresh, 2 if exact else 1):
+        for place in range(0, fresh, together):
+            for later in lanes[:fresh][place + _AHEAD : place + _AHEAD + together]:
+                prefetch(values, later * values.shape[1])
+                prefetch(values, later * values.shape[1] + 8)
+                prefetch(keys, later * LANES)
+                for line in range(0, LANES, 8):
+                    prefetch(distances, later * LANES + line)
             row = lanes[place]
             if exact:
                 other = lanes[np.uint64(min(place + 1, fresh - 1))]

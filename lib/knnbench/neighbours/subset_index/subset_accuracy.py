@@ -135,6 +135,7 @@ def _estimate_costs(
 ) -> tuple[float, float, int]:
     """Estimate the cost by lists and by the index's other strategy, and pack the subsets as bits.
 
+    The costs are nanoseconds per row, measured on one machine. A poor estimate only costs time.
     The number of lines of the rank matrix that would be read is returned too.
 
     `parts[-1]` gets the rows that all subsets share, and `parts[i]` gets the other rows of subset
@@ -154,7 +155,6 @@ def _estimate_costs(
 
     gap = count * rows / (total + 1)  # the mean number of list entries per selected row
     rank_rows = total - (count - 1) * shared
-    # The costs are nanoseconds per row, measured on one machine. A poor estimate only costs time.
     # A list is followed until every subset has a hit, which takes longer for unrelated subsets.
     # Prototypes tend to cluster, so only half of the list's length is counted.
     unrelated = count * (union + 1) / (total + 1)
@@ -184,18 +184,11 @@ def _count_pending_by_ranks(
     prototypes = np.empty(len(names), np.uint32)
     shared = take_rows(parts[-1], prototypes)
     for subset in range(len(correct)):
-        size = shared + take_rows(parts[subset], prototypes[shared:])
-        for place, position in enumerate(positions):
+        some = prototypes[: shared + take_rows(parts[subset], prototypes[shared:])]
+        for place in range(len(positions)):
             if pending[place] >> subset & 1:
+                position = signed(positions[place])
                 winner = nearest_of(
-                    prototypes[:size],
-                    -1,
-                    signed(position),
-                    NO_RANK,
-                    points,
-                    order,
-                    names,
-                    ranks,
-                    lowest,
+                    some, -1, position, NO_RANK, points, order, names, ranks, lowest
                 )
                 correct[subset] += ranks[winner, position] & 1 == 0  # an even entry is right
