@@ -42,7 +42,7 @@ class RankCache:
         is_used, self._batch = subsets.any(axis=0), self._batch + 1
         is_new = is_used & (self._last_batch < self._batch - _RECENT)
         is_new[self._names], self._last_batch[is_used] = False, self._batch
-        return np.count_nonzero(is_new) if np.count_nonzero(is_used) <= self._lines else np.inf
+        return int(is_new.sum()) if np.count_nonzero(is_used) <= self._lines else np.inf
 
     def count(self, subsets: np.ndarray, correct: np.ndarray, workers: Workers) -> None:
         """Add the subsets' counts to `correct`. Their prototypes must fit in the cache."""
