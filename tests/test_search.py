@@ -7,7 +7,15 @@ from sklearn.neighbors import NearestNeighbors
 import twins
 from knnbench import toolkit
 from knnbench.neighbours.distance import Points, euclidean
-from knnbench.neighbours.search import choice, clusters, matrix_product, scan, sorted_scan, tree
+from knnbench.neighbours.search import (
+    choice,
+    clusters,
+    matrix_product,
+    rounding,
+    scan,
+    sorted_scan,
+    tree,
+)
 from knnbench.neighbours.search.nearest import NO_ROW, k_nearest
 from knnbench.neighbours.search.request import Request
 from knnbench.neighbours.workers import ONE_THREAD
@@ -139,7 +147,8 @@ def test_the_product_breaks_the_ties_of_sparse_nominal_columns(nudge, monkeypatc
 @pytest.mark.parametrize(
     ("count", "dimensions", "columns", "queries", "expected"),
     [
-        (1700, 64, 64, 1700, {scan}),
+        (1700, 10, 10, 1700, {scan}),
+        (1700, 64, 64, 1700, {matrix_product}),
         (20_000, 2, 2, 1, {scan}),
         (20_000, 2, 2, 5000, {tree}),
         (20_000, 2, 30, 5000, {tree}),
@@ -197,6 +206,64 @@ def test_k_nearest_agrees_with_scikit_learn_on_queries_that_the_product_gives_up
     found = toolkit.k_nearest(euclidean(values), 10, n_jobs=-1)
     np.testing.assert_array_equal(found.rows, rows)
     np.testing.assert_allclose(np.sqrt(found.squared_distances), distances)
+
+
+@pytest.mark.parametrize("columns", [3, 400])
+def test_the_product_at_the_edge_of_its_grid(columns, monkeypatch):
+    """Opposite rows of the greatest length have the highest score, and equal ones the lowest."""
+    use(by_product, monkeypatch)
+    grid = rounding.Grid(np.ones(columns), np.zeros(columns), 1.0, 1e-3, False)
+    monkeypatch.setattr(matrix_product, "choose_grid", lambda request: grid)
+    rng = np.random.default_rng(0)
+    values = (rounding.RADIUS / columns**0.5) * rng.uniform(0.999, 1.0005, (200, columns))
+    values[:6] = 0
+    values[:6, 0] = [32_000, 32_001, 32_768, 40_000, rounding.RADIUS, 65_536]
+    assert given_up(euclidean(values), 1, values)[1:6].all()
+    assert_exact(euclidean(values[6:]), (1, 5), -values)
+    assert_exact(euclidean(values), (1, 5))
+
+
+@pytest.mark.parametrize("on_grid", [1, 2, 40])
+def test_a_row_far_off_the_grid_can_be_a_neighbour(on_grid, monkeypatch):
+    use(by_product, monkeypatch)
+    grid = rounding.Grid(np.ones(2), np.zeros(2), 1.0, 1e-3, False)
+    monkeypatch.setattr(matrix_product, "choose_grid", lambda request: grid)
+    diagonal = np.append(np.full(on_grid, -32_000), [95_000, 1e6, 1e7])
+    points = euclidean(np.column_stack([diagonal, diagonal]))
+    assert_exact(points, (1, 3), np.full((1, 2), 32_000))
+    assert_exact(points, (2,))
+
+
+def test_far_outliers_leave_the_grid_fine_for_the_other_rows():
+    values = np.random.default_rng(0).normal(size=(900, 30))
+    outliers = np.arange(7, 900, 19)
+    values[outliers, outliers % 30] = -9999
+    assert np.flatnonzero(given_up(euclidean(values), 3, values)).tolist() == outliers.tolist()
+
+
+def test_ties_that_later_rows_beat_are_not_measured():
+    values = 0.3 * np.eye(200)[np.append(np.arange(1100) % 199, 199)]
+    assert not given_up(euclidean(values), 1, values[-1:]).any()
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.int64])
+def test_rows_of_any_type_and_layout_are_measured_in_double_precision(kind, monkeypatch):
+    use(by_product, monkeypatch)
+    values = (np.random.default_rng(0).normal(size=(13, 400)) * 1e3).astype(kind).T[::2]
+    points = euclidean(values)
+    np.testing.assert_array_equal(
+        k_nearest(points._replace(values=values), 2), k_nearest(points, 2)
+    )
+
+
+def test_no_rows_have_no_neighbours():
+    assert k_nearest(euclidean(np.empty((0, 3))), 2).rows.shape == (0, 0)
+
+
+@pytest.mark.parametrize("shape", [(5, 2), (5, 4), (3,)])
+def test_queries_of_another_width_are_refused(shape):
+    with pytest.raises(ValueError, match="3 columns"):
+        k_nearest(euclidean(np.eye(3)), 1, np.zeros(shape))
 
 
 def test_distances_can_be_left_out():

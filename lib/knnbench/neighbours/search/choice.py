@@ -11,15 +11,16 @@ from knnbench.neighbours.distance import padded
 from knnbench.neighbours.search import matrix_product, scan, sorted_scan, tree
 from knnbench.neighbours.search.clusters import find_clusters
 from knnbench.neighbours.search.request import NO_ROW, Neighbours, Request, empty_neighbours
+from knnbench.neighbours.search.rounding import OUTSIDE
 from knnbench.neighbours.vectors.lanes import LANES
 from knnbench.neighbours.workers import ONE_THREAD
 
 # The tree and the product take seconds to compile. For fewer rows than this, they are considered
 # only if measuring every pair would take long, or if there are many columns and it is not short.
-_MANY_ROWS, _MANY_COLUMNS = 3000, 100
-_SHORT, _LONG = 5e6, 6e7
+_MANY_ROWS, _SHORT, _LONG = 3000, 5e6, 6e7
 _FEW_QUERIES = 4  # fewer never repay an index
 _TRIAL_QUERIES, _TRIAL_STRIDE = 12, 13  # a tree is first tried on every 13th row
+_TRIAL_COST = 1e6  # the least that it costs to find out whether a tree helps
 
 
 def search(request: Request) -> Neighbours:
@@ -55,7 +56,7 @@ def _by_cheapest(request: Request, may_round: bool) -> Neighbours:
     is_sorted = inserting > sorting + _SHORT  # the sort is slow to compile too
     brute_force = sorted_scan.search if is_sorted else scan.search
     cost = measuring + (sorting if is_sorted else inserting)
-    is_short = measuring < (_LONG if columns < _MANY_COLUMNS else 2 * _SHORT)
+    is_short = measuring < (_LONG if columns < matrix_product.MIN_COLUMNS else 2 * _SHORT)
     if queries < _FEW_QUERIES or (rows < _MANY_ROWS and is_short):
         return brute_force(request)
 
@@ -78,7 +79,8 @@ def _by_product(request: Request) -> Neighbours:
     is_short = count <= 4 * LANES or count * product.rows.size / 32 < _SHORT
     trial = np.arange(0, count, 1 if is_short else count // (LANES * workers.threads) + 1)
     is_open[trial], is_untried[trial] = matrix_product.search(product, trial, workers), False
-    if product.measured[trial].sum() > len(trial) * (len(product.rows) / 200 + 3 * product.needed):
+    measured = product.measured[trial[product.query_offsets[trial] != OUTSIDE]]
+    if measured.sum() > len(measured) * (len(product.rows) / 200 + 3 * product.needed):
         numbers = np.flatnonzero(is_open)
         for cluster, among in find_clusters(request.take(numbers)):
             some = numbers[cluster]
@@ -86,8 +88,9 @@ def _by_product(request: Request) -> Neighbours:
             found.rows[some], found.squared_distances[some] = in_cluster
             is_open[some] = False
 
-    if (product.measured[trial] > product.allowance).mean() < 0.7:  # or it would give up the rest
-        numbers = np.flatnonzero(is_open & is_untried)
+    numbers = np.flatnonzero(is_open & is_untried)
+    # If it gave up most of the first queries, it would give up the rest too.
+    if len(numbers) and (product.measured[trial] > product.allowance).mean() < 0.7:
         is_open[numbers] = matrix_product.search(product, numbers, workers)
     if is_open.any():
         rest = _by_cheapest(request.take(is_open), may_round=False)
@@ -100,17 +103,18 @@ def _tree_within(request: Request, budget: float) -> tree.Tree | None:
     points, k, queries, _, workers = request
     rows, columns = points.values.shape
     slowdown = 1 + min(1.5, points.values.nbytes / 2**25)  # for a tree that outgrows the cache
-    building = 4e5 + slowdown * rows * (16 * math.log2(rows / LANES + 1) + 8 * columns)
+    building = 4e5 + slowdown * rows * (16 * math.log2(rows / LANES + 1) + 10 * columns)
     budget -= len(queries) * k * (100 + k)  # for inserting the neighbours
-    if building > budget or max(rows, len(queries)) < _MANY_ROWS:
-        return None
     visit = slowdown * (18 * columns + 120)  # reading one tile
+    at_best = building + len(queries) * visit * min(2 * columns + 1, 8)
+    if _TRIAL_COST + at_best > budget or max(rows, len(queries)) < _MANY_ROWS:
+        return None
     stride = len(queries) // _TRIAL_QUERIES + 1
     sample = request.take(slice(stride // 2, None, stride))._replace(workers=ONE_THREAD)
 
     # Try a small tree first, unless little is lost if the whole one turns out to be useless.
     at_risk = building + _TRIAL_QUERIES * visit * rows / LANES
-    if at_risk > budget / 30:
+    if at_risk > _TRIAL_COST + budget / 30:
         some, own = points.take(np.arange(0, rows, _TRIAL_STRIDE)), sample.left_out
         left_out = np.where(own % _TRIAL_STRIDE, NO_ROW, own // _TRIAL_STRIDE)
         trial = sample._replace(points=some, k=-(-k // _TRIAL_STRIDE), left_out=left_out)

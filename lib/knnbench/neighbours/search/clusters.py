@@ -9,6 +9,7 @@ from knnbench.neighbours.search.matrix_product import measure_rows
 from knnbench.neighbours.search.request import Request
 
 _MIN_QUERIES = 4  # a cluster with fewer is not worth the pass over the rows that finds it
+_FINER = 100  # a cluster may always be this many times smaller than the data
 
 
 def find_clusters(request: Request) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -25,7 +26,7 @@ def find_clusters(request: Request) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         # So many rows lie within `radius` of the centre that a query may leave one out. By the
         # triangle inequality, no query of the cluster has a neighbour beyond `reach`.
         radius = np.partition(distances, k)[k]
-        is_near = apart <= 2 * radius
+        is_near = apart <= max(2 * radius, distances.max() / _FINER)
         reach = 1.001 * (radius + 2 * apart[is_near].max()) + 1e-150 * (1 + points.weights.max())
         if is_near.sum() < _MIN_QUERIES or not 2 * reach < distances.max():
             return

@@ -20,6 +20,7 @@ from knnbench.neighbours.search.rounding import (
     OUTSIDE,
     choose_grid,
     round_rows,
+    within_reach,
     without_copies,
 )
 from knnbench.neighbours.vectors.bits import lowest_bit, prefetch, signed
@@ -39,6 +40,7 @@ MIN_COLUMNS = 24  # from this width, the product usually beats searches that use
 _QUERIES = 8 * LANES  # in a batch, which takes a chunk of rows while that is in the cache
 _CHUNK = 1024  # rows that are scored before the limits are lowered
 _DEPTH = 32  # the most scores that one ladder holds
+_MAX_WAITING = 4000  # rows that a shortlist can hold, beyond a few times k
 _MAX_MEASURED = 1 / 12  # of the rows; for a query that needs more, a scan is faster
 
 
@@ -105,8 +107,8 @@ def prepare(request: Request) -> Product | None:
         return None
     rows, count = round_rows(points.values, grid, workers), len(points.values)
     asked = rows if queries is points.values else round_rows(queries, grid, workers)
-    found = scan.search(request, np.flatnonzero(rows.offsets[:count] == OUTSIDE))
     needed, is_exact = k + int((left_out != NO_ROW).any()), rows.is_exact and asked.is_exact
+    found = scan.search(request, within_reach(rows, points.values, grid, needed))
     if not is_exact:  # every copy of a near row would have to be measured
         rows = without_copies(rows, points.values, needed)
     allowance = int(_MAX_MEASURED * count) + 8 * needed
@@ -134,6 +136,8 @@ def search(product: Product, numbers: np.ndarray, workers: Workers) -> np.ndarra
     """
     needed, columns = product.needed, product.rows.shape[1]
     ladders, slots = -(-needed // _DEPTH), max(_CHUNK // GROUP, 4 * needed)
+    # Rows that tie may yet be beaten by later ones. The wider they are, the longer they may wait.
+    room = 3 * needed + LANES + min(16 * columns, _MAX_WAITING)
 
     def search_part(first: int, last: int) -> None:
         size = padded(min(_QUERIES, last - first))
@@ -145,7 +149,7 @@ def search(product: Product, numbers: np.ndarray, workers: Workers) -> np.ndarra
                 (size // LANES, ladders, -(-needed // ladders), LANES), np.uint32
             ),
             counts=np.empty(size, int),
-            shortlists=np.empty((size, 2, 3 * needed + 2 * LANES + GROUP), np.uint32),
+            shortlists=np.empty((size, 2, room + GROUP + LANES), np.uint32),
             scores=aligned_empty((slots, GROUP + 1, LANES), np.uint32),
             starts=np.empty(slots, int),
             highest=np.empty(LANES, np.uint32),
@@ -248,7 +252,7 @@ def _shorten(
     product: Product, numbers: np.ndarray, batch: _Batch, first: int, last: int, most: int
 ) -> None:
     """Drop the rows above their query's limit. Where more than `most` remain, offer them all."""
-    points, distances = product.points, batch.distances
+    points, distances, columns = product.points, batch.distances, product.queries.shape[1]
     for query in range(first, last):
         rows, scores, count = batch.shortlists[query, 0], batch.shortlists[query, 1], np.uint64(0)
         limit, own = batch.limits[query], product.left_out[numbers[query]]
@@ -257,7 +261,8 @@ def _shorten(
             rows[count], scores[count] = row, score
             count += np.uint64((score <= limit) & (row != own))
         batch.counts[query] = count
-        prefetch(points.values, rows[0] * points.values.shape[1])
+        prefetch(points.values, rows[0] * columns)
+        prefetch(points.values, rows[0] * columns + columns - 1)
 
     for query in range(first, last):
         rows, scores = batch.shortlists[query, 0], batch.shortlists[query, 1]
@@ -292,6 +297,8 @@ def measure_rows(points: Points, query: np.ndarray, rows: np.ndarray, out: np.nd
         c, d = values[rows[min(first + 2, last)]], values[rows[min(first + 3, last)]]
         total_a = total_b = total_c = total_d = sum_a = sum_b = sum_c = sum_d = 0.0
         for column in range(len(query)):
+            later = rows[np.uint64(min(first + 4 + (column & 3), last))]  # the next four in turn
+            prefetch(values, later * len(query) + column)
             value, weight = query[column], points.weights[column]
             to_a, to_b = a[column] - value, b[column] - value
             to_c, to_d = c[column] - value, d[column] - value

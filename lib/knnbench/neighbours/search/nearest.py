@@ -47,16 +47,19 @@ def k_nearest(
         The number of threads. None means 1, -1 means all the cores that the process may use, and -2
         means all but one.
     """
+    points = points._replace(values=np.ascontiguousarray(points.values, np.float64))
     count = len(points.values)
     if queries is None:
         queries = points.values if rows is None else points.values[rows]
         left_out = np.arange(count) if rows is None else rows.astype(np.int64)
-        available = count - 1
+        available = max(count - 1, 0)
     elif rows is None:
         queries = np.ascontiguousarray(queries, np.float64)
         left_out, available = np.full(len(queries), NO_ROW), count
     else:
         raise ValueError("give either queries or rows, not both")
+    if not queries.shape[1:] == points.values.shape[1:] == points.weights.shape:
+        raise ValueError(f"the rows and the queries must have {len(points.weights)} columns")
 
     threads = thread_count(n_jobs)
     with nullcontext(ONE_THREAD) if threads == 1 else Workers(threads) as workers:

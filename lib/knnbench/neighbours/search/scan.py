@@ -34,6 +34,8 @@ def search(request: Request, rows: np.ndarray | None = None) -> Neighbours:
     points, k, queries, left_out, workers = request
     found, columns = empty_neighbours(len(queries), k), queries.shape[1]
     rows = np.arange(len(points.values)) if rows is None else rows
+    if not len(rows):
+        return cleared(found, slice(None))
     numbers = np.empty((-(-len(rows) // LANES), LANES), np.uint32)
     numbers[-1:], numbers.ravel()[: len(rows)] = 2**32 + NO_ROW, rows
     count = max(1, min(len(numbers), _CHUNK_COLUMNS // columns, len(queries), 32))
@@ -43,9 +45,8 @@ def search(request: Request, rows: np.ndarray | None = None) -> Neighbours:
         lines = aligned_empty((count * columns + count + 1, LANES), np.float64)
         lines.fill(0)  # arithmetic on whatever the memory held could be slow
         tiles, distances = lines[count + 1 :].reshape(count, columns, LANES), lines[: count + 1]
-        if len(rows):
-            nearest = np.empty(LANES, np.uint32)
-            _scan(points, numbers, queries[part], left_out[part], tiles, distances, nearest, out)
+        nearest = np.empty(LANES, np.uint32)
+        _scan(points, numbers, queries[part], left_out[part], tiles, distances, nearest, out)
 
     workers.share_out(search_part, len(queries))
     return found
