@@ -108,5 +108,9 @@ def test_a_tie_goes_to_the_lower_row():
 
 def test_subsets_of_the_wrong_length_are_refused():
     index = build_index(euclidean([[0.0], [1.0]]), [0, 1])
-    with pytest.raises(ValueError, match="subsets of 2 rows"):
-        count_correct(index, np.ones((1, 3), bool))
+    recent = count_by_changes.RecentSubsets(index, ONE_THREAD)
+    for shape in [(1, 3), (1, 1), (2,)]:
+        with pytest.raises(ValueError, match="subsets of 2 rows"):
+            count_correct(index, np.ones(shape, bool))
+        with pytest.raises(ValueError, match="subsets of 2 rows"):
+            recent.count_correct(np.ones(shape, bool))

@@ -38,11 +38,8 @@ def select(
     search = Search(train, evaluations, alpha, steady_state=True)
     members = random_subsets(rng, population, search.rows, initial_density)
     fitness = search.evaluate(members)
-    stream, weights, parents = (
-        stream_of(rng),
-        linear_ranking(population, pressure),
-        np.empty(2, int),
-    )
+    stream, weights = stream_of(rng), linear_ranking(population, pressure)
+    parents = np.empty(2, int)
 
     for _ in search.generations():
         ranking = best_first(fitness)

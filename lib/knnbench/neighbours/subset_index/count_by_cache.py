@@ -56,16 +56,9 @@ class RankCache:
             first, counts = block * _BLOCK, np.zeros_like(correct)
             ranks, lowest = self._ranks[block], self._lowest[block]
             _fill(
-                boxes,
-                self._floor,
-                self._labels,
-                self._classes,
-                self._names,
-                fresh,
-                first,
-                ranks,
-                lowest,
-            )
+                boxes, self._floor, self._labels, self._classes, self._names, fresh, first,
+                ranks, lowest,
+            )  # fmt: skip
             order = boxes.order[first * LANES : min((first + _BLOCK) * LANES, len(self._labels))]
             matrix = (boxes.points, order, self._names, ranks, lowest)
             count_by_ranks(*matrix, self._reach[block], parts.copy(), counts)

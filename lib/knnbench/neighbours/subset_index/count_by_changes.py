@@ -1,7 +1,8 @@
-"""Scoring a subset from the most similar of the recent ones, as a steady-state search allows.
+"""Scoring a subset by how it differs from the most similar subset that was scored recently.
 
-A child differs from its parent in a few prototypes. The rank matrix shows which rows a new
-prototype wins, and which rows lose theirs. Only those look for another, along their lists.
+In a steady-state search, a child differs from its parent in only a few prototypes. The rank matrix
+shows which rows an added prototype is nearest to. Only the rows whose nearest prototype was removed
+have to look for another, which they do by following their neighbour lists.
 """
 
 import numpy as np
@@ -10,7 +11,7 @@ from knnbench.neighbours.compiled import kernel_in_place, kernel_inlined
 from knnbench.neighbours.distance import Points, aligned_empty
 from knnbench.neighbours.subset_index.index import Index
 from knnbench.neighbours.subset_index.rank_matrix import NO_RANK, nearest_of
-from knnbench.neighbours.subset_index.subset_accuracy import count_correct
+from knnbench.neighbours.subset_index.subset_accuracy import check_subsets, count_correct
 from knnbench.neighbours.vectors.bits import (
     count_bits,
     lowest_bit,
@@ -56,6 +57,7 @@ class RecentSubsets:
 
     def count_correct(self, subsets: np.ndarray) -> np.ndarray:
         """Return the number of correct rows for each subset, given as booleans [subset, row]."""
+        subsets = check_subsets(self._index, subsets)
         if _LONGEST_GAP * np.count_nonzero(subsets) < subsets.size:
             return count_correct(self._index, subsets, self._workers)
         correct = np.empty(len(subsets), np.int64)
@@ -78,6 +80,7 @@ def _count(
     last_used: np.ndarray,
     scratch: np.ndarray,
 ) -> None:
+    """Score each subset, and remember it in the slot that has gone unused for longest."""
     (rows, width), length, one = ranks.shape, lists.shape[1], broadcast(np.uint16(1))
     changed, searching, listed, prototypes = packed[-1], packed[-2], scratch[0], scratch[1]
     for subset in range(len(subsets)):
@@ -112,22 +115,15 @@ def _count(
                 if selected[np.uint32(entry >> 1)]:
                     best[position] = place << 1 | entry & 1
                     break
-            else:
+            else:  # the list has no selected row, so all prototypes are compared
                 if not members:
                     for word in range(len(changed)):
                         changed[word] = packed[slot, word]
                     members = take_rows(changed, prototypes)
                 winner = nearest_of(
-                    prototypes[:members],
-                    -1,
-                    signed(position),
-                    NO_RANK,
-                    points,
-                    order,
-                    names,
-                    ranks,
-                    lowest,
-                )
+                    prototypes[:members], -1, signed(position), NO_RANK,
+                    points, order, names, ranks, lowest,
+                )  # fmt: skip
                 best[position] = ranks[winner, position]
 
         right = 0
@@ -161,8 +157,9 @@ def _apply(
 ) -> None:
     """Lower `best` by the changed prototypes, and set a bit for each row that has to search.
 
-    A row has to search if its rank equals that of a changed prototype: either its own has left, or
-    a new one shares its rank. One that has left lowers no rank, so both kinds are treated alike.
+    A row has to search if a changed prototype has the same rank as its nearest one. This means that
+    its nearest prototype was removed, or that an added one ties with it. A removed prototype cannot
+    have a lower rank than the nearest, so added and removed ones need not be told apart.
     """
     (rows, width), one = ranks.shape, broadcast(np.uint16(1))
     for prototype in changed:

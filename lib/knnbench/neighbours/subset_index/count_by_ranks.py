@@ -73,7 +73,8 @@ def count_by_ranks(
             needed[tile], nearest = max(needed[tile], highest), load(best, start)
             wrong = bits_equal(nearest | broadcast(np.uint16(1)), nearest)
             good = ~wrong & ~(-1 << min(LANES, rows - start))
-            # Of two prototypes that share a rank, the minimum has taken the one of the right class.
+            # If a right and a wrong prototype share a rank, the right one has the lower entry.
+            # Such a row has been counted as right, and is taken off if the wrong one is nearer.
             unsure, ties[tile] = good & (ties[tile] | base_ties[tile]), 0
             right += count_bits(good)
             while unsure:
@@ -113,7 +114,11 @@ def _take_minimum(
 def _lower(
     best: np.ndarray, ties: np.ndarray, ranks: np.ndarray, prototype: int, tile: int
 ) -> None:
-    """Lower one tile. Set a row's bit in `ties` if a right and a wrong class share its rank."""
+    """Lower one tile of `best` to a prototype's entries.
+
+    A row's bit in `ties` is set if the prototype has the same rank as the row's nearest so far, and
+    only one of the two has the row's class. The bit may outlast the tie, which only costs time.
+    """
     entries, nearest = load(ranks[prototype], tile * LANES), load(best, tile * LANES)
     store(best, tile * LANES, minimum(nearest, entries))
     tied = bits_equal(entries ^ broadcast(np.uint16(1)), nearest)

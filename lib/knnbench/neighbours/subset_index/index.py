@@ -43,7 +43,7 @@ class Index(NamedTuple):
     labels: np.ndarray  # [row]
     order: np.ndarray  # [position] the row number; the last is repeated to fill its tile
     lists: np.ndarray  # [position, place] the first neighbours, as `row << 1 | wrong`
-    names: np.ndarray  # [row] its own number, since each row has a line of `ranks`
+    names: np.ndarray  # [line of `ranks`] its row; the two differ only in a `RankCache`
     # If the rank matrix would not fit, the next three are empty, and `boxes` and `cache` are set.
     # Only the ranks of the rows in a list are sure to be unique: see `rank_matrix`.
     ranks: np.ndarray  # [row, position] the row's rank as a neighbour, as `rank << 1 | wrong`

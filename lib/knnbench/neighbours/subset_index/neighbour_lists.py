@@ -34,9 +34,9 @@ _OCTAVE = 1 << KEY_BITS  # the number of keys between a squared distance and its
 _MEDIAN_KEY = LAST_KEY - 10 * _OCTAVE  # the key of the median distance
 _AHEAD = 8  # rows whose coordinates and results are fetched before they are measured
 _SAMPLE = 8  # the number of rows from which the keys are planned
-# Prototypes that share a key have to be measured again whenever they compete. That cost falls with
-# the depth as the cost of sorting rises. Their sum is lowest at about this depth, multiplied by the
-# square root of the number of rows that share a key.
+# The number of neighbours to sort for each row, if no two share a key. Sorting more takes longer,
+# but leaves fewer prototypes that share a rank and have to be measured again. The best number grows
+# with the square root of the number of rows that share a key.
 _DEPTH = 160
 
 
@@ -207,7 +207,8 @@ def _measure(
 def kth_smallest_keys(piles: np.ndarray, k: int, out: np.ndarray) -> None:
     """Find the k-th smallest key in each lane, by bisection.
 
-    Each pile holds the lowest key of some rows, so at least k rows are within the result.
+    The rows have been dealt into piles, and `piles` holds the lowest key of each. No row is in two
+    piles, so at least k rows have a key that does not exceed the result.
     """
     limit, one, step = broadcast(np.uint16(0)), broadcast(np.uint16(1)), (LAST_KEY + 1) // 2
     while step:

@@ -45,9 +45,7 @@ class RemovalGains(NamedTuple):
     """
 
     selected: np.ndarray  # [row]
-    prototypes: (
-        np.ndarray
-    )  # it begins with the selected rows, which are at first in ascending order
+    prototypes: np.ndarray  # the selected rows come first, in ascending order until one is removed
     gain: np.ndarray  # [prototype] the change in the number of correct rows if it is removed
     served: np.ndarray  # [prototype] the number of rows whose nearest prototype it is
     first: np.ndarray  # [position] the nearest prototype

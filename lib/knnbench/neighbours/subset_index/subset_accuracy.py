@@ -36,11 +36,17 @@ from knnbench.neighbours.workers import ONE_THREAD, Workers
 BY_RANKS, BY_LISTS, BY_BOXES = range(3)
 
 
-def count_correct(index: Index, subsets: np.ndarray, workers: Workers = ONE_THREAD) -> np.ndarray:
-    """Return the number of correct rows for each subset, given as booleans [subset, row]."""
+def check_subsets(index: Index, subsets: np.ndarray) -> np.ndarray:
+    """Return the subsets in the layout that the kernels assume, since they check no bounds."""
     subsets = np.ascontiguousarray(subsets, dtype=np.bool_)
     if subsets.ndim != 2 or subsets.shape[1] != len(index.labels):
         raise ValueError(f"expected subsets of {len(index.labels)} rows, not {subsets.shape}")
+    return subsets
+
+
+def count_correct(index: Index, subsets: np.ndarray, workers: Workers = ONE_THREAD) -> np.ndarray:
+    """Return the number of correct rows for each subset, given as booleans [subset, row]."""
+    subsets = check_subsets(index, subsets)
     correct = np.zeros(len(subsets), np.int64)
     if 0 < len(subsets) <= WORD:  # on small data, slicing would be a tenth of the time
         score_batch(index, subsets, correct, workers)
@@ -121,7 +127,8 @@ def _walk_all(
 def _cache_is_cheaper(index: Index, subsets: np.ndarray, rank_rows: int, rival: float) -> bool:
     """Return whether the cached ranks should cost less than `rival`, in nanoseconds per row.
 
-    Only new prototypes are charged for their distances. Those that keep coming back repay them.
+    The estimate counts the distances only of prototypes that have not been seen lately. The others
+    are likely to be used again, which makes up for the cost of caching them.
     """
     assert index.cache
     columns = index.points.values.shape[1]

@@ -70,10 +70,8 @@ def two_point_crossover(stream: int, subsets: np.ndarray, probability: float) ->
     for pair in range(len(subsets) // 2):
         if uniform(stream) < probability:
             first, second = subsets[2 * pair], subsets[2 * pair + 1]
-            one, other = (
-                integer_below(stream, len(first) + 1),
-                integer_below(stream, len(first) + 1),
-            )
+            one = integer_below(stream, len(first) + 1)
+            other = integer_below(stream, len(first) + 1)
             for row in range(np.uint64(min(one, other)), np.uint64(max(one, other))):
                 first[row], second[row] = second[row], first[row]
 
