@@ -20,6 +20,7 @@ from knnbench.neighbours.vectors.lanes import (
     load,
     minimum,
     store,
+    where_bit,
 )
 
 _WIDEST_MARGIN = 400  # the most that a reach exceeds the need by; far ranks have large gaps
@@ -42,15 +43,17 @@ def count_by_ranks(
     `order` must not include the last tile's spare lanes.
     """
     rows, width = len(order), ranks.shape[1]
-    prototypes, ties = np.empty(len(names), np.uint32), np.zeros(2 * len(reach), np.uint32)
-    memory = np.empty(2 * width + 2 * len(reach) + LANES, np.uint16)
+    prototypes, one = np.empty(len(names), np.uint32), broadcast(np.uint16(1))
+    memory = np.empty(4 * width + 2 * len(reach) + LANES, np.uint16)
     memory = memory[-np.int64(memory.ctypes.data) % 64 // 2 :]
-    base, best, base_ties = memory[:width], memory[width : 2 * width], ties[len(reach) :]
-    guess, needed = memory[2 * width :][: len(reach)], memory[2 * width + len(reach) :]
+    base, best = memory[:width], memory[width : 2 * width]
+    base_ties, ties = memory[2 * width : 3 * width], memory[3 * width : 4 * width]
+    guess, needed = memory[4 * width :][: len(reach)], memory[4 * width + len(reach) :]
     for tile in range(len(reach)):
         guess[tile], needed[tile] = reach[tile], 0
     for start in range(0, width, LANES):
         store(base, start, broadcast(np.uint16(NO_RANK)))
+        store(base_ties, start, broadcast(np.uint16(NO_RANK)))
     shared = take_rows(parts[-1], prototypes)
     _take_minimum(base, base_ties, ranks, lowest, guess, prototypes[:shared])
     for tile in range(width // LANES):  # no subset needs more than the shared prototypes do
@@ -61,6 +64,7 @@ def count_by_ranks(
         members = prototypes[:size]
         for start in range(0, width, LANES):
             store(best, start, load(base, start))
+            store(ties, start, load(base_ties, start))
         _take_minimum(best, ties, ranks, lowest, guess, members[shared:])
         for tile in range(width // LANES):
             start = tile * LANES
@@ -71,11 +75,11 @@ def count_by_ranks(
                         _lower(best, ties, ranks, prototype, tile)
                 highest = largest(load(best, start)) | 1
             needed[tile], nearest = max(needed[tile], highest), load(best, start)
-            wrong = bits_equal(nearest | broadcast(np.uint16(1)), nearest)
+            wrong = bits_equal(nearest | one, nearest)
             good = ~wrong & ~(-1 << min(LANES, rows - start))
             # If a right and a wrong prototype share a rank, the right one has the lower entry.
             # Such a row has been counted as right, and is taken off if the wrong one is nearer.
-            unsure, ties[tile] = good & (ties[tile] | base_ties[tile]), 0
+            unsure = good & bits_equal(load(ties, start) | one, nearest | one)
             right += count_bits(good)
             while unsure:
                 position, unsure = start + lowest_bit(unsure), unsure & (unsure - 1)
@@ -116,11 +120,11 @@ def _lower(
 ) -> None:
     """Lower one tile of `best` to a prototype's entries.
 
-    A row's bit in `ties` is set if the prototype has the same rank as the row's nearest so far, and
-    only one of the two has the row's class. The bit may outlast the tie, which only costs time.
+    If the prototype has the same rank as a row's nearest so far, and only one of the two has the
+    row's class, that entry is noted in `ties`. The tie matters only if no lower rank follows.
     """
     entries, nearest = load(ranks[prototype], tile * LANES), load(best, tile * LANES)
     store(best, tile * LANES, minimum(nearest, entries))
     tied = bits_equal(entries ^ broadcast(np.uint16(1)), nearest)
     if tied:
-        ties[tile] |= tied
+        store(ties, tile * LANES, where_bit(tied, nearest, load(ties, tile * LANES)))
