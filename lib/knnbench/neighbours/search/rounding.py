@@ -71,7 +71,7 @@ def _without_outliers(sample: np.ndarray) -> np.ndarray:
     some, count = np.sort(sample[:: len(sample) // 9 + 1], axis=0), len(sample)
     lengths = _lengths(sample - some[len(some) // 2])
     order = lengths.argsort()
-    far = np.count_nonzero(lengths > (30 * lengths[order[7 * count // 8]] or np.inf))
+    far = int(np.sum(lengths > (30 * lengths[order[7 * count // 8]] or np.inf)))
     return sample[order[: count - max(far, 1 + count // 64)]]
 
 
