@@ -39,7 +39,7 @@ def test_the_catalogue_and_the_shipped_studies():
     entries = yaml.safe_load((HOME / "resources/datasets.yaml").read_text())["datasets"].values()
     assert Counter(e["source"]["format"] for e in entries) == {
         "uci": 23,
-        "mulan": 18,
+        "mulan": 28,
         "bundled": 12,
     }
     assert json.loads(json.dumps(list(entries))) == list(entries)  # jobs get them as JSON
@@ -56,6 +56,7 @@ def test_the_catalogue_and_the_shipped_studies():
         "imbalanced-example": 6 * 7 * 5,
         "multi-target-survey": (14 * 10 + 4) * 11, "revision-example": 3 * 7 * 13 * 10,
         "knn-metric-ablation": 12 * 7 * 10, "regression-selection-survey": (14 * 10 + 4) * 8,
+        "multi-label-survey": 10 * 8 * 10, "multi-label-selection-survey": 10 * 14 * 10,
     }  # fmt: skip
     holdouts = [data.split["train_rows"] for data in project.study("knnsp-paper").datasets[8:]]
     assert holdouts == [4108, 4108, 8145, 7463]
