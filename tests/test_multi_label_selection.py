@@ -1,5 +1,6 @@
 """The reducers for label sets: against slow twins, against their authors' results, and our own."""
 
+import json
 from fractions import Fraction
 
 import numpy as np
@@ -8,14 +9,18 @@ import pytest
 from sklearn.preprocessing import normalize
 
 import twins
+from knnbench.data.splits import Stream
+from knnbench.data.table import Table
 from knnbench.methods.generation.common.partition import mean_of
 from knnbench.methods.multi_label_selection.common import halving, moving
 from knnbench.methods.regression_selection.common import search
 from knnbench.methods.selection.common.interface import Prototypes, TrainingSet, validate_selection
 from knnbench.models.classifier import Classifier
 from knnbench.neighbours.distance import euclidean
+from knnbench.tasks.common.fold import Fold, Partition
 from knnbench.tasks.common.lookup import find_method
 from knnbench.tasks.common.timing import Stopwatch
+from knnbench.tasks.common.training_set import training_set
 from knnbench.tasks.multi_label_selection import TASK
 from test_multi_label_mulan import folds_of
 
@@ -257,3 +262,18 @@ def test_the_gradient_and_the_labels_are_those_of_the_expected_error(manhattan, 
     np.testing.assert_allclose(gradient.ravel(), expected * temperature / 2, atol=1e-3)
     votes = chances(X) + moving.OWN_VOTES * np.eye(300)[kept]
     np.testing.assert_array_equal(labels, votes @ aims > votes.sum(axis=1, keepdims=True) / 2)
+
+
+@pytest.mark.parametrize("name", ["mchen", "regswap-lvq"])
+def test_generated_rows_of_a_sparse_set_are_stored_exactly_and_in_few_bytes(name):
+    rng = np.random.default_rng(0)
+    inputs = (rng.random((120, 300)) < 0.05).astype(float)
+    table = Table(inputs, np.full(300, 2), inputs[:, :3].astype(np.int32), None, list("abc"), [])
+    rows = np.arange(120)
+    fold = Fold(Partition(table, None, {"seed": 0}, 0), 0, rows, rows[:0], Stream.FOLD_METHOD)
+    method = find_method(name).bound({"size": 40})
+    expected = method(training_set(fold), fold.rng(fold.stream)).X
+    stored = json.dumps(TASK.fit(fold, method, Stopwatch()).to_record())
+    opened = TASK.model(fold, TASK.fit_type.from_record(json.loads(stored)))
+    np.testing.assert_array_equal(opened.X, expected, strict=True)
+    assert len(stored) < 2.5 * expected.size

@@ -21,6 +21,7 @@ from knnbench.store.results import folds_schema, noise_levels, save_results, sco
 from knnbench.store.versions import releases
 from knnbench.tasks.common.fit import Record
 from knnbench.tasks.common.lookup import find_task
+from knnbench.tasks.common.packed import unpacked
 from knnbench.tasks.common.task import Task
 
 _REPORTING = ("knnbench", "scipy", "scikit-learn", "statsmodels", "snakemake")
@@ -147,7 +148,7 @@ def _lies_between_levels(result: FoldResult) -> bool:
     # Prototypes from strata are rounded already, and projected ones have no inputs to round.
     if not (generated and generated.X and fold.data.table.levels.any()) or generated.projection:
         return False
-    X, preprocessor, metric = np.array(generated.X), fold.preprocessor, fold.data.metric
+    X, preprocessor, metric = unpacked(generated.X), fold.preprocessor, fold.data.metric
     rounded = preprocessor.transform_to_matrix(preprocessor.inverse_transform(X))
     if metric.distance == "cosine":  # a direction has no length, so look for a second level
         is_lost = (np.abs(rounded) < 1e-9) & (np.abs(X) > 1e-6)

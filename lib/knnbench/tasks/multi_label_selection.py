@@ -1,6 +1,7 @@
 """Selection and generation for label sets. Fits are those of `selection`, with a label set for each
 prototype, and the classifiers of `multi-label` score them."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,9 @@ from knnbench.tasks import multi_label, selection
 from knnbench.tasks.common.comparison import LabelComparison
 from knnbench.tasks.common.fit import Record
 from knnbench.tasks.common.fold import Fold
+from knnbench.tasks.common.packed import packed
 from knnbench.tasks.common.task import Outline, Task
+from knnbench.tasks.common.timing import Stopwatch
 from knnbench.tasks.selection import SelectionFit
 
 _CLASSIFIERS: dict[str, Any] = {
@@ -32,6 +35,11 @@ _CLASSIFIERS: dict[str, Any] = {
     "label-powerset": label_powerset.classify,
     "ml-knn": ml_knn.classify,
 }
+
+
+def fit(fold: Fold, method: Callable[..., Any], watch: Stopwatch) -> SelectionFit:
+    """Pack any new rows, since those of a sparse data set would take gigabytes as lists."""
+    return selection.fit(fold, method, watch, packed)
 
 
 def _trained(classifier: Classifier, rows: TrainingSet, rng: np.random.Generator) -> LabelModel:
@@ -81,7 +89,7 @@ TASK = Task(
     methods=Family(("multi_label_selection",), "select"),
     job_cost=costs.search,
     takes_class=lambda estimator: False,
-    fit=selection.fit,
+    fit=fit,
     fit_type=SelectionFit,
     train=selection.train_model,
     unite=selection.unite,

@@ -30,17 +30,20 @@ from knnbench.preprocessing.encoder import unit_rows
 from knnbench.tasks.common.comparison import ClassComparison
 from knnbench.tasks.common.fit import Fit, Record, Stored
 from knnbench.tasks.common.fold import Fold
+from knnbench.tasks.common.packed import StoredMatrix, unpacked
 from knnbench.tasks.common.task import Outline, Task
 from knnbench.tasks.common.timing import Stopwatch
 from knnbench.tasks.common.training_set import training_set
+
+Store = Callable[[np.ndarray], StoredMatrix]
 
 
 @dataclass(frozen=True, kw_only=True)
 class GeneratedRows(Stored):
     """Either rows of X or, from strata, which each have their own scaling, rows of inputs."""
 
-    X: list[list[float]] | None = None
-    inputs: list[list[float]] | None = None
+    X: StoredMatrix | None = None
+    inputs: StoredMatrix | None = None
     y: list[Any]  # a class for each row, or a list of zeros and ones for its labels
     with_rows: list[int] | None = None  # kept by the strata in which the method generated none
     projection: list[list[float]] | list[float] | None = None  # see `Model`
@@ -67,7 +70,9 @@ class SelectionFit(Fit):
         return len(self.selected_rows or [])
 
 
-def fit(fold: Fold, method: Callable[..., Any], watch: Stopwatch) -> SelectionFit:
+def fit(
+    fold: Fold, method: Callable[..., Any], watch: Stopwatch, store: Store = np.ndarray.tolist
+) -> SelectionFit:
     train, rng = training_set(fold), fold.rng(fold.stream)
     with watch:
         result = method(train, rng)
@@ -75,7 +80,7 @@ def fit(fold: Fold, method: Callable[..., Any], watch: Stopwatch) -> SelectionFi
         return SelectionFit(
             seconds=watch.seconds,
             selected_rows=None,
-            prototypes=_generated(fold, result),
+            prototypes=_generated(fold, result, store),
             evaluations=0.0,
             convergence=None,
         )
@@ -89,7 +94,7 @@ def fit(fold: Fold, method: Callable[..., Any], watch: Stopwatch) -> SelectionFi
     )
 
 
-def _generated(fold: Fold, result: Prototypes) -> GeneratedRows:
+def _generated(fold: Fold, result: Prototypes, store: Store) -> GeneratedRows:
     result = validate_prototypes(result, len(fold.preprocessor.layout.sources), fold.y_train)
     X, y = result
     if result.projection is not None:
@@ -98,11 +103,11 @@ def _generated(fold: Fold, result: Prototypes) -> GeneratedRows:
                 "a method with a projection cannot run in strata, because each stratum would "
                 "learn a space of its own; use a split of the kind `classic`"
             )
-        return GeneratedRows(X=X.tolist(), y=y.tolist(), projection=result.projection.tolist())
+        return GeneratedRows(X=store(X), y=y.tolist(), projection=result.projection.tolist())
     X = unit_rows(X) if fold.data.metric.distance == "cosine" else X
     if "strata" in fold.data.split:
-        return GeneratedRows(inputs=fold.preprocessor.inverse_transform(X).tolist(), y=y.tolist())
-    return GeneratedRows(X=X.tolist(), y=y.tolist())
+        return GeneratedRows(inputs=store(fold.preprocessor.inverse_transform(X)), y=y.tolist())
+    return GeneratedRows(X=store(X), y=y.tolist())
 
 
 def unite(strata: list[SelectionFit]) -> SelectionFit:
@@ -119,7 +124,7 @@ def unite(strata: list[SelectionFit]) -> SelectionFit:
     if not (parts := [stratum.prototypes for stratum in strata if stratum.prototypes]):
         return united
     generated = GeneratedRows(
-        inputs=[row for part in parts for row in part.inputs or []],
+        inputs=[row for part in parts for row in unpacked(part.inputs or []).tolist()],
         y=[label for part in parts for label in part.y],
         with_rows=rows,
     )
@@ -131,9 +136,9 @@ def model(fold: Fold, fit: SelectionFit) -> Model:
     if generated is None:
         return Model(preprocessor, fold.prototypes(fit.selected_rows or []))
     if generated.inputs is None:
-        X = np.array(generated.X)
+        X = unpacked(generated.X or [])
     else:
-        inputs = np.vstack([generated.inputs, table.inputs[generated.with_rows or []]])
+        inputs = np.vstack([unpacked(generated.inputs), table.inputs[generated.with_rows or []]])
         X = preprocessor.transform_to_matrix(inputs)
     projection = None if generated.projection is None else np.array(generated.projection)
     return Model(preprocessor, PrototypeSet(X, prototype_targets(fold, fit)), projection=projection)

@@ -20,6 +20,9 @@ RATE = 0.25  # the first step's length, as a share of a row's typical distance t
 # the last of its NEAR nearest.
 SOFTNESS, NEAR = 0.4, 5
 OWN_VOTES = 3  # the weight of a prototype's own row in the vote on its labels
+# Prototypes are rounded to a grid, so that they take far fewer bytes. The diagonal of its cells is
+# at most this share of a row's typical distance to its prototype.
+PRECISION = 0.05
 _BLOCK_CELLS = 2**21
 _FARTHEST = 1e9  # in typical distances; coordinates are clipped there, to fit single precision
 
@@ -51,6 +54,9 @@ def _descend(train: TrainingSet, aims: np.ndarray, kept: np.ndarray) -> Prototyp
         if squares:
             length = RATE * unit * (1 - step / STEPS) / (1 - MOMENTUM ** (step + 1))
             X -= length * velocity / np.sqrt(squares / (step + 1))
+        if step == STEPS - 1:
+            spacing = 2 ** np.floor(np.log2(PRECISION * unit / np.sqrt(X.shape[1])))
+            X = np.round(X / spacing) * spacing + 0.0  # adding 0 turns -0.0 into 0.0
         if train.has_unit_length:
             X /= np.maximum(np.linalg.norm(X, axis=1, keepdims=True), 1e-300)
     return Prototypes(X, y)
