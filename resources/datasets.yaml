@@ -708,7 +708,7 @@ datasets:
     task: multi-label
     shape: {rows: 645, inputs: 260, outputs: 19}
     reference:
-      authors: [F. Briggs, Y. Huang, R. Raich, 25 others]
+      authors: [F. Briggs, Y. Huang, R. Raich, others]
       year: 2013
       title: >-
         The 9th annual MLSP competition: new methods for acoustic classification of multiple

@@ -165,10 +165,10 @@ def doubts(targets: pd.DataFrame, as_classes: bool) -> list[str]:
                 "add `--task regression`."
             )
         elif count > 1 and not target.has_fractions and not target.looks_continuous:
+            as_labels = " If they are labels, add `--task multi-label`." if count == 2 else ""
             notes.append(
                 f"The {count} whole numbers in {name!r} are taken for quantities, and averaged. If "
                 "they name classes, use a method for `--task classification`, such as swap."
-                + " If they are labels, add `--task multi-label`."
-                * (count == 2)
+                f"{as_labels}"
             )
     return notes
