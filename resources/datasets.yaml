@@ -708,7 +708,10 @@ datasets:
     task: multi-label
     shape: {rows: 645, inputs: 260, outputs: 19}
     reference:
-      authors: [F. Briggs, Y. Huang, R. Raich, others]
+      authors: [F. Briggs, Y. Huang, R. Raich, K. Eftaxias, Z. Lei, W. Cukierski, S. F. Hadley,
+        A. Hadley, M. Betts, X. Z. Fern, J. Irvine, L. Neal, A. Thomas, G. Fodor, G. Tsoumakas,
+        H. W. Ng, T. N. T. Nguyen, H. Huttunen, P. Ruusuvuori, T. Manninen, A. Diment, T. Virtanen,
+        J. Marzat, J. Defretin, D. Callender, C. Hurlburt, K. Larrey, M. Milakov]
       year: 2013
       title: >-
         The 9th annual MLSP competition: new methods for acoustic classification of multiple
