@@ -30,18 +30,25 @@ def run_study(checkout: Path, study: str, cores: int = 1) -> tuple[Usage, pd.Dat
         return used, pd.concat(map(pd.read_parquet, tables), ignore_index=True)
 
 
+def differing(theirs: pd.DataFrame, ours: pd.DataFrame) -> list[str]:
+    shared = theirs.columns.intersection(ours.columns).drop("seconds")
+
+    def text(folds: pd.DataFrame, method: str) -> str:
+        return folds.loc[folds["method"] == method, shared].to_json(double_precision=15)
+
+    return [name for name in ours["method"].unique() if text(theirs, name) != text(ours, name)]
+
+
 def run(commit: str) -> Iterator[Row]:
     for study in STUDIES:
         with ThreadPoolExecutor(2) as pool:
             (old, theirs), (new, ours) = pool.map(run_study, (check_out(commit), HOME), [study] * 2)
-        shared = theirs.columns.intersection(ours.columns).drop("seconds")
-        results = {folds[shared].to_json(double_precision=15) for folds in (theirs, ours)}
         yield {
             "Study": study,
             f"{commit}, CPU s": f"{old.cpu_seconds:.0f}",
             "Working tree, CPU s": f"{new.cpu_seconds:.0f}",
             "Times faster": f"{old.cpu_seconds / new.cpu_seconds:.2f}",
-            "Same results": "yes" if len(results) == 1 else "NO",
+            "Methods with other results": ", ".join(differing(theirs, ours)) or "none",
         }
     old, new = (run_study(each, "quickstart", cores=2)[0] for each in (check_out(commit), HOME))
     yield {
