@@ -139,7 +139,7 @@ def _estimate(query: Query, queries: np.ndarray, k: int) -> float:
 
 def time_peers(shape: Shape) -> tuple[dict[int, dict[str, float]], np.ndarray]:
     """Return each peer's seconds for each k, and cKDTree's distances for the first queries."""
-    scales, extra = np.sqrt(column_weights(shape.points)), int(shape.queries is None)
+    scales, extra = np.sqrt(column_weights(shape.points.weights)), int(shape.queries is None)
     rows = shape.points.values * scales
     queries = rows if shape.queries is None else shape.queries * scales
     built = {}

@@ -47,10 +47,10 @@ def euclidean(values: np.ndarray) -> Points:
     return Points(values, np.full(values.shape[1], np.inf), weights)
 
 
-def column_weights(points: Points) -> np.ndarray:
-    """Return the weight of each column, which is that of its group."""
-    group_ends = np.flatnonzero(points.weights)
-    return points.weights[group_ends[group_ends.searchsorted(np.arange(len(points.weights)))]]
+def column_weights(weights: np.ndarray) -> np.ndarray:
+    """Return the weight of each column, which is that of its group, from the `Points.weights`."""
+    group_ends = np.flatnonzero(weights)
+    return weights[group_ends[group_ends.searchsorted(np.arange(len(weights)))]]
 
 
 @kernel_inlined

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from knnbench.neighbours.distance import Points
+from knnbench.neighbours.distance import Points, column_weights
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,7 @@ class MatrixLayout:
     @classmethod
     def of(cls, points: Points, from_minimum: bool = True) -> Self:
         """With `from_minimum`, each numeric column of these points starts at 0."""
-        group_ends = np.flatnonzero(points.weights)
-        weights = np.repeat(points.weights[group_ends], np.diff(group_ends, prepend=-1))
+        weights = column_weights(points.weights)
         power, sources, scales = 1.0 if points.manhattan else 0.5, [], []
         levels: list[float] = []
         for source, (cap, weight) in enumerate(zip(points.caps, weights, strict=True)):

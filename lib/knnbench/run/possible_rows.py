@@ -18,7 +18,7 @@ from numpy.random import Generator
 
 from knnbench.models.model import Model
 from knnbench.neighbours.compiled import kernel, kernel_inlined
-from knnbench.neighbours.distance import Points, euclidean
+from knnbench.neighbours.distance import Points, column_weights, euclidean
 from knnbench.neighbours.search.nearest import NO_ROW, k_nearest
 from knnbench.preprocessing.preprocessor import Preprocessor
 
@@ -147,21 +147,16 @@ def search_rows(
         lengths, distance = np.maximum(np.linalg.norm(values, axis=1), 1e-300), _COSINE
     elif preprocessor.manhattan:
         distance = _MANHATTAN
-    caps = (encoder.caps * _coordinate_weights(preprocessor))[order]
+    caps = (encoder.caps * column_weights(encoder.weights))[order]
     starts = np.searchsorted(sources[order], np.arange(inputs.shape[1] + 1))
     inputs, y = np.ascontiguousarray(inputs), y.astype(np.int64)
     return SearchRows(inputs, values, lengths, caps, starts, y, weights, distance)
 
 
-def _coordinate_weights(preprocessor: Preprocessor) -> np.ndarray:
-    """Return the weight of each coordinate's group; see `Points`."""
-    ends = np.flatnonzero(weights := preprocessor.encoder.weights)
-    return np.repeat(weights[ends], np.diff(ends, prepend=-1))
-
-
 def _weighted_values(preprocessor: Preprocessor, inputs: np.ndarray) -> np.ndarray:
     order = np.argsort(preprocessor.encoder.coordinates["source"], kind="stable")
-    factors = _coordinate_weights(preprocessor)[order] ** (1 if preprocessor.manhattan else 0.5)
+    weights = column_weights(preprocessor.encoder.weights)[order]
+    factors = weights ** (1 if preprocessor.manhattan else 0.5)
     return np.ascontiguousarray(preprocessor.encoder.scaled(inputs)[:, order] * factors)
 
 

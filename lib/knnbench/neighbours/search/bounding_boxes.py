@@ -42,7 +42,7 @@ def spatial_order(points: Points) -> np.ndarray:
     The last row is repeated to fill its tile.
     """
     values, order = points.values, np.arange(len(points.values), dtype=np.uint32)
-    weights, waiting = column_weights(points), [order]
+    weights, waiting = column_weights(points.weights), [order]
     while waiting:
         rows = waiting.pop()
         tiles = -(-len(rows) // LANES)

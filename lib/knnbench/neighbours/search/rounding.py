@@ -45,7 +45,7 @@ def choose_grid(request: Request) -> Grid | None:
     If a power of two as the factor moves no sampled value, as with whole numbers, it is preferred.
     """
     points, queries = request.points, request.queries
-    scales = np.sqrt(column_weights(points) / points.weights[-1])
+    scales = np.sqrt(column_weights(points.weights) / points.weights[-1])
     sample = np.vstack([each[:: len(each) // _SAMPLE + 1] for each in (points.values, queries)])
     with np.errstate(all="ignore"):
         sample *= scales

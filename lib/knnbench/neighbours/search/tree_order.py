@@ -26,7 +26,7 @@ def order_rows(
 
     `finish(keys, first)` is called for each part of the order, with the position of its start.
     """
-    weights, caps = column_weights(points), points.caps
+    weights, caps = column_weights(points.weights), points.caps
     if points.manhattan:
         weights, caps = weights**2, caps**2
     keys = np.arange(len(points.values))
